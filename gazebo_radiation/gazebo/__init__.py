@@ -1,0 +1,1 @@
+"""Talking to a running Gazebo. Nothing outside this folder imports `gz`."""

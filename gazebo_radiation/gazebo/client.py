@@ -1,0 +1,116 @@
+"""Driving a running Gazebo: step, spawn, remove, set pose."""
+
+import re
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from gazebo_radiation.gazebo.modules import message
+from gazebo_radiation.gazebo.requester import Requester
+from radiation_core.errors import RunError
+from radiation_core.transforms import Floats, to_quaternion
+
+
+def list_worlds(requester: Requester) -> list[str]:
+    """Name the running worlds whose scene is broadcast."""
+    found = (re.fullmatch(r"/world/([^/]+)/scene/info", name) for name in requester.services())
+    return sorted({match[1] for match in found if match})
+
+
+class Client:
+    """Commands for one world, as a context manager.
+
+    Gazebo queues each command and carries it out on its next update, paused or not, so a call
+    returns before its effect shows.
+    """
+
+    def __init__(self, env: Mapping[str, str] | None = None, world: str = "") -> None:
+        self.world = world
+        self.requester = Requester(env)
+
+    def wait_for_world(
+        self, timeout: float = 60.0, check: Callable[[], None] = lambda: None
+    ) -> str:
+        """Wait until the world has loaded its models, and return its name.
+
+        `check` is called while waiting; pass the server's, to learn at once if it dies.
+        """
+        deadline = time.monotonic() + timeout
+        while time.monotonic() < deadline:
+            check()
+            for name in list_worlds(self.requester):
+                if self.world in ("", name) and self._has_loaded(name):
+                    self.world = name
+                    return name
+            time.sleep(0.05)
+        raise RunError(f"no Gazebo world appeared within {timeout:g} s")
+
+    def _has_loaded(self, world: str) -> bool:
+        # The state is served from the update loop, which starts before the models exist. The
+        # level that holds them all is made with them.
+        empty = message("empty.Empty")()
+        reply_type = "serialized_map.SerializedStepMap"
+        reply = self.requester.request(f"/world/{world}/state", empty, reply_type)
+        return reply is not None and len(reply.state.entities) > 1
+
+    def models(self) -> list[str]:
+        """Name the world's top-level models."""
+        scene = self._ask("scene/info", message("empty.Empty")(), "scene.Scene")
+        return [model.name for model in scene.model]
+
+    def step(self, steps: int) -> None:
+        """Run a number of physics steps, then pause."""
+        self._control(pause=True, multi_step=steps)
+
+    def pause(self) -> None:
+        self._control(pause=True)
+
+    def play(self) -> None:
+        self._control(pause=False)
+
+    def reset(self) -> None:
+        """Rewind to time zero and pause. Gazebo deletes the models that were spawned."""
+        self._control(pause=True, reset={"all": True})
+
+    def spawn(self, xml: str, name: str, pose: Floats | None = None) -> None:
+        """Add a model from the text of its SDF or URDF."""
+        request = message("entity_factory.EntityFactory")(sdf=xml, name=name)
+        if pose is not None:
+            request.pose.CopyFrom(_pose_message(pose))
+        self._command("create", request)
+
+    def remove(self, name: str) -> None:
+        entity = message("entity.Entity")
+        self._command("remove", entity(name=name, type=entity.MODEL))
+
+    def set_pose(self, name: str, pose: Floats) -> None:
+        self._command("set_pose", _pose_message(pose, name))
+
+    def _control(self, **fields: Any) -> None:
+        self._command("control", message("world_control.WorldControl")(**fields))
+
+    def _command(self, service: str, request: Any) -> None:
+        if not self._ask(service, request, "boolean.Boolean").data:
+            raise RunError(f"Gazebo refused the request /world/{self.world}/{service}")
+
+    def _ask(self, service: str, request: Any, reply_type: str) -> Any:
+        name = f"/world/{self.world}/{service}"
+        reply = self.requester.request(name, request, reply_type, timeout=10.0)
+        if reply is None:
+            raise RunError(f"Gazebo did not answer the request {name}")
+        return reply
+
+    def close(self) -> None:
+        self.requester.close()
+
+    def __enter__(self) -> "Client":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def _pose_message(pose: Floats, name: str = "") -> Any:
+    position = dict(zip("xyz", pose[:3, 3].tolist(), strict=True))
+    orientation = dict(zip("xyzw", to_quaternion(pose), strict=True))
+    return message("pose.Pose")(name=name, position=position, orientation=orientation)

@@ -1,0 +1,1 @@
+"""Worlds as radiation sees them, read from SDF, URDF and YAML."""

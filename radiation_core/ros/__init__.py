@@ -1,0 +1,1 @@
+"""Codecs, QoS and node helpers. Only modules in a `ros/` folder import rclpy."""

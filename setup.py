@@ -1,0 +1,68 @@
+"""The metadata lives here, because colcon cannot read all of a [project] table."""
+
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+NAME = "gazebo_radiation"
+PACKAGES = ["gazebo_radiation", "radiation_core", "radiation_layer", "radiation_missions"]
+
+
+def shared(*folders):
+    """List the files under the folders, for installation in share/gazebo_radiation."""
+    files = [path for folder in folders for path in sorted(Path(folder).rglob("*"))]
+    return [(f"share/{NAME}/{path.parent}", [str(path)]) for path in files if path.is_file()]
+
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    description="Radiation sources, shielding, detectors and cost grids for ROS 2 and Gazebo",
+    license="Apache-2.0",
+    maintainer="The gazebo_radiation maintainers",
+    python_requires=">=3.10",
+    packages=find_packages(include=[f"{package}*" for package in PACKAGES]),
+    package_data={"": ["py.typed", "*.html", "*.j2", "*.css", "data/*"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        (f"share/{NAME}/hook", ["resource/paths.dsv"]),
+        *shared("launch", "config", "worlds"),
+    ],
+    install_requires=[
+        "click>=8.0",
+        "jinja2",
+        "matplotlib",
+        "numba>=0.58",
+        "numpy>=1.21",
+        "opencv-python-headless",
+        "pillow",
+        "pycollada",
+        "pyyaml",
+        "scipy>=1.8",
+        "tqdm",
+        "trimesh>=4",
+        "xacro",
+    ],
+    extras_require={
+        "all": [],
+        "dev": ["import-linter", "mypy", "psutil", "pytest", "ruff", "types-PyYAML"],
+        "test": ["psutil", "pytest"],
+    },
+    entry_points={
+        "console_scripts": [
+            "gzrad = radiation_core.cli.main:main",
+            "radiation_sensors = gazebo_radiation.ros.node:main",
+            "radiation_layer = radiation_layer.ros.node:main",
+            "radiation_bridge = radiation_missions.ros.bridge:main",
+            "radiation_navigator = radiation_missions.ros.navigator:main",
+        ],
+        "gzrad.commands": [
+            "check = gazebo_radiation.commands.check:command",
+            "demo = radiation_missions.commands.demo:command",
+            "map = gazebo_radiation.commands.map:command",
+            "probe = gazebo_radiation.commands.probe:command",
+        ],
+    },
+    zip_safe=False,
+)
