@@ -1,0 +1,140 @@
+"""Where each frame was at each time, whether odometry, /tf or a bag said so."""
+
+from __future__ import annotations
+
+import bisect
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from radiation_core.transforms import from_quaternion, invert, to_quaternion
+
+_SAME_TIME = 1e-6  # s. A float holds today's Unix time to a quarter of this.
+_LATEST_ARRIVAL = 1.0  # s. A pose that is later than this means that the clock has gone back.
+
+
+class MissingPoseError(LookupError):
+    """The history cannot say where a frame was. Unless `final`, later poses may yet tell."""
+
+    def __init__(self, cause: str, final: bool = False) -> None:
+        super().__init__(cause)
+        self.final = final
+
+
+@dataclass
+class _Track:
+    """The poses of one frame in its parent. A fixed frame has one pose and no times."""
+
+    parent: str
+    times: list[float] = field(default_factory=list)
+    poses: list[NDArray[np.float64]] = field(default_factory=list)
+
+
+class PoseHistory:
+    """A tree of frames that move. It interpolates between poses, and never extrapolates.
+
+    Args:
+        memory: For how long a pose is kept, in s.
+        longest_gap: Between poses further apart than this, in s, the frame's place is unknown.
+    """
+
+    def __init__(self, memory: float = 30.0, longest_gap: float = 2.0) -> None:
+        self._memory = memory
+        self._longest_gap = longest_gap
+        self._tracks: dict[str, _Track] = {}
+
+    def add(self, parent: str, child: str, time: float | None, pose: NDArray[np.float64]) -> None:
+        """Record the 4x4 pose of `child` in `parent` at `time`, or for all time if that is None.
+
+        A frame's earlier poses are dropped when its parent changes or the clock goes back.
+
+        Raises:
+            ValueError: A number is not finite, or the frame would be its own ancestor.
+        """
+        if not (np.isfinite(pose).all() and np.isfinite(time or 0.0)):
+            raise ValueError(f"the pose of {child!r} in {parent!r} is not finite")
+        if child in self._lineage(parent):
+            raise ValueError(f"{child!r} cannot be a child of {parent!r}: that closes a loop")
+        if time is None:
+            self._tracks[child] = _Track(parent, poses=[pose])
+            return
+        track = self._tracks.get(child)
+        if (
+            track is None
+            or track.parent != parent
+            or not track.times
+            or time < track.times[-1] - _LATEST_ARRIVAL
+        ):
+            track = self._tracks[child] = _Track(parent)
+        index = bisect.bisect_right(track.times, time)
+        track.times.insert(index, time)
+        track.poses.insert(index, pose)
+        expired = bisect.bisect_left(track.times, track.times[-1] - self._memory)
+        del track.times[:expired], track.poses[:expired]
+
+    def pose(self, frame: str, within: str, time: float) -> NDArray[np.float64]:
+        """Return the 4x4 pose that `frame` had in the frame `within` at `time`.
+
+        Raises:
+            MissingPoseError: Nothing joins the frames, or a joint has no poses around `time`.
+        """
+        ours, theirs = self._lineage(frame), self._lineage(within)
+        shared = next((name for name in ours if name in theirs), None)
+        if shared is None:
+            raise MissingPoseError(
+                f"no odometry or transform joins {frame!r} to {within!r}"
+                + (f"; it is known only in {ours[-1]!r}" if len(ours) > 1 else "")
+            )
+        up = self._chain(ours[: ours.index(shared)], time)
+        down = self._chain(theirs[: theirs.index(shared)], time)
+        return invert(down) @ up
+
+    def _lineage(self, frame: str) -> list[str]:
+        frames = [frame]
+        while frames[-1] in self._tracks:
+            frames.append(self._tracks[frames[-1]].parent)
+        return frames
+
+    def _chain(self, frames: list[str], time: float) -> NDArray[np.float64]:
+        pose = np.eye(4)
+        for frame in frames:
+            pose = self._in_parent(frame, time) @ pose
+        return pose
+
+    def _in_parent(self, frame: str, time: float) -> NDArray[np.float64]:
+        track = self._tracks[frame]
+        times = track.times
+        if not times:
+            return track.poses[0]
+        after = bisect.bisect_left(times, time - _SAME_TIME)
+        if after < len(times) and times[after] <= time + _SAME_TIME:
+            return track.poses[after]
+        if after in (0, len(times)):
+            raise MissingPoseError(
+                f"{frame!r} is known from {times[0]:.3f} s to {times[-1]:.3f} s,"
+                f" not at {time:.3f} s",
+                final=after == 0,
+            )
+        start, end = times[after - 1], times[after]
+        if end - start > self._longest_gap:
+            cause = f"{frame!r} has no pose from {start:.3f} s to {end:.3f} s"
+            raise MissingPoseError(cause, final=True)
+        fraction = (time - start) / (end - start)
+        return interpolate_pose(track.poses[after - 1], track.poses[after], fraction)
+
+
+def interpolate_pose(
+    start: NDArray[np.float64], end: NDArray[np.float64], fraction: float
+) -> NDArray[np.float64]:
+    """Return the 4x4 pose `fraction` of the way along a straight line and the shortest turn."""
+    first, second = np.asarray(to_quaternion(start)), np.asarray(to_quaternion(end))
+    cosine = float(first @ second)
+    if cosine < 0:
+        second, cosine = -second, -cosine
+    # Shoemake's slerp. Written with sinc, it holds down to a turn of zero.
+    half_turns = np.arccos(min(cosine, 1.0)) / np.pi
+    shares = np.array([1 - fraction, fraction])
+    weights = shares * np.sinc(shares * half_turns) / np.sinc(half_turns)
+    position = shares[0] * start[:3, 3] + shares[1] * end[:3, 3]
+    return from_quaternion(position, weights[0] * first + weights[1] * second)

@@ -1,0 +1,42 @@
+<?xml version="1.0"?>
+<!--
+  Puts a radiation detector on any link:
+
+    <xacro:include filename="$(find gazebo_radiation)/worlds/robots/detector.xacro"/>
+    <xacro:radiation_detector name="gamma" link="base_link" xyz="0.2 0.1 0.15"/>
+
+  name         The detector's name.
+  link         The link that carries it.
+  xyz, rpy     Its pose on that link, in m and rad. It looks along its +x.
+  update_rate  Readings a second.
+  topic        By default radiation/NAME.
+  noise        poisson or none.
+  range        With its unit, as in "30 m". By default there is no limit.
+  fwhm         With its unit, as in "38 deg": the width of a Gaussian sensitivity.
+               By default the detector sees equally well all round.
+-->
+<robot xmlns:xacro="http://www.ros.org/wiki/xacro"
+       xmlns:gz="http://gazebosim.org/schema"
+       xmlns:rad="urn:gazebo-radiation:1">
+  <xacro:macro name="radiation_detector"
+               params="name link xyz:='0 0 0' rpy:='0 0 0' update_rate:=1 topic:=''
+                       noise:=poisson range:='' fwhm:=''">
+    <gazebo reference="${link}">
+      <sensor name="${name}" type="custom" gz:type="radiation"
+              xmlns:gz="http://gazebosim.org/schema" xmlns:rad="urn:gazebo-radiation:1">
+        <pose>${xyz} ${rpy}</pose>
+        <update_rate>${update_rate}</update_rate>
+        <topic>${topic or 'radiation/' + str(name)}</topic>
+        <rad:detector>
+          <noise>${noise}</noise>
+          <xacro:if value="${range != ''}">
+            <range>${range}</range>
+          </xacro:if>
+          <xacro:if value="${fwhm != ''}">
+            <sensitivity type="gaussian" fwhm="${fwhm}"/>
+          </xacro:if>
+        </rad:detector>
+      </sensor>
+    </gazebo>
+  </xacro:macro>
+</robot>

@@ -1,0 +1,93 @@
+<?xml version="1.0"?>
+<!-- A round robot on two wheels and two skids. base_link is on the floor, under the axle. -->
+<robot name="rover" xmlns:xacro="http://www.ros.org/wiki/xacro">
+  <xacro:include filename="detector.xacro"/>
+
+  <xacro:property name="body_radius" value="0.25"/>
+  <xacro:property name="wheel_radius" value="0.08"/>
+  <xacro:property name="track" value="0.32"/>
+
+  <xacro:macro name="ball_inertia" params="mass radius z:=0">
+    <xacro:property name="moment" value="${0.4 * mass * radius ** 2}"/>
+    <inertial>
+      <origin xyz="0 0 ${z}"/>
+      <mass value="${mass}"/>
+      <inertia ixx="${moment}" iyy="${moment}" izz="${moment}" ixy="0" ixz="0" iyz="0"/>
+    </inertial>
+  </xacro:macro>
+
+  <link name="base_link">
+    <xacro:ball_inertia mass="10" radius="0.2" z="0.08"/>
+    <collision>
+      <origin xyz="0 0 0.12"/>
+      <geometry><cylinder radius="${body_radius}" length="0.14"/></geometry>
+    </collision>
+    <visual>
+      <origin xyz="0 0 0.12"/>
+      <geometry><cylinder radius="${body_radius}" length="0.14"/></geometry>
+      <material name="blue"><color rgba="0.1 0.35 0.7 1"/></material>
+    </visual>
+    <visual>
+      <origin xyz="0.2 0.1 0.245"/>
+      <geometry><cylinder radius="0.02" length="0.11"/></geometry>
+      <material name="yellow"><color rgba="0.95 0.8 0.1 1"/></material>
+    </visual>
+  </link>
+
+  <xacro:macro name="wheel" params="name y">
+    <link name="${name}">
+      <xacro:ball_inertia mass="1" radius="${wheel_radius}"/>
+      <!-- A sphere touches the floor at one point, so the robot turns as it is told. -->
+      <collision><geometry><sphere radius="${wheel_radius}"/></geometry></collision>
+      <visual>
+        <origin rpy="${pi / 2} 0 0"/>
+        <geometry><cylinder radius="${wheel_radius}" length="0.04"/></geometry>
+        <material name="black"><color rgba="0.1 0.1 0.1 1"/></material>
+      </visual>
+    </link>
+    <joint name="${name}_joint" type="continuous">
+      <parent link="base_link"/>
+      <child link="${name}"/>
+      <origin xyz="0 ${y} ${wheel_radius}"/>
+      <axis xyz="0 1 0"/>
+    </joint>
+  </xacro:macro>
+  <xacro:wheel name="left_wheel" y="${track / 2}"/>
+  <xacro:wheel name="right_wheel" y="${-track / 2}"/>
+
+  <xacro:macro name="skid" params="name x">
+    <link name="${name}">
+      <xacro:ball_inertia mass="0.1" radius="0.03"/>
+      <collision><geometry><sphere radius="0.03"/></geometry></collision>
+    </link>
+    <joint name="${name}_joint" type="fixed">
+      <parent link="base_link"/>
+      <child link="${name}"/>
+      <!-- Half a millimetre clear of the floor, so that the wheels carry the weight. -->
+      <origin xyz="${x} 0 0.0305"/>
+    </joint>
+    <gazebo reference="${name}"><mu1>0</mu1><mu2>0</mu2></gazebo>
+  </xacro:macro>
+  <xacro:skid name="front_skid" x="0.2"/>
+  <xacro:skid name="rear_skid" x="-0.2"/>
+
+  <!-- Forward and to one side, so that the robot prefers one way round (West et al. 2022). -->
+  <xacro:radiation_detector name="gamma" link="base_link" xyz="0.2 0.1 0.3" update_rate="1"/>
+
+  <gazebo>
+    <plugin filename="gz-sim-diff-drive-system" name="gz::sim::systems::DiffDrive">
+      <left_joint>left_wheel_joint</left_joint>
+      <right_joint>right_wheel_joint</right_joint>
+      <wheel_separation>${track}</wheel_separation>
+      <wheel_radius>${wheel_radius}</wheel_radius>
+      <odom_topic>wheel_odometry</odom_topic>
+      <odom_publish_frequency>1</odom_publish_frequency>
+    </plugin>
+    <!-- Odometry with no drift, in the map's frame. It stands in for localisation. -->
+    <plugin filename="gz-sim-odometry-publisher-system" name="gz::sim::systems::OdometryPublisher">
+      <odom_frame>map</odom_frame>
+      <robot_base_frame>base_link</robot_base_frame>
+      <odom_publish_frequency>20</odom_publish_frequency>
+    </plugin>
+  </gazebo>
+</robot>
