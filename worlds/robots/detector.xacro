@@ -11,7 +11,7 @@
   update_rate  Readings a second.
   topic        By default radiation/NAME.
   noise        poisson or none.
-  range        With its unit, as in "30 m". By default there is no limit.
+  max_range    With its unit, as in "30 m". By default there is no limit.
   fwhm         With its unit, as in "38 deg": the width of a Gaussian sensitivity.
                By default the detector sees equally well all round.
 -->
@@ -20,7 +20,7 @@
        xmlns:rad="urn:gazebo-radiation:1">
   <xacro:macro name="radiation_detector"
                params="name link xyz:='0 0 0' rpy:='0 0 0' update_rate:=1 topic:=''
-                       noise:=poisson range:='' fwhm:=''">
+                       noise:=poisson max_range:='' fwhm:=''">
     <gazebo reference="${link}">
       <sensor name="${name}" type="custom" gz:type="radiation"
               xmlns:gz="http://gazebosim.org/schema" xmlns:rad="urn:gazebo-radiation:1">
@@ -29,8 +29,8 @@
         <topic>${topic or 'radiation/' + str(name)}</topic>
         <rad:detector>
           <noise>${noise}</noise>
-          <xacro:if value="${range != ''}">
-            <range>${range}</range>
+          <xacro:if value="${max_range != ''}">
+            <range>${max_range}</range>
           </xacro:if>
           <xacro:if value="${fwhm != ''}">
             <sensitivity type="gaussian" fwhm="${fwhm}"/>

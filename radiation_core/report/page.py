@@ -1,0 +1,48 @@
+"""A report as one HTML file that needs nothing else. All text is escaped."""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import jinja2
+
+from radiation_core.files import write_atomic
+
+
+@dataclass(frozen=True)
+class Table:
+    """Text in rows. The first cell of a row names it."""
+
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A PNG image, with a caption that also serves those who cannot see it."""
+
+    title: str
+    png: bytes
+    caption: str
+
+
+@dataclass(frozen=True)
+class Page:
+    """A title, a summary, any warnings, and then the tables and pictures in order."""
+
+    title: str
+    summary: str
+    sections: Sequence[Table | Picture]
+    warnings: Sequence[str] = ()
+
+    def write(self, path: Path) -> None:
+        templates = jinja2.Environment(
+            loader=jinja2.FileSystemLoader(Path(__file__).parent),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+        )
+        templates.filters["base64"] = lambda data: base64.b64encode(data).decode()
+        write_atomic(path, templates.get_template("page.html.j2").render(page=self))

@@ -1,0 +1,31 @@
+"""From a rate to a value of the mask that Nav2's keepout filter reads."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from radiation_core.grid import OCCUPIED, UNKNOWN
+
+HIGHEST = OCCUPIED - 1
+"""The highest value of the mask. One more is lethal, and could wall a robot in."""
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """The rates between which cost rises, in `unit`, which is a reading's unit."""
+
+    lower: float
+    upper: float
+    unit: str
+
+    def mask(self, rates: NDArray[np.float64]) -> NDArray[np.int8]:
+        """Return 99 (rate - lower) / (upper - lower), rounded, and at most 99.
+
+        This is equation 4 of West et al. (2022), Front. Robot. AI 9:862067, on the mask's scale.
+        A cell with no cost, or with NaN for a rate, is -1: the filter skips that value, whereas
+        it would take 0 as proof that unknown space is free.
+        """
+        share = np.clip((rates - self.lower) / (self.upper - self.lower), 0, 1)
+        values = np.rint(HIGHEST * share)
+        return np.where(values > 0, values, UNKNOWN).astype(np.int8)

@@ -1,0 +1,1 @@
+"""The layer as a ROS 2 node."""

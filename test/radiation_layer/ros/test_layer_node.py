@@ -1,0 +1,83 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+pytest.importorskip("rclpy")
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from nav_msgs.msg import OccupancyGrid, Odometry
+from sensor_msgs.msg import PointCloud2
+
+from radiation_core.grid import Grid
+from radiation_core.processes import Child
+from radiation_core.reading import Reading
+from radiation_core.ros import qos
+from radiation_core.ros.grids import grid_from_message, grid_to_message
+from radiation_core.ros.node import to_stamp
+from radiation_core.ros.readings import reading_to_message
+from radiation_missions.ros.lockstep import join_ros
+
+COMMAND = [sys.executable, "-m", "radiation_layer.ros.node", "--ros-args"]
+GRID = Grid((-1.0, -2.0), 0.05, (80, 100))
+
+
+def odometry(time, x):
+    message = Odometry(child_frame_id="base_link")
+    message.header.frame_id, message.header.stamp = "map", to_stamp(time)
+    message.pose.pose.position.x = x
+    return message
+
+
+def test_the_node_latches_a_mask_on_the_maps_grid_and_goes_on_after_a_bad_reading(env):
+    with Child("layer", COMMAND, env) as layer, join_ros(env, layer.check) as ros:
+        node, masks, clouds, reports = ros.node, [], [], []
+        node.create_subscription(DiagnosticArray, "/diagnostics", reports.append, 10)
+        node.create_subscription(PointCloud2, "radiation/estimate", clouds.append, qos.LATCHED)
+        node.create_publisher(OccupancyGrid, "map", qos.LATCHED).publish(
+            grid_to_message(GRID, np.zeros(GRID.shape, dtype=int), "map", 0.0)
+        )
+        poses = node.create_publisher(Odometry, "odom", 10)
+        readings = node.create_publisher(PointCloud2, "radiation/gamma", qos.READINGS)
+        ros.wait("the map to be taken", lambda: clouds and reports)
+        ros.wait("listeners", lambda: all(p.get_subscription_count() for p in (poses, readings)))
+
+        readings.publish(PointCloud2())
+        reading = Reading(1.0, 1.0, 36.0, counts=36.0, frame="base_link", position=(0, 1, 0))
+        readings.publish(reading_to_message(reading))
+        poses.publish(odometry(0.0, 1.0))
+        poses.publish(odometry(1.0, 3.0))
+        ros.wait("an estimate", lambda: clouds[-1].width)
+        ros.wait("a warning", lambda: "refused" in reports[-1].status[0].message)
+        node.create_subscription(OccupancyGrid, "radiation/mask", masks.append, qos.LATCHED)
+        ros.wait("the latched mask", lambda: masks)
+
+    grid, mask = grid_from_message(masks[0])
+    near = np.linalg.norm(GRID.centres() - (2, 1), axis=-1) <= 0.5
+    assert grid == GRID
+    np.testing.assert_array_equal(mask, np.where(near, round(99 * (36 - 10) / (50 - 10)), -1))
+    points = np.frombuffer(clouds[-1].data, [(field.name, "<f4") for field in clouds[-1].fields])
+    assert len(points) == near.sum()
+    assert [points[name].mean() for name in ("x", "y", "cps", "uncertainty")] == pytest.approx(
+        [2, 1, 36, 6]
+    )
+    assert reports[-1].status[0].level == DiagnosticStatus.WARN
+
+
+@pytest.mark.parametrize(
+    ("parameter", "cause"),
+    [
+        ("upper_threshold:=5 cps", "parameter upper_threshold: '5 cps' is not above"),
+        ("upper_treshold:=90 cps", "Did you mean 'upper_threshold'?"),
+        ("upper_threshold:=90", "parameter upper_threshold: '90' has no unit"),
+    ],
+)
+def test_a_bad_parameter_ends_the_node_with_one_message(parameter, cause, env):
+    result = subprocess.run(
+        [*COMMAND, "-p", parameter], env=env, capture_output=True, text=True, timeout=60
+    )
+
+    assert result.returncode == 2
+    assert cause in result.stderr
+    assert "Traceback" not in result.stderr
