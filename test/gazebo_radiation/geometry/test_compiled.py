@@ -1,0 +1,49 @@
+import os
+import subprocess
+import sys
+
+CALLER = """
+from gazebo_radiation.geometry.compiled import compiled
+from callee import value
+
+@compiled
+def double():
+    return 2 * value()
+
+print(double(), sum(double.stats.cache_hits.values()))
+"""
+CALLEE = """
+from gazebo_radiation.geometry.compiled import inlined
+
+@inlined
+def value():
+    return {}
+"""
+
+
+def run(folder, value, **variables):
+    """Return the result and the number of cache hits, and what was logged."""
+    if not (folder / "caller.py").exists():  # numba watches this file's time.
+        (folder / "caller.py").write_text(CALLER)
+    (folder / "callee.py").write_text(CALLEE.format(value))
+    environment = {k: v for k, v in os.environ.items() if k != "NUMBA_CACHE_DIR"} | variables
+    environment["PYTHONPATH"] = os.pathsep.join([os.getcwd(), *sys.path])
+    command = [sys.executable, "-B", folder / "caller.py"]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+    return done.stdout.split(), done.stderr
+
+
+def test_cached_code_is_reused_until_a_callee_in_another_file_changes(tmp_path):
+    results = [run(tmp_path, value)[0] for value in (1, 1, 4)]
+    assert results == [["2", "0"], ["2", "1"], ["8", "0"]]
+
+
+def test_with_nowhere_to_cache_the_code_runs_and_says_so(tmp_path):
+    # A file in the folder's place stops even root from writing there.
+    blocked = tmp_path / "__pycache__"
+    blocked.touch()
+
+    result, logged = run(tmp_path, 3, HOME=str(blocked), XDG_CACHE_HOME=str(blocked))
+
+    assert result == ["6", "0"]
+    assert "NUMBA_CACHE_DIR" in logged
