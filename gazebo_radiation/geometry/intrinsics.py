@@ -8,6 +8,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 WIDTH = 8  #: Children in a node of a tree.
+CACHE_LINE = 64  #: In bytes.
 
 _INT = ir.IntType(32)
 _LANES = ir.VectorType(ir.FloatType(), WIDTH)
@@ -66,6 +67,27 @@ def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
         return builder.fma(*arguments)
 
     return types.float64(types.float64, types.float64, types.float64), generate
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, row: Any, size: Any) -> Any:
+    """Start loading `array[row]` into the cache. `size`, its bytes, must be a constant."""
+    if not isinstance(size, types.IntegerLiteral):
+        return None  # numba then tries again with the constant's value.
+    length = size.literal_value
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        start = builder.mul(arguments[1], arguments[1].type(length))
+        first = builder.gep(builder.bitcast(data, cgutils.voidptr_t), [start])
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
+        hint = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
+        for offset in [*range(0, length, CACHE_LINE), length - 1]:
+            # For reading, into every level, as data.
+            builder.call(hint, [builder.gep(first, [_INT(offset)]), _INT(0), _INT(3), _INT(1)])
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64, size), generate
 
 
 @intrinsic

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from gazebo_radiation.geometry import primitives
 from gazebo_radiation.geometry.compiled import compiled, inlined
+from gazebo_radiation.geometry.intrinsics import prefetch
 from gazebo_radiation.geometry.primitives import ON_SURFACE, Chord, advance, dot, minus
 from gazebo_radiation.geometry.shapes import Vector
 from gazebo_radiation.geometry.solids import (
@@ -22,6 +23,7 @@ from gazebo_radiation.geometry.solids import (
     ELLIPSOID,
     FARTHEST,
     MESH,
+    SOLID,
     Solids,
 )
 from gazebo_radiation.geometry.spans import SLIVER, Rows, resolve
@@ -30,6 +32,8 @@ from gazebo_radiation.geometry.tree_building import Boxes, Indices
 from gazebo_radiation.geometry.triangles import mesh_events
 
 DONE, NEEDS_WORKSPACE, NEEDS_OUTPUT, BAD_SEGMENT = range(4)
+
+_SOLID_BYTES = SOLID.itemsize
 
 
 class World(NamedTuple):
@@ -81,6 +85,8 @@ def _cut(
     found = search(world.boxes, world.children, local, direction, length, margin, queue, candidates)
     if found == FULL or found + len(world.planes) > len(candidates):
         return FULL, False
+    for i in range(found):
+        prefetch(world.solids, candidates[i], _SOLID_BYTES)
     for i in range(len(world.planes)):
         candidates[found + i] = world.planes[i]
 

@@ -16,8 +16,8 @@ FORMATS = (".stl", ".obj", ".dae", ".gltf", ".glb")
 def load_mesh(path: Path, place: Place) -> tuple[Mesh, list[str]]:
     """Return the solid in a file, and a report of each repair or doubt.
 
-    Coordinates are taken as the file gives them, after the transforms of its nodes. The same
-    `Mesh` is returned until the file changes, so that copies share it.
+    The transforms of the file's nodes and COLLADA's unit are applied; axes are kept as they are.
+    The same `Mesh` is returned until the file changes, so that copies share it.
 
     Args:
         path: An STL, OBJ, COLLADA or glTF file.
@@ -39,10 +39,7 @@ def load_mesh(path: Path, place: Place) -> tuple[Mesh, list[str]]:
 @lru_cache(maxsize=1024)
 def _load(path: Path, modified: int, size: int) -> tuple[Mesh, list[str]]:
     """Load one version of a file. `modified` and `size` only key the cache."""
-    vertices, faces = _read(path)
-    if path.suffix.lower() == ".stl":
-        vertices = _as_typed(vertices)
-    return mend(vertices, faces)
+    return mend(*_read(path))
 
 
 def _read(path: Path) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
@@ -56,6 +53,8 @@ def _read(path: Path) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
         scene = trimesh.load(
             str(path), force="scene", process=False, skip_materials=True, ignore_broken=False
         )
+    except ImportError as error:
+        raise ValueError(f"reading it needs a package that is missing ({error})") from None
     except Exception as error:  # Each of trimesh's readers fails in ways of its own.
         raise ValueError(f"the file is broken ({type(error).__name__}: {error})") from None
 
@@ -68,12 +67,18 @@ def _read(path: Path) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
         if part.faces.min() < 0 or part.faces.max() >= len(part.vertices):
             raise ValueError("a face names a missing vertex")
         mirrored = np.linalg.det(transform[:3, :3]) < 0
-        vertices.append(np.asarray(part.vertices) @ transform[:3, :3].T + transform[:3, 3])
+        placed = _as_typed(np.asarray(part.vertices)) @ transform[:3, :3].T + transform[:3, 3]
+        vertices.append(placed * _metres_per_unit(part.metadata.get("units")))
         faces.append(np.asarray(part.faces)[:, :: -1 if mirrored else 1] + count)
         count += len(part.vertices)
     if not faces:
         raise ValueError("the file is empty or broken: no triangles were found in it")
     return np.concatenate(vertices), np.concatenate(faces)
+
+
+def _metres_per_unit(units: str | None) -> float:
+    """Read trimesh's note of a COLLADA file's unit, such as "0.01 * meters"."""
+    return float(units.partition("*")[0]) if units and "*" in units else 1.0
 
 
 def _as_typed(vertices: NDArray[np.float64]) -> NDArray[np.float64]:

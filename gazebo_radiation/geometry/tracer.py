@@ -95,10 +95,9 @@ class Tracer:
         starts = _rows("points", points, (3,))
         found, _ = self._trace(starts, starts + _PROBE)
         solids = np.full(len(starts), -1, dtype=np.int64)
+        segments = np.repeat(np.arange(len(starts)), np.diff(found.offsets))
         at_start = found.enter == 0
-        solids[np.repeat(np.arange(len(starts)), np.diff(found.offsets))[at_start]] = found.solid[
-            at_start
-        ]
+        solids[segments[at_start]] = found.solid[at_start]
         return solids
 
     def _place(self, indices: NDArray[np.int64], poses: ArrayLike) -> None:
@@ -139,7 +138,7 @@ class Tracer:
         count = len(starts)
         offsets, grazing = np.zeros(count + 1, np.int64), np.empty(count, np.bool_)
         done, room, size = 0, 512, 8 * count + 64
-        entries = [np.empty(size, np.int64), np.empty(size), np.empty(size)]
+        entries: list[NDArray[Any]] = [np.empty(size, np.int64), np.empty(size), np.empty(size)]
         while True:
             output = (offsets, *entries, grazing)
             status, done = kernel.trace(self._world, starts, ends, done, room, output)

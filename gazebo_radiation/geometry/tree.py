@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazebo_radiation.geometry.compiled import compiled, inlined
-from gazebo_radiation.geometry.intrinsics import WIDTH, boxes_hit, lowest_bit
+from gazebo_radiation.geometry.intrinsics import CACHE_LINE, WIDTH, boxes_hit, lowest_bit, prefetch
 from gazebo_radiation.geometry.shapes import Vector
 from gazebo_radiation.geometry.tree_building import EMPTY, Boxes, Indices, area, group, union
 
 FULL = -1  #: Returned in place of a count when a buffer is too small. The caller grows it.
 
 _ROUNDING = 8 * 2.0**-24  # The slab test rounds five times, by at most 2^-24 each.
-_CACHE_LINE = 64
+_BOX_BYTES, _CHILD_BYTES = 6 * WIDTH * 4, WIDTH * 4  # Of one node.
 
 
 class Tree(NamedTuple):
@@ -42,8 +42,8 @@ def build_tree(bounds: NDArray[np.float64], origin: NDArray[np.float64]) -> Tree
     local = (bounds - np.tile(origin, 2)).astype(np.float32)
     nodes = group(local, np.arange(count, dtype=np.int32), children, parents, slots)
 
-    memory = np.empty(nodes * 6 * WIDTH + _CACHE_LINE, np.float32)
-    skip = -memory.ctypes.data % _CACHE_LINE // memory.itemsize
+    memory = np.empty(nodes * 6 * WIDTH + CACHE_LINE, np.float32)
+    skip = -memory.ctypes.data % CACHE_LINE // memory.itemsize
     boxes = memory[skip : skip + nodes * 6 * WIDTH].reshape(nodes, 6, WIDTH)
     boxes[:, :3], boxes[:, 3:] = np.inf, -np.inf
     x, y, z = map(float, origin)
@@ -129,6 +129,8 @@ def search(
             child = children[node, lowest_bit(hits)]
             hits &= hits - 1
             queue[tail], found[count] = child, ~child  # Only one of the two is kept.
+            prefetch(boxes, max(child, 0), _BOX_BYTES)
+            prefetch(children, max(child, 0), _CHILD_BYTES)
             tail += np.uint64(child >= 0)
             count += np.uint64(child < 0)
     return int(np.int64(count))

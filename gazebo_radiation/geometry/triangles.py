@@ -12,12 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazebo_radiation.geometry.compiled import inlined
-from gazebo_radiation.geometry.intrinsics import WIDTH, array_at, fma
+from gazebo_radiation.geometry.intrinsics import WIDTH, array_at, fma, prefetch
 from gazebo_radiation.geometry.primitives import ON_SURFACE, advance, box, over
 from gazebo_radiation.geometry.shapes import Vector
 from gazebo_radiation.geometry.spans import Rows, sort_rows
 from gazebo_radiation.geometry.tree import FULL, build_tree, search
 from gazebo_radiation.geometry.tree_building import Boxes, Indices
+
+_TRIANGLE_BYTES = 3 * 3 * 8
 
 
 class TriangleTree(NamedTuple):
@@ -135,6 +137,8 @@ def mesh_events(
         return FULL, 0, False
 
     corners = array_at(solid.corners, (solid.triangles, 3, 3), np.float64)
+    for i in range(candidates):
+        prefetch(corners, found[i], _TRIANGLE_BYTES)
     frame = _frame(p, d, scale)
     count, winding, grazes = 0, 0, False
     for i in range(candidates):

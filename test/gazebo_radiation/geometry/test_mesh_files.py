@@ -32,6 +32,12 @@ def test_each_format_gives_the_solid_that_was_saved(tmp_path, suffix):
     assert length_along_x(mesh) == pytest.approx(2)
 
 
+def test_a_collada_file_in_centimetres_is_read_in_metres(tmp_path):
+    path = saved(tmp_path, box(200), name="part.dae")
+    path.write_text(path.read_text().replace("</asset>", '<unit name="cm" meter="0.01"/></asset>'))
+    assert length_along_x(load_mesh(path, PLACE)[0]) == pytest.approx(2)
+
+
 def test_nodes_place_their_parts_and_may_mirror_them(tmp_path):
     scene = trimesh.Scene()
     scene.add_geometry(box(x=2))

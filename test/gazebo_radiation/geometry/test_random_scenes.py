@@ -202,7 +202,11 @@ def test_lengths_through_a_torus_agree_with_trimesh():
     for start, end in zip(starts, ends, strict=True):
         direction = np.tile(trimesh.unitize(end - start), (len(torus.faces), 1))
         points, met, t = trimesh.intersections.planes_lines(
-            torus.triangles[:, 0], torus.face_normals, np.full_like(direction, start), direction, True
+            torus.triangles[:, 0],
+            torus.face_normals,
+            np.full_like(direction, start),
+            direction,
+            True,
         )
         hit = (trimesh.triangles.points_to_barycentric(torus.triangles[met], points) > 0).all(1)
         expected.append(np.diff(np.sort(t[hit]))[::2].sum())
