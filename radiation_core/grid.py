@@ -50,7 +50,7 @@ class Grid:
         start = np.asarray(low, dtype=np.float64)[:2]
         size = np.asarray(high, dtype=np.float64)[:2] - start
         if not (np.isfinite(size).all() and (size >= 0).all()):
-            raise ValueError(f"no grid reaches from {low} up to {high}")
+            raise ValueError(f"no grid reaches from {low!r} up to {high!r}")
         # The allowance keeps rounding from adding a cell: 0.07 / 0.01 is just over 7.
         columns, rows = np.maximum(np.ceil(size / resolution - 1e-9), 1)
         return cls((float(start[0]), float(start[1])), resolution, (int(rows), int(columns)))

@@ -1,0 +1,80 @@
+"""A wheeled robot in Gazebo: its velocity command, its odometry, and the clock."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from gazebo_radiation.gazebo.modules import message, transport
+from radiation_core.errors import InputError, Place
+
+_CLOCK_RATE = 100  # messages a second of wall time. Gazebo sends one for every update.
+
+
+@dataclass(frozen=True)
+class Motion:
+    """One message of odometry: the pose of `child_frame` in `frame`, and its speeds.
+
+    The orientation is a quaternion x, y, z, w. Speed is forward, and turn is about z.
+    """
+
+    time: float
+    frame: str
+    child_frame: str
+    position: tuple[float, float, float]
+    orientation: tuple[float, float, float, float]
+    speed: float
+    turn: float
+
+
+class Drive:
+    """The topics of a model with Gazebo's DiffDrive system, under their default names.
+
+    The callbacks run on Gazebo's threads, until `close`.
+    """
+
+    def __init__(
+        self, model: str, on_motion: Callable[[Motion], None], on_clock: Callable[[float], None]
+    ) -> None:
+        self._node = transport().Node()
+        self._velocity = self._node.advertise(f"/model/{model}/cmd_vel", message("twist.Twist"))
+        if not self._velocity.valid():
+            raise InputError(Place("parameter model"), f"{model!r} cannot be in a topic's name")
+        self._topics = [f"/model/{model}/odometry", "/clock"]
+        self._node.subscribe(
+            message("odometry.Odometry"), self._topics[0], lambda m: on_motion(_motion(m))
+        )
+        throttled = transport().SubscribeOptions()
+        throttled.msgs_per_sec = _CLOCK_RATE
+        self._node.subscribe(
+            message("clock.Clock"), self._topics[1], lambda m: on_clock(_seconds(m.sim)), throttled
+        )
+
+    def command(self, speed: float, turn: float) -> bool:
+        """Send a speed in m/s and a turn in rad/s. Return whether the robot is there to hear."""
+        heard = bool(self._velocity.has_connections())
+        self._velocity.publish(message("twist.Twist")(linear={"x": speed}, angular={"z": turn}))
+        return heard
+
+    def close(self) -> None:
+        """Stop the robot, which would otherwise keep its last command, and stop listening."""
+        self.command(0.0, 0.0)
+        for topic in self._topics:
+            self._node.unsubscribe(topic)
+
+
+def _seconds(time: Any) -> float:
+    return float(time.sec + time.nsec / 1e9)
+
+
+def _motion(odometry: Any) -> Motion:
+    names = {entry.key: "".join(entry.value) for entry in odometry.header.data}
+    at, turn = odometry.pose.position, odometry.pose.orientation
+    return Motion(
+        time=_seconds(odometry.header.stamp),
+        frame=names.get("frame_id", ""),
+        child_frame=names.get("child_frame_id", ""),
+        position=(at.x, at.y, at.z),
+        orientation=(turn.x, turn.y, turn.z, turn.w),
+        speed=odometry.twist.linear.x,
+        turn=odometry.twist.angular.z,
+    )

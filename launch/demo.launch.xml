@@ -1,0 +1,35 @@
+<?xml version="1.0"?>
+<!-- The demo in real time, to watch. Send more goals with RViz's 2D Goal Pose. -->
+<launch>
+  <arg name="aware" default="true" description="Steer by the radiation mask"/>
+  <arg name="send_goal" default="true" description="Send the robot across the store"/>
+  <arg name="seed" default="0" description="Seed of the counting noise"/>
+  <arg name="gui" default="false" description="Open Gazebo's window"/>
+  <arg name="rviz" default="true" description="Open RViz"/>
+  <let name="share" value="$(find-pkg-share gazebo_radiation)"/>
+
+  <executable name="gazebo" cmd="gz sim -s -r $(var share)/worlds/demo.sdf" output="screen"/>
+  <executable name="gazebo_gui" cmd="gz sim -g" output="screen" if="$(var gui)"/>
+
+  <include file="$(var share)/launch/sensors.launch.xml">
+    <arg name="seed" value="$(var seed)"/>
+  </include>
+  <include file="$(var share)/launch/layer.launch.xml"/>
+
+  <node pkg="gazebo_radiation" exec="radiation_bridge" output="screen"/>
+  <node pkg="gazebo_radiation" exec="radiation_navigator" output="screen">
+    <param name="aware" value="$(var aware)"/>
+  </node>
+  <node pkg="gazebo_radiation" exec="radiation_demo_stage" output="screen">
+    <param name="send_goal" value="$(var send_goal)"/>
+  </node>
+
+  <group if="$(var rviz)">
+    <!-- Sources are drawn in the world's frame, which here is also the map's. -->
+    <node pkg="tf2_ros" exec="static_transform_publisher"
+          args="--frame-id world --child-frame-id map"/>
+    <node pkg="rviz2" exec="rviz2" args="-d $(var share)/config/demo.rviz">
+      <param name="use_sim_time" value="true"/>
+    </node>
+  </group>
+</launch>

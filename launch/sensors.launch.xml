@@ -1,0 +1,19 @@
+<?xml version="1.0"?>
+<!-- Publishes the radiation detectors of a Gazebo world. It may start before Gazebo. -->
+<launch>
+  <arg name="world" default="" description="The world's name, if Gazebo runs more than one"/>
+  <arg name="config" default="" description="YAML file of sources, materials and detectors"/>
+  <arg name="seed" default="0" description="Seed of the counting noise"/>
+  <arg name="noise" default="true" description="Whether readings have counting noise"/>
+  <arg name="frame_prefix" default="" description="Put before the frame of every reading"/>
+  <arg name="publish_clock" default="false" description="Publish /clock, if no bridge does"/>
+
+  <node pkg="gazebo_radiation" exec="radiation_sensors" output="screen">
+    <param name="world" value="$(var world)" type="str"/>
+    <param name="config" value="$(var config)" type="str"/>
+    <param name="seed" value="$(var seed)" type="int"/>
+    <param name="noise" value="$(var noise)" type="bool"/>
+    <param name="frame_prefix" value="$(var frame_prefix)" type="str"/>
+    <param name="publish_clock" value="$(var publish_clock)" type="bool"/>
+  </node>
+</launch>

@@ -1,0 +1,1 @@
+"""Robots that act on radiation: a navigator, simulators, missions, and the demo."""

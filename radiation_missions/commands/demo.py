@@ -1,0 +1,73 @@
+"""`gzrad demo`."""
+
+import os
+from pathlib import Path
+
+import click
+
+from radiation_core.cli import PATH, emit, json_option, seed_option
+from radiation_core.errors import InputError, Place, RunError
+
+
+@click.command("demo")
+@click.option(
+    "--sim",
+    type=click.Choice(["gazebo", "kinematic"]),
+    help="By default Gazebo, if it and rclpy are installed.",
+)
+@click.option(
+    "-o",
+    "--output",
+    type=PATH,
+    default="radiation_demo",
+    show_default=True,
+    metavar="DIR",
+    help="Folder for report.html and demo.png.",
+)
+@seed_option
+@json_option
+def command(sim: str | None, output: Path, seed: int, as_json: bool) -> None:
+    """Drive a robot past radioactive drums, unaware and then aware, and report its dose.
+
+    Example: gzrad demo --sim kinematic --seed 3 -o /tmp/demo
+    """
+    _check_folder(output)
+    # These take a second or two to load, which `gzrad --help` should not have to wait for.
+    from radiation_missions.demo.comparison import compare
+    from radiation_missions.demo.report import results, summary, write_report
+    from radiation_missions.demo.store import drum_store
+    from radiation_missions.wiring import missing_for_gazebo
+
+    if sim is None:
+        cause = missing_for_gazebo()
+        sim = "kinematic" if cause else "gazebo"
+        if cause:
+            click.echo(f"Using the kinematic simulator. {cause}", err=True)
+    comparison = compare(drum_store(), sim, seed)
+    page, picture = output.resolve() / "report.html", output.resolve() / "demo.png"
+    write_report(comparison, page, picture)
+
+    runs = comparison.runs
+    result = {
+        "sim": sim,
+        "seed": seed,
+        **{f"dose_{name}": run.dose for name, run in runs.items()},
+        "dose_unit": comparison.dose_unit,
+        **{f"time_{name}": run.time for name, run in runs.items()},
+        "reached_goal": all(run.reached_goal for run in runs.values()),
+        "collided": any(run.collided for run in runs.values()),
+        "report": str(page),
+        "picture": str(picture),
+    }
+    table = results(comparison)
+    lines = [f"{name:<24}{a:>10}{b:>10}" for name, a, b in [table.header, *table.rows]]
+    emit(as_json, result, "\n".join([summary(comparison), "", *lines, "", f"Report: {page}"]))
+    if comparison.failures:
+        raise RunError(" ".join(comparison.failures))
+
+
+def _check_folder(folder: Path) -> None:
+    """Find out now, and not after both runs, that the report cannot be written."""
+    existing = next(path for path in (folder, *folder.absolute().parents) if os.path.exists(path))
+    if not (existing.is_dir() and os.access(existing, os.W_OK | os.X_OK)):
+        raise InputError(Place(str(existing)), "this is not a folder that can be written to")

@@ -1,0 +1,70 @@
+"""The simplest mission: get to a goal."""
+
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from radiation_core.errors import RunError
+from radiation_core.grid import Grid
+from radiation_core.transforms import Floats
+from radiation_layer import Layer, LayerSettings
+from radiation_missions.navigation.navigator import Navigator
+from radiation_missions.robot import Command, Observation
+
+
+class LayerLink(Protocol):
+    """A radiation layer as a mission sees it, whether it is in this process or is a node."""
+
+    def update(self, observation: Observation) -> None:
+        """Return once the layer has taken in the observation."""
+
+    def mask(self) -> NDArray[np.int8]:
+        """Return the keepout mask, on the map's grid."""
+
+    def rates(self) -> Floats:
+        """Return the estimate, on the map's grid. NaN where there is none."""
+
+
+class LocalLayer:
+    """A layer in this process. It takes the readings to be in the frame of the robot's pose."""
+
+    def __init__(self, settings: LayerSettings, grid: Grid, occupancy: NDArray[np.int8]) -> None:
+        self._layer = Layer(settings, _fail)
+        self._layer.set_map(grid, occupancy)
+
+    def update(self, observation: Observation) -> None:
+        frame, pose = self._layer.settings.frame, observation.pose.matrix()
+        self._layer.add_pose(frame, "base_link", observation.time, pose)
+        for reading in observation.readings:
+            self._layer.add_reading(reading)
+
+    def mask(self) -> NDArray[np.int8]:
+        return self._layer.mask()
+
+    def rates(self) -> Floats:
+        assert self._layer.estimate is not None  # It has had a map from the start.
+        return self._layer.estimate.rates()
+
+
+def _fail(problem: str) -> None:
+    raise RunError(f"the radiation layer cannot be trusted: {problem}")
+
+
+class Crossing:
+    """Go to the navigator's goal. The layer always surveys; only an `aware` robot heeds it."""
+
+    def __init__(self, navigator: Navigator, layer: LayerLink, aware: bool) -> None:
+        self._navigator = navigator
+        self._layer = layer
+        self._aware = aware
+
+    @property
+    def done(self) -> bool:
+        return self._navigator.arrived
+
+    def step(self, observation: Observation) -> Command:
+        self._layer.update(observation)
+        if self._aware and observation.readings:
+            self._navigator.set_mask(self._layer.mask())
+        return self._navigator.steer(observation.pose)

@@ -1,0 +1,40 @@
+"""Costs from 0 to 254, as Nav2's static layer, inflation layer and keepout filter give them."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import distance_transform_edt
+
+from radiation_core.grid import OCCUPIED
+
+INSCRIBED = 253
+"""The robot would touch an obstacle if its centre were here."""
+LETHAL = 254
+
+Costs = NDArray[np.uint8]
+
+
+def inflate(
+    obstacles: NDArray[np.bool_], resolution: float, robot_radius: float, reach: float, decay: float
+) -> Costs:
+    """Return 252 exp(-decay (d - robot_radius)) at a distance d from the nearest obstacle.
+
+    Args:
+        obstacles: The lethal cells.
+        resolution: The side of a cell, in m.
+        robot_radius: Cells no further than this from an obstacle, in m, are `INSCRIBED`.
+        reach: Nav2's `inflation_radius`, in m. Beyond it there is no cost.
+        decay: Nav2's `cost_scaling_factor`, in 1/m.
+    """
+    if not obstacles.any():
+        return np.zeros(obstacles.shape, dtype=np.uint8)
+    distance = distance_transform_edt(~obstacles) * resolution
+    falling = (INSCRIBED - 1) * np.exp(-decay * np.maximum(distance - robot_radius, 0))
+    zones = [obstacles, distance <= robot_radius, distance <= reach]
+    return np.select(zones, [LETHAL, INSCRIBED, falling], 0).astype(np.uint8)
+
+
+def with_mask(costs: Costs, mask: NDArray[np.int8]) -> Costs:
+    """Return the higher of each cost and 254 / 100 of the mask. A mask's -1 changes nothing."""
+    # Halves go up, as in C++. NumPy's rounding would take them to the even number.
+    scaled = (np.clip(mask, 0, OCCUPIED).astype(np.int32) * LETHAL + OCCUPIED // 2) // OCCUPIED
+    return np.maximum(costs, scaled.astype(np.uint8))

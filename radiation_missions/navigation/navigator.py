@@ -1,0 +1,87 @@
+"""A map, a mask and a goal in; velocity commands out."""
+
+import math
+from dataclasses import dataclass, fields
+
+import numpy as np
+from numpy.typing import NDArray
+
+from radiation_core.errors import InputError, Place
+from radiation_core.grid import OCCUPIED, Grid
+from radiation_core.transforms import Floats
+from radiation_missions.navigation.costmap import inflate, with_mask
+from radiation_missions.navigation.follower import pursue
+from radiation_missions.navigation.planner import Routes
+from radiation_missions.robot import Command, Pose2D
+
+
+@dataclass(frozen=True)
+class NavigatorSettings:
+    """In metres, radians and seconds. Speed and neutral cost are those of West et al. (2022)."""
+
+    speed: float = 0.4
+    turn_rate: float = 1.5
+    lookahead: float = 0.4
+    goal_tolerance: float = 0.15
+    neutral_cost: float = 10.0
+    robot_radius: float = 0.4  # with room for the follower to cut a corner
+    inflation_radius: float = 0.9
+    cost_scaling_factor: float = 5.0
+
+    def __post_init__(self) -> None:
+        for name in (field.name for field in fields(self)):
+            if not 0 < (value := getattr(self, name)) < math.inf:
+                raise InputError(Place(f"parameter {name}"), f"{value} is not a number above zero")
+        if self.neutral_cost < 1:
+            raise InputError(Place("parameter neutral_cost"), f"{self.neutral_cost} is below 1")
+
+
+class Navigator:
+    """Drives a round robot to `goal`, on a map whose unknown cells it keeps out of.
+
+    Attributes:
+        path: The points (n, 2) of the latest plan. None if there is no way.
+        arrived: Whether the robot was at the goal when it was last steered.
+    """
+
+    def __init__(
+        self,
+        grid: Grid,
+        occupancy: NDArray[np.int8],
+        goal: tuple[float, float],
+        settings: NavigatorSettings,
+    ) -> None:
+        if not grid.contains(goal):
+            raise InputError(None, f"the goal ({goal[0]:g}, {goal[1]:g}) is off the map")
+        self.path: Floats | None = None
+        self.arrived = False
+        self._grid = grid
+        self._goal = goal
+        self._settings = settings
+        self._costs = self._map_costs = inflate(
+            (occupancy < 0) | (occupancy >= OCCUPIED),
+            grid.resolution,
+            settings.robot_radius,
+            settings.inflation_radius,
+            settings.cost_scaling_factor,
+        )
+        self._routes: Routes | None = None
+
+    def set_mask(self, mask: NDArray[np.int8]) -> None:
+        """Replace the extra costs with a keepout mask on the map's grid."""
+        costs = with_mask(self._map_costs, mask)
+        if not np.array_equal(costs, self._costs):
+            self._costs, self._routes = costs, None
+
+    def steer(self, pose: Pose2D) -> Command:
+        """Plan from `pose` and follow the plan. At the goal, or with no way to it, stand still."""
+        settings = self._settings
+        self.arrived = math.dist(pose[:2], self._goal) <= settings.goal_tolerance
+        if self.arrived:
+            return Command()
+        if self._routes is None:
+            self._routes = Routes(self._grid, self._costs, self._goal, settings.neutral_cost)
+        self.path = self._routes.path_from(pose.x, pose.y, settings.robot_radius)
+        if self.path is None:
+            return Command()
+        return pursue(pose, self.path, settings.speed, settings.turn_rate, settings.lookahead)

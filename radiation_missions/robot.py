@@ -1,0 +1,62 @@
+"""What passes between a mission and a robot, simulated or real."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from radiation_core.reading import Reading
+from radiation_core.transforms import Floats, from_xyz_rpy
+
+
+class Pose2D(NamedTuple):
+    """A place on the map, in m, and a heading, in rad."""
+
+    x: float
+    y: float
+    yaw: float = 0.0
+
+    @classmethod
+    def from_matrix(cls, pose: Floats) -> "Pose2D":
+        return cls(float(pose[0, 3]), float(pose[1, 3]), math.atan2(pose[1, 0], pose[0, 0]))
+
+    def matrix(self) -> Floats:
+        return from_xyz_rpy(self.x, self.y, yaw=self.yaw)
+
+
+class Command(NamedTuple):
+    """A forward speed, in m/s, and a rate of turn to the left, in rad/s."""
+
+    speed: float = 0.0
+    turn: float = 0.0
+
+
+@dataclass(frozen=True)
+class Observation:
+    """All that a mission may know: the time in s, the robot's pose, and the new readings."""
+
+    time: float
+    pose: Pose2D
+    readings: tuple[Reading, ...] = ()
+
+
+class Mission(Protocol):
+    """Decides what the robot does next."""
+
+    @property
+    def done(self) -> bool: ...
+
+    def step(self, observation: Observation) -> Command: ...
+
+
+class Simulator(Protocol):
+    """Moves a robot through a world.
+
+    Attributes:
+        track: The true pose after each step. For scoring only.
+        truth: The true rate at the detector in each of its windows. For scoring only.
+    """
+
+    track: list[Pose2D]
+    truth: list[Reading]
+
+    def step(self, command: Command) -> Observation: ...

@@ -1,0 +1,1 @@
+"""Missions wired through ROS 2 nodes."""

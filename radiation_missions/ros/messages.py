@@ -1,0 +1,29 @@
+"""A mission's poses, commands and paths as ROS messages."""
+
+from geometry_msgs.msg import Pose, PoseStamped, Twist
+from nav_msgs.msg import Path
+from std_msgs.msg import Header
+
+from radiation_core.transforms import Floats, from_quaternion
+from radiation_missions.robot import Command, Pose2D
+
+
+def pose_from_message(pose: Pose) -> Pose2D:
+    at, turn = pose.position, pose.orientation
+    return Pose2D.from_matrix(from_quaternion([at.x, at.y, at.z], [turn.x, turn.y, turn.z, turn.w]))
+
+
+def point_to_message(x: float, y: float, header: Header) -> PoseStamped:
+    message = PoseStamped(header=header)
+    message.pose.position.x, message.pose.position.y = float(x), float(y)
+    return message
+
+
+def path_to_message(path: Floats, header: Header) -> Path:
+    return Path(header=header, poses=[point_to_message(x, y, header) for x, y in path])
+
+
+def command_to_message(command: Command) -> Twist:
+    message = Twist()
+    message.linear.x, message.angular.z = float(command.speed), float(command.turn)
+    return message

@@ -1,0 +1,113 @@
+"""The `radiation_navigator` node, which stands in for Nav2."""
+
+import dataclasses
+import math
+
+import numpy as np
+from geometry_msgs.msg import PoseStamped, Twist
+from nav_msgs.msg import OccupancyGrid, Odometry, Path
+from numpy.typing import NDArray
+from rclpy.node import Node
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+
+from radiation_core.errors import InputError
+from radiation_core.grid import Grid
+from radiation_core.ros import qos
+from radiation_core.ros.grids import grid_from_message
+from radiation_core.ros.node import declare, from_stamp, spin
+from radiation_missions.navigation.navigator import Navigator, NavigatorSettings
+from radiation_missions.robot import Command
+from radiation_missions.ros.messages import command_to_message, path_to_message, pose_from_message
+
+_PERIOD = 0.2  # s between plans, by the stamps of the odometry
+_NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+
+
+class NavigatorNode(Node):
+    """Drive to each `goal_pose`. It stands still whenever it cannot honour the radiation mask."""
+
+    def __init__(self) -> None:
+        super().__init__("radiation_navigator")
+        self._settings = NavigatorSettings(
+            **{
+                name: declare(self, name, default, "See docs/demo.md.")
+                for name, default in dataclasses.asdict(NavigatorSettings()).items()
+            }
+        )
+        self._aware = declare(self, "aware", True, "Steer by radiation/mask, and wait for it.")
+        self._maps: dict[str, tuple[str, Grid, NDArray[np.int8]]] = {}
+        self._goal: PoseStamped | None = None
+        self._navigator: Navigator | None = None
+        self._steered = -math.inf
+        self._velocity = self.create_publisher(Twist, "cmd_vel", 10)
+        self._plan = self.create_publisher(Path, "plan", 1)
+        self.create_subscription(OccupancyGrid, "map", self._on_map, qos.LATCHED)
+        self.create_subscription(OccupancyGrid, "radiation/mask", self._on_mask, qos.LATCHED)
+        self.create_subscription(PoseStamped, "goal_pose", self._on_goal, 1)
+        self.create_subscription(Odometry, "odom", self._on_odometry, _NEWEST)
+
+    def _on_map(self, message: OccupancyGrid) -> None:
+        self._store("map", message)
+        self._navigator = None
+
+    def _on_mask(self, message: OccupancyGrid) -> None:
+        self._store("radiation/mask", message)
+
+    def _store(self, topic: str, message: OccupancyGrid) -> None:
+        self._maps.pop(topic, None)
+        try:
+            self._maps[topic] = (message.header.frame_id, *grid_from_message(message))
+        except InputError as error:
+            self.get_logger().error(f"{topic} refused: {error}", throttle_duration_sec=5.0)
+
+    def _on_goal(self, message: PoseStamped) -> None:
+        self._goal, self._navigator = message, None
+
+    def _on_odometry(self, message: Odometry) -> None:
+        time = from_stamp(message.header.stamp)
+        if self._goal is None or 0 <= time - self._steered < _PERIOD - 1e-6:
+            return
+        self._steered = time
+        try:
+            command = self._steer(self._goal, message)
+        except InputError as error:
+            self.get_logger().warning(f"Standing still: {error}", throttle_duration_sec=5.0)
+            command = Command()
+        self._velocity.publish(command_to_message(command))
+
+    def _steer(self, goal: PoseStamped, odometry: Odometry) -> Command:
+        for topic in ["map", "radiation/mask"] if self._aware else ["map"]:
+            if topic not in self._maps:
+                raise InputError(None, f"nothing has come on {topic}")
+        frame, grid, occupancy = self._maps["map"]
+        for name, message in (("goal", goal), ("odometry", odometry)):
+            if (given := message.header.frame_id) != frame:
+                raise InputError(None, f"the {name} is in {given!r}, and the map in {frame!r}")
+        pose = pose_from_message(odometry.pose.pose)
+        if not all(map(math.isfinite, pose)):
+            raise InputError(None, "the odometry is not finite")
+        if self._navigator is None:
+            at = goal.pose.position
+            self._navigator = Navigator(grid, occupancy, (at.x, at.y), self._settings)
+        if self._aware:
+            mask_frame, mask_grid, mask = self._maps["radiation/mask"]
+            if (mask_frame, mask_grid) != (frame, grid):
+                raise InputError(None, "the mask is not on the map's grid")
+            self._navigator.set_mask(mask)
+        command = self._navigator.steer(pose)
+        if self._navigator.arrived:
+            self.get_logger().info("Reached the goal")
+            self._goal = None
+        elif self._navigator.path is None:
+            raise InputError(None, "there is no way to the goal")
+        elif self._plan.get_subscription_count():
+            self._plan.publish(path_to_message(self._navigator.path, odometry.header))
+        return command
+
+
+def main() -> None:
+    spin(NavigatorNode)
+
+
+if __name__ == "__main__":
+    main()

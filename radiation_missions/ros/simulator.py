@@ -1,0 +1,122 @@
+"""Gazebo as a `Simulator`, stepped in lock-step and heard through ROS."""
+
+import contextlib
+import math
+from collections.abc import Iterator
+
+from geometry_msgs.msg import Twist
+from nav_msgs.msg import Odometry
+from sensor_msgs.msg import PointCloud2
+
+from gazebo_radiation.gazebo.client import Client
+from radiation_core.processes import isolated_environment
+from radiation_core.reading import Reading
+from radiation_core.ros import qos
+from radiation_core.ros.node import from_stamp
+from radiation_core.ros.readings import reading_from_message
+from radiation_layer import LayerSettings
+from radiation_missions.robot import Command, Observation
+from radiation_missions.ros.lockstep import Lockstep, join_ros
+from radiation_missions.ros.messages import command_to_message, pose_from_message
+from radiation_missions.ros.remote_layer import RemoteLayer
+from radiation_missions.ros.stack import PHYSICS_STEP, start_stack
+from radiation_missions.scenario import Scenario
+
+_SAME_TIME = 1e-6  # s
+
+
+class GazeboSimulator:
+    """Each step sends a command, runs the physics, and waits for the odometry and the readings.
+
+    The robot's odometry must have no drift, for it is also taken as the true track, and must be
+    published at the end of every step.
+
+    Args:
+        topic: That of the robot's detector.
+        period: The time between its readings, in s.
+    """
+
+    def __init__(
+        self, lockstep: Lockstep, client: Client, scenario: Scenario, topic: str, period: float
+    ) -> None:
+        self.track = [scenario.start]
+        self.truth: list[Reading] = []
+        self._lockstep = lockstep
+        self._client = client
+        self._step = scenario.step
+        self._period = period
+        self._readings: list[Reading] = []
+        self._odometry = Odometry()
+        self._passed_on: Twist | None = None
+
+        node = lockstep.node
+        self._velocity = node.create_publisher(Twist, "cmd_vel", 10)
+        node.create_subscription(Twist, "cmd_vel_out", self._on_passed_on, 10)
+        node.create_subscription(Odometry, "odom", self._on_odometry, 100)
+        node.create_subscription(PointCloud2, topic, self._on_reading, qos.READINGS)
+        node.create_subscription(PointCloud2, f"{topic}/truth", self._on_truth, qos.READINGS)
+        lockstep.wait(
+            f"radiation_sensors to find the detector on {topic}",
+            lambda: node.count_publishers(topic) and node.count_publishers(f"{topic}/truth"),
+        )
+        lockstep.wait("radiation_bridge to find the robot", self._bridge_answers)
+
+    def step(self, command: Command) -> Observation:
+        time, wait = len(self.track) * self._step, self._lockstep.wait
+        told, message = len(self._readings), command_to_message(command)
+        if message != self._passed_on:  # Gazebo's drive holds the last command.
+            self._velocity.publish(message)
+            wait("radiation_bridge to pass on a command", lambda: self._passed_on == message)
+        self._client.step(round(self._step / PHYSICS_STEP))
+        wait(
+            f"odometry at {time:g} s from radiation_bridge",
+            lambda: from_stamp(self._odometry.header.stamp) > time - _SAME_TIME,
+        )
+        due = math.floor((time + _SAME_TIME) / self._period) * self._period
+        wait(
+            f"the reading at {due:g} s from radiation_sensors",
+            lambda: min(_newest(self._readings), _newest(self.truth)) > due - _SAME_TIME,
+        )
+        self.track.append(pose_from_message(self._odometry.pose.pose))
+        return Observation(time, self.track[-1], tuple(self._readings[told:]))
+
+    def _bridge_answers(self) -> bool:
+        if self._passed_on is None:
+            self._velocity.publish(Twist())
+        return self._passed_on is not None
+
+    def _on_passed_on(self, message: Twist) -> None:
+        self._passed_on = message
+
+    def _on_odometry(self, message: Odometry) -> None:
+        self._odometry = message
+
+    def _on_reading(self, message: PointCloud2) -> None:
+        self._readings.append(reading_from_message(message))
+
+    def _on_truth(self, message: PointCloud2) -> None:
+        self.truth.append(reading_from_message(message))
+
+
+def _newest(readings: list[Reading]) -> float:
+    return readings[-1].time if readings else 0.0
+
+
+@contextlib.contextmanager
+def on_gazebo(
+    scenario: Scenario, settings: LayerSettings, seed: int
+) -> Iterator[tuple[GazeboSimulator, RemoteLayer]]:
+    """Start Gazebo and the nodes, apart from all others, for one run."""
+    (detector,) = scenario.scene().detectors
+    env = isolated_environment()
+    with (
+        start_stack(scenario, settings, detector.topic, seed, env) as stack,
+        join_ros(env, stack.check) as lockstep,
+    ):
+        layer = RemoteLayer(lockstep, scenario.grid, scenario.occupancy, settings.frame)
+        yield (
+            GazeboSimulator(
+                lockstep, stack.client, scenario, detector.topic, 1 / detector.update_rate
+            ),
+            layer,
+        )

@@ -1,0 +1,64 @@
+"""The processes of one run on Gazebo: the server, and the sensor, layer and bridge nodes."""
+
+import contextlib
+import dataclasses
+import json
+import sys
+from collections.abc import Iterator, Mapping
+
+from gazebo_radiation.gazebo.client import Client
+from gazebo_radiation.gazebo.server import Server
+from gazebo_radiation.scene.robots import robot_xml
+from radiation_core.errors import RunError
+from radiation_core.processes import Child
+from radiation_layer import LayerSettings
+from radiation_missions.scenario import ROBOT_NAME, Scenario
+
+PHYSICS_STEP = 0.01  # s
+_PACE = 10.0  # times real time. With no limit, a paused server would spin on a core.
+
+
+@dataclasses.dataclass(frozen=True)
+class Stack:
+    """A paused world with the robot in it, and the processes that serve it."""
+
+    client: Client
+    children: list[Child]
+
+    def check(self) -> None:
+        """Raise a RunError that names the first process that has died, if any has."""
+        for child in self.children:
+            child.check()
+
+
+@contextlib.contextmanager
+def start_stack(
+    scenario: Scenario, layer: LayerSettings, topic: str, seed: int, env: Mapping[str, str]
+) -> Iterator[Stack]:
+    """Start everything, with the layer listening on `topic`. End it all on the way out."""
+    layer_parameters = dataclasses.asdict(layer) | {"readings": [topic], "publish_period": 0.0}
+    nodes: list[tuple[str, str, Mapping[str, object]]] = [
+        ("radiation_sensors", "gazebo_radiation.ros.node", {"seed": seed}),
+        ("radiation_layer", "radiation_layer.ros.node", layer_parameters),
+        ("radiation_bridge", "radiation_missions.ros.bridge", {"model": ROBOT_NAME}),
+    ]
+    with contextlib.ExitStack() as running:
+        children: list[Child] = [running.enter_context(Server(scenario.world, env))]
+        for name, module, parameters in nodes:
+            children.append(running.enter_context(Child(name, _command(module, parameters), env)))
+        stack = Stack(running.enter_context(Client(env)), children)
+        try:
+            stack.client.wait_for_world(check=stack.check)
+            stack.client.set_pace(_PACE, PHYSICS_STEP)
+            stack.client.spawn(robot_xml(scenario.robot), ROBOT_NAME, scenario.start.matrix())
+            yield stack
+        except RunError:
+            stack.check()  # A death is the cause of whatever else went wrong.
+            raise
+
+
+def _command(module: str, parameters: Mapping[str, object]) -> list[str]:
+    command = [sys.executable, "-m", module, "--ros-args", "--disable-external-lib-logs"]
+    for name, value in parameters.items():
+        command += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
+    return command

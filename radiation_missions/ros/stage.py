@@ -1,0 +1,51 @@
+"""The `radiation_demo_stage` node, which sets up the demo for `demo.launch.xml`."""
+
+from geometry_msgs.msg import PoseStamped, Twist
+from nav_msgs.msg import OccupancyGrid
+from rclpy.node import Node
+from std_msgs.msg import Header
+
+from gazebo_radiation.gazebo.client import Client
+from gazebo_radiation.scene.robots import robot_xml
+from radiation_core.ros import qos
+from radiation_core.ros.grids import grid_to_message
+from radiation_core.ros.node import declare, spin
+from radiation_missions.demo.store import drum_store
+from radiation_missions.ros.messages import point_to_message
+from radiation_missions.scenario import ROBOT_NAME
+
+_FRAME = "map"  # as in the odometry of worlds/robots/rover.urdf.xacro
+
+
+class StageNode(Node):
+    """Spawn the robot, publish the map, and send the goal."""
+
+    def __init__(self) -> None:
+        super().__init__("radiation_demo_stage")
+        send_goal = declare(self, "send_goal", True, "Send the robot across the store.")
+        self._scenario = scenario = drum_store()
+        self.create_publisher(OccupancyGrid, "map", qos.LATCHED).publish(
+            grid_to_message(scenario.grid, scenario.occupancy, _FRAME, 0.0)
+        )
+        with Client() as client:
+            client.wait_for_world()
+            client.spawn(robot_xml(scenario.robot), ROBOT_NAME, scenario.start.matrix())
+        self._goal = self.create_publisher(PoseStamped, "goal_pose", 1)
+        if send_goal:
+            self._timer = self.create_timer(1.0, self._send_goal)
+            self.create_subscription(Twist, "cmd_vel", self._on_command, 1)
+
+    def _send_goal(self) -> None:
+        # A goal is not latched, so it is repeated until the navigator acts on it.
+        self._goal.publish(point_to_message(*self._scenario.goal, Header(frame_id=_FRAME)))
+
+    def _on_command(self, _: Twist) -> None:
+        self._timer.cancel()
+
+
+def main() -> None:
+    spin(StageNode)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,94 @@
+"""Running a mission on a simulator, and judging it by the truth."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from radiation_core.errors import RunError
+from radiation_core.grid import OCCUPIED
+from radiation_core.reading import Flag, Reading
+from radiation_core.transforms import Floats
+from radiation_missions.robot import Command, Mission, Observation, Simulator
+from radiation_missions.scenario import Scenario
+
+_SAME_TIME = 1e-6  # s
+
+
+@dataclass(frozen=True)
+class Run:
+    """What truly happened.
+
+    Attributes:
+        track: The robot's places (n, 2), in m.
+        truth: The true rate at its detector, in windows that cover the whole run.
+        clearance: The least gap between the robot and an occupied cell of the map, in m.
+    """
+
+    track: Floats
+    truth: tuple[Reading, ...]
+    reached_goal: bool
+    clearance: float
+
+    @property
+    def dose(self) -> float:
+        """In the unit that `UNITS` gives for the sum of the readings."""
+        return math.fsum(reading.dose for reading in self.truth)
+
+    @property
+    def time(self) -> float:
+        return self.truth[-1].time
+
+    @property
+    def length(self) -> float:
+        return float(np.linalg.norm(np.diff(self.track, axis=0), axis=1).sum())
+
+    @property
+    def collided(self) -> bool:
+        return self.clearance <= 0
+
+
+def run_mission(
+    scenario: Scenario,
+    mission: Mission,
+    simulator: Simulator,
+    on_step: Callable[[Observation], None] = lambda _: None,
+) -> Run:
+    """Step both until the mission is done or the time is up, and a counting window has closed.
+
+    Raises:
+        RunError: The true dose is in doubt.
+    """
+    observation = simulator.step(Command())
+    while True:
+        command = mission.step(observation)
+        on_step(observation)
+        if observation.readings and (mission.done or observation.time >= scenario.time_limit):
+            break
+        if observation.time > 2 * scenario.time_limit:
+            raise RunError("the robot's detector gives no readings, so its dose is unknown")
+        observation = simulator.step(command)
+    _check_truth(simulator.truth)
+    track = np.array(simulator.track)[:, :2]
+    at_goal = math.dist(track[-1], scenario.goal) <= scenario.robot_radius
+    return Run(track, tuple(simulator.truth), at_goal, clearance(scenario, track))
+
+
+def clearance(scenario: Scenario, track: Floats) -> float:
+    """Return a lower bound on the gap between the robot and any obstacle along a track, in m."""
+    grid = scenario.grid
+    obstacles = KDTree(grid.centre_of(*np.nonzero(scenario.occupancy >= OCCUPIED)))
+    nearest = float(obstacles.query(track)[0].min())
+    return nearest - grid.resolution / math.sqrt(2) - scenario.robot_radius
+
+
+def _check_truth(truth: list[Reading]) -> None:
+    covered = 0.0
+    for reading in truth:
+        if abs(reading.time - reading.duration - covered) > _SAME_TIME:
+            raise RunError(f"the true readings break off at {covered:g} s, so the dose is unknown")
+        if reading.flags & (Flag.STALE | Flag.INCOMPLETE):
+            raise RunError(f"the true reading at {reading.time:g} s is in doubt: {reading.flags!r}")
+        covered = reading.time

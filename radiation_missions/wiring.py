@@ -1,0 +1,39 @@
+"""Choosing a simulator, and the layer that goes with it."""
+
+import contextlib
+import importlib.util
+import shutil
+from contextlib import AbstractContextManager
+
+from gazebo_radiation.gazebo import modules
+from radiation_core.errors import RunError
+from radiation_layer import LayerSettings
+from radiation_missions.crossing import LayerLink, LocalLayer
+from radiation_missions.kinematic import KinematicSimulator
+from radiation_missions.robot import Simulator
+from radiation_missions.scenario import Scenario
+
+
+def missing_for_gazebo() -> str | None:
+    """Say what must be installed before a mission can run on Gazebo, if anything."""
+    if cause := modules.missing():
+        return cause
+    if shutil.which("gz") is None:
+        return "The program gz is not on the PATH."
+    if importlib.util.find_spec("rclpy") is None:
+        return "rclpy is not installed. Source ROS 2, or use `./run` in a checkout."
+    return None
+
+
+def simulate(
+    sim: str, scenario: Scenario, settings: LayerSettings, seed: int
+) -> AbstractContextManager[tuple[Simulator, LayerLink]]:
+    """Return a context that holds a simulator, `gazebo` or `kinematic`, and a layer for one run."""
+    if sim == "kinematic":
+        layer = LocalLayer(settings, scenario.grid, scenario.occupancy)
+        return contextlib.nullcontext((KinematicSimulator(scenario, seed), layer))
+    if cause := missing_for_gazebo():
+        raise RunError(f"cannot run on Gazebo. {cause}")
+    from radiation_missions.ros.simulator import on_gazebo
+
+    return on_gazebo(scenario, settings, seed)

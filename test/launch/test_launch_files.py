@@ -1,0 +1,96 @@
+"""`ros2 launch` is not needed: the files are read here, and what they name is run directly."""
+
+import contextlib
+import math
+import re
+import shlex
+import sys
+from importlib.metadata import entry_points
+from xml.etree import ElementTree
+
+import pytest
+import yaml
+
+from radiation_core.processes import Child
+from radiation_core.resources import share_path
+from radiation_missions.wiring import missing_for_gazebo
+
+SHARE = share_path("launch").parent
+EXECUTABLES = {point.name: point.module for point in entry_points(group="console_scripts")}
+
+
+def processes(path, **given):
+    """Yield the name and command of what a launch file starts, leaving out the windows."""
+    root = ElementTree.parse(path).getroot()
+    values = {}
+
+    def expand(text):
+        text = text.replace("$(find-pkg-share gazebo_radiation)", str(SHARE))
+        return re.sub(r"\$\(var (\w+)\)", lambda match: values[match[1]], text)
+
+    assert given.keys() <= {argument.get("name") for argument in root.findall("arg")}
+    for item in root:
+        name = item.get("name")
+        if item.tag in ("arg", "let"):
+            values[name] = given.get(name, expand(item.get("default", item.get("value"))))
+        elif expand(item.get("if", "true")) == "false":
+            continue
+        elif item.tag == "include":
+            passed = {argument.get("name"): expand(argument.get("value")) for argument in item}
+            yield from processes(expand(item.get("file")), **passed)
+        elif item.tag == "executable":
+            yield name, shlex.split(expand(item.get("cmd")))
+        else:
+            command = [sys.executable, "-m", EXECUTABLES[item.get("exec")], "--ros-args"]
+            for part in item:
+                if part.tag == "remap":
+                    command += ["-r", f"{part.get('from')}:={expand(part.get('to'))}"]
+                elif part.get("from"):
+                    command += ["--params-file", expand(part.get("from"))]
+                else:
+                    value = expand(part.get("value"))
+                    value = repr(value) if part.get("type") == "str" else value
+                    command += ["-p", f"{part.get('name')}:={value}"]
+            yield item.get("exec"), command
+
+
+@pytest.mark.skipif(bool(missing_for_gazebo()), reason=str(missing_for_gazebo()))
+def test_what_the_demo_launches_drives_the_robot_to_a_goal_and_feeds_every_rviz_display(env):
+    from geometry_msgs.msg import PoseStamped, Twist
+    from nav_msgs.msg import OccupancyGrid, Odometry
+    from rosgraph_msgs.msg import Clock
+    from std_msgs.msg import Header
+
+    from radiation_core.ros import qos
+    from radiation_missions.ros.lockstep import join_ros
+    from radiation_missions.ros.messages import point_to_message, pose_from_message
+
+    rviz = yaml.safe_load((SHARE / "config/demo.rviz").read_text())["Visualization Manager"]
+    shown = [display["Topic"] for display in rviz["Displays"] if "Topic" in display]
+    with contextlib.ExitStack() as running:
+        children = [
+            running.enter_context(Child(name, command, env))
+            for name, command in processes(SHARE / "launch/demo.launch.xml", rviz="false")
+        ]
+        ros = running.enter_context(join_ros(env, lambda: [child.check() for child in children]))
+        node, odometry, commands, masks, ticks = ros.node, [], [], [], []
+        node.create_subscription(Odometry, "odom", odometry.append, 10)
+        node.create_subscription(Twist, "cmd_vel", commands.append, 10)
+        node.create_subscription(Clock, "/clock", ticks.append, 10)
+        node.create_subscription(OccupancyGrid, "radiation/mask", masks.append, qos.LATCHED)
+        goals = node.create_publisher(PoseStamped, "goal_pose", 1)
+
+        def place():
+            return pose_from_message(odometry[-1].pose.pose)[:2]
+
+        ros.wait("the robot to set off", lambda: odometry and place()[0] > -5.7)
+        goals.publish(point_to_message(-5.0, 0.7, Header(frame_id="map")))
+        ros.wait("the robot to stop", lambda: place()[1] > 0.4 and commands[-1] == Twist())
+        ros.wait("a mask with a reading", lambda: masks and masks[-1].header.stamp.sec)
+        offers = [node.get_publishers_info_by_topic(topic["Value"]) for topic in shown]
+
+    assert math.dist(place(), (-5.0, 0.7)) < 0.2
+    assert ticks[-1].clock.sec >= masks[-1].header.stamp.sec - 1 >= 0
+    for topic, (offer,) in zip(shown, offers, strict=True):
+        durability = topic["Durability Policy"].upper().replace(" ", "_")
+        assert offer.qos_profile.durability.name == durability, topic
