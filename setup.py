@@ -56,6 +56,7 @@ setup(
             "radiation_layer = radiation_layer.ros.node:main",
             "radiation_bridge = radiation_missions.ros.bridge:main",
             "radiation_navigator = radiation_missions.ros.navigator:main",
+            "radiation_demo_stage = radiation_missions.ros.stage:main",
         ],
         "gzrad.commands": [
             "check = gazebo_radiation.commands.check:command",

@@ -68,6 +68,12 @@ class Client:
     def play(self) -> None:
         self._control(pause=False)
 
+    def set_pace(self, real_time_factor: float, step_size: float) -> None:
+        """Set how fast the world tries to run, and its physics step in s."""
+        physics = message("physics.Physics")
+        request = physics(real_time_factor=real_time_factor, max_step_size=step_size)
+        self._command("set_physics", request)
+
     def reset(self) -> None:
         """Rewind to time zero and pause. Gazebo deletes the models that were spawned."""
         self._control(pause=True, reset={"all": True})

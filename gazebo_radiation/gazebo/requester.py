@@ -50,10 +50,6 @@ class Requester:
         """List the services that are on offer now."""
         return self._call("service_list", (), 5.0)
 
-    def publishers(self, topic: str) -> list[str]:
-        """Return an id for each process that publishes a topic. A restart gives a new id."""
-        return self._call("publishers", (topic,), 5.0)
-
     def _call(self, method: str, arguments: tuple[Any, ...], timeout: float) -> Any:
         with self._lock:
             try:
@@ -79,10 +75,7 @@ def _serve(connection: Connection) -> None:
     while True:
         try:
             method, arguments = connection.recv()
-            if method == "publishers":
-                connection.send([p.puuid for p in node.topic_info(*arguments)[0]])
-            else:
-                connection.send(getattr(node, method)(*arguments))
+            connection.send(getattr(node, method)(*arguments))
         except (EOFError, OSError):
             os._exit(0)
 

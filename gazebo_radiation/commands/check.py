@@ -1,0 +1,62 @@
+"""`gzrad check`: what a world holds, and what looks wrong in it."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from radiation_core.cli import PATH, config_option, emit, json_option
+
+if TYPE_CHECKING:
+    from gazebo_radiation.scene.parts import Part, Solid
+
+
+@click.command("check")
+@click.argument("world", type=PATH)
+@config_option
+@json_option
+def command(world: Path, config: Path | None, as_json: bool) -> None:
+    """List a world's sources, detectors and solids, and warn of likely mistakes.
+
+    WORLD is an SDF, URDF or xacro file.
+
+    Example: gzrad check worlds/slabs.sdf
+    """
+    from gazebo_radiation import load_scene
+    from gazebo_radiation.scene.checks import all_warnings
+
+    scene = load_scene(world, config)
+
+    def located(part: "Part") -> dict[str, Any]:
+        return {"name": part.name, "position": scene.pose_of(part)[:3, 3].tolist()}
+
+    result: dict[str, list[Any]] = {
+        "sources": [
+            located(s) | {"rate_at_1m": s.rate_at_1m, "settings": f"{s.rate_at_1m:g} cps at 1 m"}
+            for s in scene.sources
+        ],
+        "detectors": [
+            located(d) | {"topic": d.topic, "settings": f"on {d.topic}, {d.describe()}"}
+            for d in scene.detectors
+        ],
+        "solids": [located(solid) | _contents(solid) for solid in scene.solids],
+        "warnings": all_warnings(scene),
+    }
+    lines = []
+    for section in ("sources", "detectors", "solids"):
+        lines.append(f"{section.capitalize()}: {len(result[section])}")
+        for item in result[section]:
+            position = ", ".join(f"{round(value, 4) + 0:.10g}" for value in item["position"])
+            lines.append(f"  {item['name']} at ({position}): {item['settings']}")
+    emit(as_json, result, "\n".join([*lines, *(f"warning: {w}" for w in result["warnings"])]))
+
+
+def _contents(solid: "Solid") -> dict[str, Any]:
+    material, mass = solid.material, None
+    text = f"{solid.kind}, {material or 'transparent'}"
+    if material and material.density and math.isfinite(solid.shape().volume):
+        mass = solid.shape().volume * material.density * 1000
+        text += f", {mass:.4g} kg"
+    name = material and (material.name or str(material))
+    return {"shape": solid.kind, "material": name, "mass": mass, "settings": text}

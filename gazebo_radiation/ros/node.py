@@ -1,0 +1,107 @@
+"""`radiation_sensors`: follows a running world, and publishes each detector's readings."""
+
+import logging
+import threading
+import time
+
+from rclpy.node import Node
+from rosgraph_msgs.msg import Clock
+
+from gazebo_radiation.gazebo.mirror import Mirror
+from gazebo_radiation.gazebo.modules import missing
+from gazebo_radiation.ros.outlets import Outlets
+from gazebo_radiation.ros.status import RosLog, Status
+from gazebo_radiation.scene.config import read_config
+from gazebo_radiation.scene.feed import Feed, Tick
+from gazebo_radiation.scene.sampler import Sampler
+from gazebo_radiation.scene.scene import Scene
+from radiation_core.errors import InputError, Place, RunError
+from radiation_core.reading import Flag
+from radiation_core.ros.node import declare, spin, to_stamp
+
+_REPORT_PERIOD = 0.5  # s of wall time
+
+
+class SensorNode(Node):
+    """One worker thread owns the scene and publishes. The executor only watches over it."""
+
+    def __init__(self) -> None:
+        super().__init__("radiation_sensors")
+        world = declare(self, "world", "", "The Gazebo world's name. Empty: the one that runs.")
+        config = declare(self, "config", "", "A YAML file of sources, materials and detectors.")
+        seed = declare(self, "seed", 0, "The seed of the detectors' random streams, 0 or more.")
+        noise = declare(self, "noise", True, "False gives expected values from every detector.")
+        prefix = declare(self, "frame_prefix", "", "Put before each reading's frame.")
+        frame = declare(self, "world_frame", "world", "The frame of the truth and the markers.")
+        clock = declare(self, "publish_clock", False, "Publish /clock, if nothing else does.")
+        if seed < 0:
+            raise InputError(Place("parameter seed"), f"{seed} is negative")
+        scene = Scene(read_config(config or None))
+        if reason := missing():
+            raise RunError(reason)
+        self._feed: Feed = Mirror(scene, world)
+        self._sampler = Sampler(scene, seed, noise, frame)
+        self._outlets = Outlets(self, prefix)
+        self._status = Status(self, self._feed, frame)
+        self._clock_out = self.create_publisher(Clock, "/clock", 10) if clock else None
+        self._log = RosLog(self)
+        logging.getLogger("gazebo_radiation").addHandler(self._log)
+        self._version, self._time, self._flags = scene.version, 0.0, Flag.NONE
+        self._failure: BaseException | None = None
+        self._failed = self.create_guard_condition(self._raise_failure)
+        self._stop = threading.Event()
+        self._worker = threading.Thread(target=self._work, name="sensors", daemon=True)
+        self._worker.start()
+
+    def destroy_node(self) -> None:
+        self._stop.set()
+        self._worker.join(2.0)
+        self._feed.close()
+        logging.getLogger("gazebo_radiation").removeHandler(self._log)
+        super().destroy_node()
+
+    def _raise_failure(self) -> None:
+        if self._failure is not None:
+            raise self._failure
+
+    def _work(self) -> None:
+        try:
+            self._sampler.warm_up()
+            reported = 0.0
+            while not self._stop.is_set():
+                if (tick := self._feed.next_tick(0.1)) is not None:
+                    self._take(tick)
+                if time.monotonic() - reported > _REPORT_PERIOD:
+                    self._status.report(self._time, self._flags)
+                    self._outlets.sweep()
+                    reported, self._flags = time.monotonic(), Flag.NONE
+        except Exception as error:
+            if not self._stop.is_set():
+                self._failure = error
+                self._failed.trigger()
+
+    def _take(self, tick: Tick) -> None:
+        scene = self._feed.scene
+        if tick.restarted:
+            self._sampler.restart()
+        if tick.time < self._time:
+            self._outlets.restart()
+        samples = self._sampler.advance(tick.time, tick.flags)
+        if scene.version != self._version:
+            self._version = scene.version
+            self._status.scene_changed()
+            self._outlets.update(scene.detectors)
+        self._time = tick.time
+        if self._clock_out is not None:
+            self._clock_out.publish(Clock(clock=to_stamp(tick.time)))
+        for sample in samples:
+            self._flags |= sample.reading.flags
+            self._outlets.publish(sample)
+
+
+def main() -> None:
+    spin(SensorNode)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,62 @@
+"""Things that are allowed in a world, and are probably not meant."""
+
+from collections import Counter
+
+import numpy as np
+
+from gazebo_radiation.scene.plan import solid_bounds
+from gazebo_radiation.scene.scene import Scene
+
+_FAR_OUTSIDE = 20.0  # m, or the world's own size if that is more
+
+
+def transparent_solids(scene: Scene) -> list[str]:
+    names = [solid.name for solid in scene.solids if solid.material is None]
+    if not names:
+        return []
+    listed = ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
+    return [f"solids with no material are transparent, and shield nothing: {listed}"]
+
+
+def buried_detectors(scene: Scene) -> list[str]:
+    detectors, field = scene.detectors, scene.placed_field()
+    points = np.array([scene.pose_of(detector)[:3, 3] for detector in detectors]).reshape(-1, 3)
+    return [
+        f"{detector.place}: the detector {detector.name} is inside {field.solids[index].name}, "
+        "which shields it from all sides"
+        for detector, index in zip(detectors, field.tracer.solid_at(points), strict=True)
+        if index >= 0
+    ]
+
+
+def stray_sources(scene: Scene) -> list[str]:
+    bounds = solid_bounds(scene)
+    if bounds is None:
+        return []
+    allowed = max(_FAR_OUTSIDE, float(np.linalg.norm(bounds[1] - bounds[0])))
+    warnings = []
+    for source in scene.sources:
+        position = scene.pose_of(source)[:3, 3]
+        distance = np.linalg.norm(position - np.clip(position, *bounds))
+        if distance > allowed:
+            warnings.append(
+                f"{source.place}: the source {source.name} is far outside the world, "
+                f"{distance:.0f} m from the box round its solids"
+            )
+    return warnings
+
+
+def shared_topics(scene: Scene) -> list[str]:
+    counts = Counter(detector.topic for detector in scene.detectors)
+    return [
+        f"{count} detectors have the topic {topic}. The node puts the model's name before it "
+        "for all but the first."
+        for topic, count in counts.items()
+        if count > 1
+    ]
+
+
+def all_warnings(scene: Scene) -> list[str]:
+    checks = transparent_solids, buried_detectors, stray_sources, shared_topics
+    found = [warning for check in checks for warning in check(scene)]
+    return [*scene.warnings, *found, *([] if scene.sources else ["the world has no source"])]

@@ -1,0 +1,94 @@
+"""The parts of a world. Names are scoped, as `model::link::collision`.
+
+Each part rides on a `carrier`: a link, a model, or the world, whose name is empty. Its `pose` is
+in the carrier's frame.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from gazebo_radiation.geometry.shapes import Shape
+from radiation_core.errors import Place
+from radiation_core.sensitivity import Sensitivity
+from radiation_core.transforms import Floats
+
+
+@dataclass(frozen=True)
+class Material:
+    """What fills a solid. `mu` is in 1/m, and `density` in g/cm³."""
+
+    name: str
+    mu: float
+    density: float | None = None
+    priority: float = 0.0
+
+    def __str__(self) -> str:
+        return f"{self.name} (mu {self.mu:g} 1/m)" if self.name else f"mu {self.mu:g} 1/m"
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    name: str
+    carrier: str
+    pose: Floats
+    place: Place
+
+
+@dataclass(frozen=True, eq=False)
+class Solid(Part):
+    """A collision shape, or a visual one that has a material. With none it is transparent.
+
+    `shape` reads a mesh's file when first called, which for a transparent solid may be never.
+    """
+
+    kind: str
+    shape: Callable[[], Shape]
+    material: Material | None
+    collides: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Source(Part):
+    """A point source. `rate_at_1m` is in cps, unshielded."""
+
+    rate_at_1m: float
+
+
+@dataclass(frozen=True, eq=False)
+class Detector(Part):
+    """A detector. `update_rate` is in Hz, and sources beyond `range`, in m, are not counted."""
+
+    topic: str
+    frame_id: str
+    update_rate: float = 1.0
+    range: float = math.inf
+    noise: bool = True
+    sensitivity: Sensitivity | None = None
+
+    def describe(self) -> str:
+        return ", ".join(
+            [
+                f"{self.update_rate:g} Hz",
+                f"frame {self.frame_id}",
+                f"sensitivity {self.sensitivity or 'uniform'}",
+                f"range {self.range:g} m" if self.range < math.inf else "no range limit",
+                "Poisson counts" if self.noise else "no noise",
+            ]
+        )
+
+
+@dataclass(eq=False)
+class Model:
+    """A top-level model with all that it nests, or the parts that stand in the world itself.
+
+    Attributes:
+        carriers: Each model's and link's pose in the model that holds it, parents first.
+    """
+
+    name: str
+    carriers: list[Part] = field(default_factory=list)
+    solids: list[Solid] = field(default_factory=list)
+    sources: list[Source] = field(default_factory=list)
+    detectors: list[Detector] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)

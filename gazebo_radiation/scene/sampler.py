@@ -1,0 +1,185 @@
+"""Readings over time: each detector counts along its path, window by window."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from gazebo_radiation.geometry.shapes import Box
+from gazebo_radiation.geometry.tracer import Tracer
+from gazebo_radiation.physics.counting import draw_counts, random_stream
+from gazebo_radiation.scene.carriers import interpolate
+from gazebo_radiation.scene.field import STILL
+from gazebo_radiation.scene.parts import Detector
+from gazebo_radiation.scene.scene import Scene
+from radiation_core.reading import Flag, Reading, Vector
+from radiation_core.transforms import Floats
+
+LONGEST_SLICE = 0.05  # s: a window is summed from the rates in the middles of slices this short
+TELEPORT_SPEED = 100.0  # m/s: what moves faster was put there, and did not pass the places between
+_ROUNDING = 1e-7  # s
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One window of one detector: `reading` in its link's frame, `truth` in the world's."""
+
+    detector: Detector
+    reading: Reading
+    truth: Reading
+
+
+@dataclass
+class _Counter:
+    """One detector's progress. Windows and slices are numbered from time zero."""
+
+    detector: Detector
+    random: np.random.Generator
+    carrier: int
+    window: int
+    rates: list[float] = field(default_factory=list)
+    poses: list[Floats] = field(default_factory=list)
+    flags: Flag = Flag.NONE
+    traced: tuple[object, Floats, float] | None = None  # the field's state, the pose, the rate
+
+    def __post_init__(self) -> None:
+        self.period = 1 / self.detector.update_rate
+        self.slices = math.ceil(self.period / LONGEST_SLICE - 1e-9)
+
+    def due(self, time: float) -> list[float]:
+        """Return the middles of the slices that are not yet counted, up to `time`."""
+        length = self.period / self.slices
+        first = self.window * self.slices + len(self.rates)
+        return [(k + 0.5) * length for k in range(first, math.floor(time / length + 0.5))]
+
+
+class Sampler:
+    """Turns a scene's motion into readings. Call `advance` after each change of poses.
+
+    A detector's windows end at multiples of its period. The first starts at the first such
+    multiple from when the detector is seen.
+    """
+
+    def __init__(
+        self, scene: Scene, seed: int = 0, noise: bool = True, world_frame: str = "world"
+    ) -> None:
+        self._world_frame = world_frame
+        self._scene = scene
+        self._seed = seed
+        self._noise = noise
+        self._counters: dict[Detector, _Counter] = {}
+        self._version = -1
+        self._time = math.inf
+        self._world = scene.carriers.world()
+
+    @staticmethod
+    def warm_up() -> None:
+        """Load or compile the kernels now, so that the first reading does not wait for them."""
+        tracer = Tracer([Box((1.0, 1.0, 1.0))], np.eye(4)[None])
+        tracer.move([0], np.eye(4)[None])
+        tracer.crossings([[0.0, 0.0, 0.0]], [[1.0, 1.0, 1.0]])
+
+    def restart(self) -> None:
+        """Drop the open windows, and begin the random streams again."""
+        self._counters, self._version, self._time = {}, -1, math.inf
+
+    def advance(self, time: float, flags: Flag = Flag.NONE) -> list[Sample]:
+        """Count from the last call until `time`, in s, and return the windows that ended.
+
+        Everything is taken to have moved evenly from its last pose to its present one. An
+        earlier time restarts. `flags` go on every window that this stretch touches.
+        """
+        if time < self._time:
+            self.restart()
+            self._time, self._world = time, self._scene.carriers.world()
+        if self._version != self._scene.version:
+            self._enrol(time)
+        self._count(time)
+        samples = []
+        for counter in self._counters.values():
+            touched = flags if time > self._time else Flag.NONE
+            while time >= (counter.window + 1) * counter.period - _ROUNDING:
+                samples.append(self._close(counter, counter.flags | touched))
+            if touched and time > counter.window * counter.period + _ROUNDING:
+                counter.flags |= touched
+        self._time, self._world = time, self._scene.carriers.world()
+        return sorted(samples, key=lambda sample: sample.reading.time)
+
+    def _enrol(self, time: float) -> None:
+        self._version, self._world = self._scene.version, self._scene.carriers.world()
+        self._counters = {
+            detector: self._counters.get(detector)
+            or _Counter(
+                detector,
+                random_stream(self._seed, detector.name),
+                self._scene.carriers.index(detector.carrier),
+                math.ceil((time - _ROUNDING) * detector.update_rate),
+            )
+            for detector in self._scene.detectors
+        }
+
+    def _count(self, time: float) -> None:
+        due = [(t, counter) for counter in self._counters.values() for t in counter.due(time)]
+        if not due:
+            return
+        before, after, span = self._world, self._scene.carriers.world(), time - self._time
+        step = np.abs(after - before)
+        moving = (step.reshape(-1, 16).max(axis=1) > STILL) & (
+            step[:, :3, 3].max(axis=1) <= TELEPORT_SPEED * span
+        )
+        shares = np.clip((np.array([t for t, _ in due]) - self._time) / max(span, 1e-12), 0, 1)
+        counters = [counter for _, counter in due]
+        riders = np.array([counter.carrier for counter in counters])
+        poses = interpolate(before[riders], after[riders], np.where(moving[riders], shares, 1.0))
+        poses = poses @ np.array([counter.detector.pose for counter in counters])
+        shields = self._scene.field_carriers()
+        shields = shields[moving[shields]]
+        if not len(shields):
+            self._trace(after, counters, poses)
+            return
+        for share in np.unique(shares):
+            world = after.copy()
+            world[shields] = interpolate(before[shields], after[shields], share)
+            rows = np.flatnonzero(shares == share)
+            self._trace(world, [counters[row] for row in rows], poses[rows])
+
+    def _trace(self, world: Floats, counters: list[_Counter], poses: Floats) -> None:
+        """Add each counter's rate at its pose. Where nothing has moved, the last rate holds."""
+        field = self._scene.placed_field(world)
+        state = self._version, field.changes
+        last = [c.traced if c.traced and c.traced[0] == state else None for c in counters]
+        rates = np.array([known[2] if known else 0.0 for known in last])
+        stale = np.array([known is None for known in last])
+        if not stale.all():
+            then = np.array([known[1] if known else poses[i] for i, known in enumerate(last)])
+            stale |= np.abs(poses - then).reshape(-1, 16).max(axis=1) > STILL
+        rows = np.flatnonzero(stale)
+        rates[rows] = field.rates(poses[rows], [counters[row].detector for row in rows])
+        for counter, pose, rate, is_new in zip(counters, poses, rates.tolist(), stale, strict=True):
+            counter.rates.append(rate)
+            counter.poses.append(pose)
+            if is_new:
+                counter.traced = state, pose, rate
+
+    def _close(self, counter: _Counter, flags: Flag) -> Sample:
+        detector, period, slices = counter.detector, counter.period, counter.slices
+        rate = sum(counter.rates[:slices]) / slices
+        middle = counter.poses[slices // 2]
+        if slices % 2 == 0:
+            middle = interpolate(counter.poses[slices // 2 - 1][None], middle[None], 0.5)[0]
+        del counter.rates[:slices], counter.poses[:slices]
+        counter.window += 1
+        counter.flags = Flag.NONE
+        mean, end = rate * period, counter.window / detector.update_rate
+        counts = draw_counts(mean, counter.random) if self._noise and detector.noise else mean
+        shown = counts / period, "cps", counts, detector.frame_id, *_aim(detector.pose)
+        return Sample(
+            detector,
+            Reading(end, period, *shown, flags),
+            Reading(end, period, rate, "cps", mean, self._world_frame, *_aim(middle), flags),
+        )
+
+
+def _aim(pose: Floats) -> tuple[Vector, Vector]:
+    (ax, _, _, x), (ay, _, _, y), (az, _, _, z), _ = pose.tolist()
+    return (x, y, z), (ax, ay, az)

@@ -1,0 +1,68 @@
+"""From a world or model file to its models."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from gazebo_radiation.scene.config import Config
+from gazebo_radiation.scene.elements import Element
+from gazebo_radiation.scene.frames import Scope
+from gazebo_radiation.scene.includes import Documents
+from gazebo_radiation.scene.materials import read_material
+from gazebo_radiation.scene.models import ModelReader
+from gazebo_radiation.scene.parts import Material, Model
+from gazebo_radiation.scene.uris import Finder
+from radiation_core.errors import InputError
+from radiation_core.transforms import Floats
+
+
+def read_air(world: Element, config: Config) -> Material | None:
+    """Return what fills the space between the solids."""
+    tag = config.air or world.find("rad:air")
+    return None if tag is None else read_material(tag)[0]
+
+
+class WorldReader:
+    """One file, with all that it includes. A lone model counts as a world that holds it."""
+
+    def __init__(self, path: Path, config: Config) -> None:
+        self._config = config
+        self._warnings: list[str] = []
+        self._finder = Finder([path.parent, path.parent / "models"])
+        self._documents = Documents(self._finder, self._warnings)
+        self._reader = ModelReader(config, self._finder)
+        self._root = self._documents.read(path)
+        worlds = self._root.find_all("world")
+        if not worlds and not self._root.find("model"):
+            raise InputError(self._root.place, "this file holds no <world> and no <model>")
+        for other in worlds[1:]:
+            self._warnings.append(f"{other.place}: only the file's first <world> is read")
+        lone = self._root.make("world", "", self._root.find_all("model"), name=path.stem)
+        self._world = worlds[0] if worlds else lone
+        self.name = self._world.attributes.get("name", path.stem)
+
+    @property
+    def files(self) -> list[Path]:
+        """The files that have been read or found so far."""
+        config = [self._config.path] if self._config.path else []
+        return [*self._documents.files, *self._finder.files, *config]
+
+    def air(self) -> Material | None:
+        return read_air(self._world, self._config)
+
+    def models(self) -> Iterator[Model]:
+        """Yield what stands in the world itself, then each top-level model."""
+        own = self._reader.read_world(self._world)
+        own.warnings += self._warnings
+        yield own
+        scope = Scope(self._world)
+        for element in self._world.find_all("model"):
+            yield self._reader.read(element, scope.pose(element.name, element.place))
+
+    def model(self, name: str | None, pose: Floats | None) -> Model:
+        """Return the file's one model, under another name or at another pose if given."""
+        element = self._root.require("model")
+        if pose is None:
+            pose = Scope(self._world).pose(element.name, element.place)
+        model = self._reader.read(element.with_attributes(name=name or element.name), pose)
+        model.warnings += self._warnings
+        return model
