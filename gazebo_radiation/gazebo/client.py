@@ -68,10 +68,14 @@ class Client:
     def play(self) -> None:
         self._control(pause=False)
 
-    def set_pace(self, real_time_factor: float, step_size: float) -> None:
-        """Set how fast the world tries to run, and its physics step in s."""
+    def set_pace(self, real_time_factor: float, step_size: float, gravity: float = 9.8) -> None:
+        """Set how fast the world tries to run, and its physics step in s.
+
+        The same request sets gravity, in m/s² downwards. Gazebo takes an absent one as zero.
+        """
         physics = message("physics.Physics")
         request = physics(real_time_factor=real_time_factor, max_step_size=step_size)
+        request.gravity.z = -gravity
         self._command("set_physics", request)
 
     def reset(self) -> None:

@@ -10,7 +10,7 @@ from gazebo_radiation.gazebo.requester import Requester
 from gazebo_radiation.geometry.shapes import MeshCopy
 from gazebo_radiation.scene.config import Config
 from gazebo_radiation.scene.elements import Element, parse_xml
-from gazebo_radiation.scene.frames import IDENTITY, relative_to
+from gazebo_radiation.scene.frames import read_pose, relative_to
 from gazebo_radiation.scene.models import ModelReader
 from gazebo_radiation.scene.parts import Material, Model
 from gazebo_radiation.scene.spelling import check_spelling
@@ -56,7 +56,9 @@ class LiveReader:
         element = root.require("model").with_attributes(name=entity.name)
         if "<uri>" in text:
             _use_resolved_paths(element, entity)
-        model = ModelReader(self._config, Finder(self._folders)).read(element, IDENTITY)
+        # The state has the last word on the pose. This one has all its digits, if they agree.
+        pose = read_pose(element.find("pose"))
+        model = ModelReader(self._config, Finder(self._folders)).read(element, pose)
         model.warnings += [*warnings, *_merged_link_warnings(element)]
         for solid in model.solids:
             if solid.material is not None and isinstance(shape := solid.shape(), MeshCopy):

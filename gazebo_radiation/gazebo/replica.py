@@ -85,7 +85,7 @@ class Replica:
         for key in sorted(new):
             if new[key].kind == "model" and new[key].parent == self._world:
                 self._create(new[key])
-        for key in self._owners.keys() & entities - self._streamed:
+        for key in (self._owners.keys() & set(entities)) - self._streamed:
             if (pose := rounded_pose(entities[key])) is not None:
                 self._take_rounded(key, pose)
 
