@@ -40,3 +40,25 @@ def gzrad(capsys):
         return status, *capsys.readouterr()
 
     return call
+
+
+@pytest.fixture
+def live(ros, env, tmp_path):
+    """Starts Gazebo and the sensor node on request, and ends them after the test."""
+    from live_sensors import Live
+
+    with Live(ros, env, tmp_path) as session:
+        yield session
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write a file in the test's folder, and return its path."""
+
+    def write_file(text, name="world.sdf"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+        return path
+
+    return write_file

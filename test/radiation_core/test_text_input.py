@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+
+from radiation_core import units
+from radiation_core.errors import InputError
+from radiation_core.files import write_atomic
+from radiation_core.tables import read_table
+from radiation_core.yaml_files import read_yaml
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "expected"),
+    [
+        ("0.0896 1/cm", units.ATTENUATION, 8.96),
+        ("0,0896 cm⁻¹", units.ATTENUATION, 8.96),
+        ("8.96/m", units.ATTENUATION, 8.96),
+        ("120 cpm", units.COUNT_RATE, 2),
+        ("2.5e2\u00a0cps", units.COUNT_RATE, 250),
+        ("19.7 µs", units.TIME, 19.7e-6),
+        ("4 cm²", units.AREA, 4),
+        ("180°", units.ANGLE, np.pi),
+    ],
+)
+def test_a_quantity_is_read_as_people_write_it(text, kind, expected):
+    assert units.parse_quantity(text, kind, None) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "text", ["", "cps", "1,000 cps", "1.000,5 cps", "inf cps", "1e999 cps", "3 m"]
+)
+def test_a_doubtful_quantity_is_refused(text):
+    with pytest.raises(InputError):
+        units.parse_quantity(text, units.COUNT_RATE, None)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x,y,z\n1.5,-2,0.25\n3,4,5\n",
+        "\ufeffSurvey, north hall\n\nX;Y;Z\n1,5;-2;0,25\n;;\n3;4;5",
+        'id\tz [cm]\tx (mm)\ty_m\n"a b"\t25\t1500\t-2\nb\t500\t3000\t4\n',
+        'x, y, z,\n"1,5", −2, "0,25",\n# moved\n3, 4, 5,\n',
+        "x y z\n1.5   -2 0.25\n3 4 5\n",
+    ],
+)
+def test_points_are_read_as_spreadsheets_save_them(write, text):
+    points = read_table(write(text, "points.csv"), "xyz").points()
+
+    np.testing.assert_allclose(points, [[1.5, -2, 0.25], [3, 4, 5]])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("x;y;z\n1;2;3\n1,234;2;3", r":3: column 'x': '1,234' is ambiguous"),
+        ("x;y;z\n1,5;2;3\n1.234;2;3", r":3: column 'x': '1.234' is ambiguous"),
+        ("x,y,z\n1,5,2,3", ":2: this row has 4 cells"),
+        ("x,y,z\n1,2", ":2: column 'z': no value"),
+        ("x,y,z\n1,nan,2", ":2: column 'y': 'nan' is not a finite"),
+        ("x,y,z (furlong)\n1,2,3", ":1: unknown unit"),
+        ("a,b,c\n1,2,3", ":1: no header"),
+    ],
+)
+def test_a_doubtful_table_is_refused_with_its_line(write, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read_table(write(text, "points.csv"), "xyz").points()
+
+
+def test_yaml_aliases_that_multiply_are_refused(write):
+    lines = ["a0: &a0 [x]", *(f"a{i}: &a{i} [{f'*a{i - 1},' * 10}]" for i in range(1, 12))]
+
+    with pytest.raises(InputError, match="more entries than the limit"):
+        read_yaml(write("\n".join(lines), "bomb.yaml"))
+
+
+def test_a_failed_write_leaves_nothing_behind(tmp_path):
+    (tmp_path / "taken").mkdir()
+
+    with pytest.raises(InputError, match="cannot write"):
+        write_atomic(tmp_path / "taken", "text")
+
+    assert [path.name for path in tmp_path.iterdir()] == ["taken"]

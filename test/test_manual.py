@@ -1,0 +1,43 @@
+"""The manual's examples work as printed."""
+
+import math
+import re
+from pathlib import Path
+
+import pytest
+
+from gazebo_radiation import load_scene
+from sdf_text import solid_angle
+
+ROOT = Path(__file__).parents[1]
+
+
+def examples(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
+
+
+def test_the_world_and_its_yaml_file_load_with_no_warning(write):
+    world = write(examples("describing.md", "xml")[0])
+
+    scene = load_scene(world, write(examples("describing.md", "yaml")[0], "radiation.yaml"))
+
+    drum = 900 * solid_angle(2) * math.exp(-57 * 0.29)
+    assert scene.field([2, 0, 0]) == pytest.approx(drum + 40 * solid_angle(math.sqrt(2)))
+    assert (len(scene.detectors), scene.warnings) == (2, [])
+
+
+def test_the_macro_puts_a_detector_on_a_link(write):
+    head = '<robot name="r" xmlns:xacro="http://www.ros.org/wiki/xacro"><link name="base_link"/>'
+
+    scene = load_scene(write(f"{head}{examples('describing.md', 'xml')[1]}</robot>", "r.xacro"))
+
+    assert scene.pose_of(scene.detectors[0])[:3, 3] == pytest.approx([0.2, 0.1, 0.3])
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *ROOT.glob("docs/*.md")], ids=lambda p: p.name
+)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
+
+    assert [target for target in targets if not (page.parent / target).exists()] == []
