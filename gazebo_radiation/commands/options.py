@@ -25,6 +25,8 @@ def open_scene(world: Path, config: Path | None) -> tuple["Scene", list[str]]:
 
     scene = load_scene(world, config)
     warnings = scene.warnings + ([] if scene.sources else ["the world has no source"])
+    if scene.solids and not any(solid.material for solid in scene.solids):
+        warnings.append("no solid has a material, so nothing shields")
     for warning in warnings:
         warn(warning)
     return scene, warnings

@@ -22,6 +22,7 @@ class Rule:
     used: bool = False
 
     def __post_init__(self) -> None:
+        self.plain = len(re.sub(r"[*?]|\[.*?\]", "", self.element.tag))  # how specific it is
         self._match = re.compile(fnmatch.translate(self.element.tag)).match
 
     def level(self, names: Sequence[str]) -> int | None:
@@ -51,9 +52,9 @@ class Config:
 
 
 def matching(rules: list[Rule], names: Sequence[str]) -> list[Rule]:
-    """Return the rules that apply to a thing, weakest first: outer matches, then file order."""
+    """Return the rules that apply to a thing, weakest first: outer matches, then vague patterns."""
     levels = [(level, rule) for rule in rules if (level := rule.level(names)) is not None]
-    return [rule for _, rule in sorted(levels, key=lambda pair: pair[0])]
+    return [rule for _, rule in sorted(levels, key=lambda pair: (pair[0], pair[1].plain))]
 
 
 def read_config(path: Path | str | None) -> Config:
@@ -83,11 +84,24 @@ def read_config(path: Path | str | None) -> Config:
 def _to_element(key: str, entry: Entry, folder: Path) -> Element:
     """Give YAML the shape of our tags, so that one reader serves both."""
     element = Element(key, entry.place, folder=folder)
-    if isinstance(entry.value, dict):
+    if key == "pose":
+        element.text = _pose_text(entry)
+    elif isinstance(entry.value, dict):
         element.children = [_to_element(k, item, folder) for k, item in entry.value.items()]
     else:
         element.text = _to_text(entry)
     return element
+
+
+def _pose_text(entry: Entry) -> str:
+    """A pose is three or six numbers, or a mapping of some of them by name."""
+    if not isinstance(entry.value, dict):
+        text = _to_text(entry)
+        return f"{text} 0 0 0" if len(text.split()) == 3 else text
+    names = ["x", "y", "z", "roll", "pitch", "yaw"]
+    for name in entry.value.keys() - names:
+        raise unknown(entry.value[name].place, "key of a pose", name, names)
+    return " ".join(_to_text(entry.value[name]) if name in entry.value else "0" for name in names)
 
 
 def _to_text(entry: Entry) -> str:

@@ -65,6 +65,8 @@ class Element:
     def numbers(self, tag: str, *default: float) -> tuple[float, ...]:
         """Return the numbers in a child, as many as there are defaults."""
         child = self.find(tag)
+        if child is not None and (child.attributes or child.children):
+            raise InputError(child.place, f"<{tag}> takes plain numbers, in metres or radians")
         if child is None or not child.text:
             return default
         return parse_numbers(child.text, len(default), f"<{tag}>", child.place)

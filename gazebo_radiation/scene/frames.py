@@ -21,6 +21,8 @@ def read_pose(pose: Element | None) -> Floats:
     for name in pose.attributes:
         if name not in _POSE_ATTRIBUTES and ":" not in name:
             raise unknown(pose.place, "attribute of <pose>", name, _POSE_ATTRIBUTES)
+    if pose.children:
+        raise InputError(pose.place, "a pose is six numbers in a row: x y z roll pitch yaw")
     if not pose.text:
         return IDENTITY
     form = pose.attributes.get("rotation_format", "euler_rpy")
@@ -32,7 +34,10 @@ def read_pose(pose: Element | None) -> Floats:
     if form != "euler_rpy":
         raise unknown(pose.place, "rotation_format", form, ["euler_rpy", "quat_xyzw"])
     numbers = parse_numbers(pose.text, 6, "<pose>", pose.place)
-    in_degrees = is_true(pose.attributes.get("degrees", ""))
+    degrees = pose.attributes.get("degrees", "false")
+    if degrees.strip().lower() not in ("true", "false", "0", "1"):
+        raise InputError(pose.place, f"degrees must be true or false, not {degrees!r}")
+    in_degrees = is_true(degrees)
     return from_xyz_rpy(
         *numbers[:3], *(map(math.radians, numbers[3:]) if in_degrees else numbers[3:])
     )

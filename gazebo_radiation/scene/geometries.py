@@ -25,17 +25,20 @@ _PRIMITIVES: dict[str, tuple[Callable[..., shapes.Shape], dict[str, tuple[float,
 Loader = Callable[[], shapes.Shape]
 
 
-def read_geometry(geometry: Element, finder: Finder, notes: list[str]) -> tuple[Loader, Floats]:
+def read_geometry(
+    geometry: Element, finder: Finder, notes: list[str], shields: bool
+) -> tuple[Loader, Floats]:
     """Return a function that makes the shape, and the shape's pose in the geometry's frame.
 
     A mesh's file is found now and read by that function, which adds its repairs to `notes`.
+    A shape that `shields` must give all its sizes, where SDF would take a default.
     """
     found = [child for child in geometry.children if ":" not in child.tag]
     if len(found) != 1:
         raise InputError(geometry.place, f"<geometry> needs one shape, and has {len(found)}")
     element = found[0]
     if element.tag in _PRIMITIVES:
-        shape = _primitive(element)
+        shape = _primitive(element, shields)
         return lambda: shape, IDENTITY
     if element.tag == "plane":
         return shapes.Plane, _plane_pose(element)
@@ -53,12 +56,14 @@ def _check_children(element: Element, known: list[str]) -> None:
             raise unknown(child.place, f"tag in <{element.tag}>", child.tag, known)
 
 
-def _primitive(element: Element) -> shapes.Shape:
+def _primitive(element: Element, shields: bool) -> shapes.Shape:
     make, defaults = _PRIMITIVES[element.tag]
     _check_children(element, list(defaults))
     sizes = []
     for tag, default in defaults.items():
         numbers = element.numbers(tag, *default)
+        if shields and not element.value(tag):
+            raise InputError(element.place, f"this <{element.tag}> needs its <{tag}>")
         if not 0 < min(numbers) <= max(numbers) < 1e9:
             cause = f"<{tag}> must be more than 0 and less than 1e9 m, not {element.value(tag)!r}"
             raise InputError(element.require(tag).place, cause)

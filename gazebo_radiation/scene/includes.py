@@ -52,6 +52,8 @@ class Documents:
 
     def _parse(self, path: Path) -> Element:
         text = read_text(path)
+        if path.suffix in (".yaml", ".yml"):
+            raise InputError(Place(str(path)), "a YAML file is no world. Give it with --config.")
         if is_xacro(path, text):
             text = expand_xacro(path, keep_places=True)
         root = parse_xml(text, str(path), path.parent)

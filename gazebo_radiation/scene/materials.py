@@ -14,6 +14,8 @@ def read_material(element: Element) -> tuple[Material | None, str]:
     settings = Settings.of(element, "material", _KEYS, text_key="name")
     name, fill = settings.text("name", ""), settings.choice("fill", ["collision", "visual"])
     if name.lower() == "none":
+        if "mu" in settings:
+            raise InputError(element.place, "'none' is transparent, and takes no mu")
         return None, fill
     if "mu" not in settings:
         raise InputError(element.place, 'this material needs its coefficient, such as mu="20 1/m"')

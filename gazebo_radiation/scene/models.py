@@ -95,6 +95,8 @@ class ModelReader:
         if site.element.tag == "link":
             for holder in site.element.find_all("collision", "visual"):
                 self._add_solid(model, site, holder, holder.find("rad:material") or material)
+            if site.element.find("visual") and not site.element.find("collision"):
+                own = material
         for member in site.element.find_all("link", "model", "frame"):
             names = (*site.names, _scoped(site.names[-1], member.name))
             pose = site.scope.pose(member.name, member.place)
@@ -105,9 +107,9 @@ class ModelReader:
             else:
                 inner = _Site(names, member, site.scope, member.name)
             yield from self._visit(inner, model, material)
-        if own is not None and read_material(own)[0] and len(model.solids) == solids_before:
+        if own is not None and len(model.solids) == solids_before and read_material(own)[0]:
             model.warnings.append(
-                f"{own.place}: this material fills nothing, because {site.names[-1]} has no "
+                f"{own.place}: this material fills nothing in {site.names[-1]}, which has no "
                 'collision shape. To fill its visual shapes, add fill="visual".'
             )
 
@@ -133,7 +135,7 @@ class ModelReader:
         geometry = holder.find("geometry") or holder.make("geometry")
         kind = geometry.children[0].tag if geometry.children else "empty"
         try:
-            shape, offset = read_geometry(geometry, self._finder, model.warnings)
+            shape, offset = read_geometry(geometry, self._finder, model.warnings, bool(material))
             if material is not None:
                 shape()
         except InputError as error:

@@ -39,7 +39,8 @@ def expand_xacro(path: Path, keep_places: bool = False) -> str:
         try:
             return minidom.parseString(_mark_places(text, filename) if keep_places else text)
         except ExpatError as error:
-            raise InputError(Place(filename, error.lineno), f"broken XML: {error}") from None
+            cause = f"broken XML: {error}. Declare each prefix on <robot>, as xmlns:rad=..."
+            raise InputError(Place(filename, error.lineno), cause) from None
 
     def find(package: str) -> str:
         if (folder := find_package(package, path.parent)) is None:
@@ -70,6 +71,11 @@ def _mark_places(text: str, file: str) -> str:
 
 def _line_of(file: str, cause: str) -> int | None:
     """Find the line that holds the name which xacro complains of. It gives no line itself."""
-    names = re.findall(r"xacro:\w+|(?<=['\"])[^'\" ]+(?=['\"])", cause)
+    names = re.findall(r"xacro:\w+|(?<=['\"])[^'\" ]+(?=['\"])|(?<=argument )\w+", cause)
     lines = read_text(Path(file)).split("\n") if Path(file).is_file() else []
-    return next((i for name in names for i, line in enumerate(lines, 1) if name in line), None)
+    for name in names:
+        used = re.compile(rf"(<|\$[{{(][^}})]*\b){re.escape(name)}\b")
+        for number, line in enumerate(lines, 1):
+            if used.search(line):
+                return number
+    return None

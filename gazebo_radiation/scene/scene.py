@@ -98,6 +98,8 @@ class Scene:
         if len(found) > 1:
             names = ", ".join(detector.name for detector in found[:10])
             raise InputError(None, f"several detectors are called {name!r}: {names}")
+        if not self.detectors:
+            raise InputError(None, f"unknown detector {name!r}: the world has none")
         if not found:
             raise unknown(None, "detector", name, [detector.name for detector in self.detectors])
         return found[0]

@@ -5,6 +5,7 @@ As in Gazebo, a link on a fixed joint is merged into its parent and stays only a
 
 from gazebo_radiation.scene.elements import Element, is_true
 from gazebo_radiation.scene.frames import relative_to
+from gazebo_radiation.scene.spelling import check_lookalike, is_ours
 from radiation_core.errors import InputError, nearest, unknown
 
 LUMP = "_fixed_joint_lump__"
@@ -12,10 +13,13 @@ LUMP = "_fixed_joint_lump__"
 
 def urdf_to_sdf(robot: Element, warnings: list[str]) -> Element:
     """Return an <sdf> element with one model."""
-    links = {link.name: link for link in robot.find_all("link")}
+    links = _by_name([(link.name, link) for link in robot.find_all("link")], "is defined twice")
     if not links:
         raise InputError(robot.place, "this <robot> has no <link>")
-    joints = {_link_name(joint, "child", links): joint for joint in robot.find_all("joint")}
+    held = [(_link_name(joint, "child", links), joint) for joint in robot.find_all("joint")]
+    joints = _by_name(held, "is the child of two joints")
+    for name in [name for name in links if name not in joints][1:]:
+        raise InputError(links[name].place, f"no joint holds the link {name!r}")
     extensions = _extensions(robot, links)
     parents = {child: _link_name(joint, "parent", links) for child, joint in joints.items()}
     merged = {
@@ -41,6 +45,14 @@ def urdf_to_sdf(robot: Element, warnings: list[str]) -> Element:
     return robot.make("sdf", "", [robot.make("model", "", children, name=robot.name)])
 
 
+def _by_name(pairs: list[tuple[str, Element]], fault: str) -> dict[str, Element]:
+    found: dict[str, Element] = {}
+    for name, element in pairs:
+        if found.setdefault(name, element) is not element:
+            raise InputError(element.place, f"the link {name!r} {fault}")
+    return found
+
+
 def _link_name(joint: Element, role: str, links: dict[str, Element]) -> str:
     end = joint.require(role)
     name = end.attributes.get("link", "")
@@ -60,7 +72,7 @@ def _extensions(robot: Element, links: dict[str, Element]) -> dict[str, list[Ele
     joints = [joint.name for joint in robot.find_all("joint")]
     extensions: dict[str, list[Element]] = {}
     for block in robot.children:
-        ours = next((e for e in block.walk() if e.tag.startswith("rad:") or _is_ours(e)), None)
+        ours = next(filter(is_ours, block.walk()), None)
         reference = block.attributes.get("reference", "")
         if ours is not None and block.tag != "gazebo":
             raise InputError(
@@ -72,24 +84,26 @@ def _extensions(robot: Element, links: dict[str, Element]) -> dict[str, list[Ele
                 raise InputError(block.place, f"{reference!r} is a joint. Refer to a link.")
             raise unknown(block.place, "link", reference, links)
         if block.tag == "gazebo":
+            for name in block.attributes:
+                if name != "reference" and ":" not in name and ours is not None:
+                    raise unknown(block.place, "attribute of <gazebo>", name, ["reference"])
+            for tag in block.children:
+                if not tag.tag.startswith("rad:"):
+                    check_lookalike(tag, block)
             extensions.setdefault(reference, []).extend(block.children)
     return extensions
 
 
-def _is_ours(element: Element) -> bool:
-    return element.tag == "sensor" and element.attributes.get("gz:type") == "radiation"
-
-
 def _origin(parent: Element, frame: str) -> Element:
     for child in parent.children:
-        if child.tag != "origin" and nearest(child.tag, ["origin"], cutoff=0.75):
-            raise unknown(child.place, "tag", child.tag, ["origin"])
+        if child.tag == "pose" or (child.tag != "origin" and nearest(child.tag, ["origin"], 0.75)):
+            raise InputError(child.place, f"unknown tag {child.tag!r}. Did you mean 'origin'?")
     origin = parent.find("origin") or parent.make("origin")
     for name in origin.attributes.keys() - {"xyz", "rpy"}:
         raise unknown(origin.place, "attribute of <origin>", name, ["xyz", "rpy"])
     xyz, rpy = (origin.attributes.get(name, "0 0 0") for name in ("xyz", "rpy"))
-    if len(xyz.split()) != 3 or len(rpy.split()) != 3:
-        raise InputError(origin.place, "xyz and rpy each need three numbers")
+    if origin.text or len(xyz.split()) != 3 or len(rpy.split()) != 3:
+        raise InputError(origin.place, 'write <origin xyz="X Y Z" rpy="ROLL PITCH YAW"/>')
     return origin.make("pose", f"{xyz} {rpy}", relative_to=frame)
 
 
@@ -134,6 +148,9 @@ def _geometry(geometry: Element) -> Element:
     """URDF gives a shape's sizes as attributes, and SDF as children."""
     shapes = []
     for shape in geometry.children:
+        if shape.children:
+            cause = f"in URDF, the sizes of a <{shape.tag}> are attributes, not tags"
+            raise InputError(shape.place, cause)
         sizes = shape.attributes.items()
         children = [shape.make("uri" if key == "filename" else key, text) for key, text in sizes]
         shapes.append(shape.make(shape.tag, "", children))

@@ -36,6 +36,8 @@ class WorldReader:
             raise InputError(self._root.place, "this file holds no <world> and no <model>")
         for other in worlds[1:]:
             self._warnings.append(f"{other.place}: only the file's first <world> is read")
+        for stray in self._root.find_all("model") if worlds else ():
+            self._warnings.append(f"{stray.place}: this <model> is outside the world, and ignored")
         lone = self._root.make("world", "", self._root.find_all("model"), name=path.stem)
         self._world = worlds[0] if worlds else lone
         self.name = self._world.attributes.get("name", path.stem)

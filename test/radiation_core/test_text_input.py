@@ -40,6 +40,7 @@ def test_a_doubtful_quantity_is_refused(text):
         "\ufeffSurvey, north hall\n\nX;Y;Z\n1,5;-2;0,25\n;;\n3;4;5",
         'id\tz [cm]\tx (mm)\ty_m\n"a b"\t25\t1500\t-2\nb\t500\t3000\t4\n',
         'x, y, z,\n"1,5", −2, "0,25",\n# moved\n3, 4, 5,\n',
+        "# x y z of the drums\nid,x,y,z\n#1,1.5,-2,0.25\n#2,3,4,5\n",
         "x y z\n1.5   -2 0.25\n3 4 5\n",
     ],
 )
@@ -55,9 +56,12 @@ def test_points_are_read_as_spreadsheets_save_them(write, text):
         ("x;y;z\n1;2;3\n1,234;2;3", r":3: column 'x': '1,234' is ambiguous"),
         ("x;y;z\n1,5;2;3\n1.234;2;3", r":3: column 'x': '1.234' is ambiguous"),
         ("x,y,z\n1,5,2,3", ":2: this row has 4 cells"),
+        ("x,y,z\n1,2,3\nx,z,y\n1,2,3", ":3: column 'x'"),
+        ("# units: mm\nx,y,z\n1,2,3", ":1: x, y and z are in metres unless"),
+        ("x (cm),y,z\n1,2,3", ":1: give a unit for each"),
         ("x,y,z\n1,2", ":2: column 'z': no value"),
         ("x,y,z\n1,nan,2", ":2: column 'y': 'nan' is not a finite"),
-        ("x,y,z (furlong)\n1,2,3", ":1: unknown unit"),
+        ("x (m),y (m),z (furlong)\n1,2,3", ":1: unknown unit"),
         ("a,b,c\n1,2,3", ":1: no header"),
     ],
 )

@@ -93,7 +93,7 @@ def test_the_yaml_file_wins_over_tags(write):
         """version: 1
 sources:
   emitter: {rate_at_1m: 60 cpm}
-  "wall*": {rate_at_1m: 7 cps, pose: [0, 0, 1, 0, 0, 0]}
+  "wall*": {rate_at_1m: 7 cps, pose: {z: 1}}
   world: {name: loose, rate_at_1m: 3 cps, pose: 1 2 3 0 0 0}
 materials:
   "wall::link::shape": {mu: 0.02 1/cm}
@@ -204,6 +204,12 @@ def strength(text):
         (model("m", at=("nan",)), "6 finite numbers"),
         ('<model name="m"><pose relative_to="nowhere"/></model>', "unknown frame 'nowhere'"),
         ('<model name="m"><pose relative_to="m"/></model>', "relative to each other"),
+        (model("m", collision('<box size="1 1 1"/>', mu(1))), "needs its <size>"),
+        (model("m", f"<plugin>{source()}</plugin>"), "has no effect"),
+        (f'<link name="l">{source()}</link>', "has no effect"),
+        (model("m", source().replace("rad:", "rad_")), "Did you mean 'rad:source'"),
+        (model("m", extra="<material>concrete</material>"), "Did you mean 'rad:material'"),
+        (model("m", "<pose><x>1</x></pose>"), "six numbers in a row"),
         (EMITTER, "used twice"),
         ('<model name="m"><link name="l"></model>', "broken XML: mismatched tag"),
         ("<include><uri>model://absent</uri></include>", "cannot find the model"),
