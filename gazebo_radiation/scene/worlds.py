@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from gazebo_radiation.scene.classic import SavedState, with_classic_models
 from gazebo_radiation.scene.config import Config
 from gazebo_radiation.scene.elements import Element
 from gazebo_radiation.scene.frames import Scope
@@ -39,7 +40,7 @@ class WorldReader:
         for stray in self._root.find_all("model") if worlds else ():
             self._warnings.append(f"{stray.place}: this <model> is outside the world, and ignored")
         lone = self._root.make("world", "", self._root.find_all("model"), name=path.stem)
-        self._world = worlds[0] if worlds else lone
+        self._world = with_classic_models(worlds[0], self._warnings) if worlds else lone
         self.name = self._world.attributes.get("name", path.stem)
 
     @property
@@ -56,9 +57,11 @@ class WorldReader:
         own = self._reader.read_world(self._world)
         own.warnings += self._warnings
         yield own
-        scope = Scope(self._world)
+        scope, state = Scope(self._world), SavedState(self._world)
         for element in self._world.find_all("model"):
-            yield self._reader.read(element, scope.pose(element.name, element.place))
+            model = self._reader.read(element, scope.pose(element.name, element.place))
+            state.apply(model)
+            yield model
 
     def model(self, name: str | None, pose: Floats | None) -> Model:
         """Return the file's one model, under another name or at another pose if given."""
