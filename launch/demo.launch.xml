@@ -6,7 +6,15 @@
   <arg name="seed" default="0" description="Seed of the counting noise"/>
   <arg name="gui" default="false" description="Open Gazebo's window"/>
   <arg name="rviz" default="true" description="Open RViz"/>
+  <arg name="domain" default="49" description="The demo's own ROS_DOMAIN_ID"/>
   <let name="share" value="$(find-pkg-share gazebo_radiation)"/>
+
+  <!-- The demo publishes cmd_vel, which no real robot must hear. -->
+  <set_env name="ROS_DOMAIN_ID" value="$(var domain)"/>
+  <set_env name="ROS_AUTOMATIC_DISCOVERY_RANGE" value="LOCALHOST"/>
+  <set_env name="ROS_LOCALHOST_ONLY" value="1"/> <!-- the same, for Humble -->
+  <set_env name="GZ_PARTITION" value="gzrad-demo-$(var domain)"/>
+  <set_env name="GZ_IP" value="127.0.0.1"/>
 
   <executable name="gazebo" cmd="gz sim -s -r $(var share)/worlds/demo.sdf" output="screen"/>
   <executable name="gazebo_gui" cmd="gz sim -g" output="screen" if="$(var gui)"/>

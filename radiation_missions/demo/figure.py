@@ -70,12 +70,14 @@ def _draw_curves(rate_axes: Axes, dose_axes: Axes, comparison: Comparison) -> No
     for name, run in comparison.runs.items():
         times = [0.0, *(reading.time for reading in run.truth)]
         rates = [reading.value for reading in run.truth]
-        rate_axes.stairs(rates, times, linewidth=1.5, **_STYLES[name])
+        rate_axes.stairs(rates, times, baseline=None, linewidth=1.5, **_STYLES[name])
         doses = np.cumsum([0.0, *(reading.dose for reading in run.truth)])
         dose_axes.plot(times, doses, label=name, **_STYLES[name])
     rate_axes.set(title="True rate at the detector", ylabel=f"rate ({comparison.rate_unit})")
     dose_axes.set(title="Dose", ylabel=f"dose ({comparison.dose_unit})")
+    rate_axes.set_yscale("log")
+    dose_axes.set_ylim(bottom=0)
     dose_axes.legend(loc="upper left")
     for axes in (rate_axes, dose_axes):
-        axes.set(xlabel="time (s)", xlim=(0, None), ylim=(0, None))
+        axes.set(xlabel="time (s)", xlim=(0, None))
         axes.grid(alpha=0.3)

@@ -19,8 +19,8 @@ SHARE = share_path("launch").parent
 EXECUTABLES = {point.name: point.module for point in entry_points(group="console_scripts")}
 
 
-def processes(path, **given):
-    """Yield the name and command of what a launch file starts, leaving out the windows."""
+def processes(path, env, **given):
+    """Yield the name and command of what a launch file starts, and apply its settings to `env`."""
     root = ElementTree.parse(path).getroot()
     values = {}
 
@@ -35,9 +35,11 @@ def processes(path, **given):
             values[name] = given.get(name, expand(item.get("default", item.get("value"))))
         elif expand(item.get("if", "true")) == "false":
             continue
+        elif item.tag == "set_env":
+            env[name] = expand(item.get("value"))
         elif item.tag == "include":
             passed = {argument.get("name"): expand(argument.get("value")) for argument in item}
-            yield from processes(expand(item.get("file")), **passed)
+            yield from processes(expand(item.get("file")), env, **passed)
         elif item.tag == "executable":
             yield name, shlex.split(expand(item.get("cmd")))
         else:
@@ -70,7 +72,9 @@ def test_what_the_demo_launches_drives_the_robot_to_a_goal_and_feeds_every_rviz_
     with contextlib.ExitStack() as running:
         children = [
             running.enter_context(Child(name, command, env))
-            for name, command in processes(SHARE / "launch/demo.launch.xml", rviz="false")
+            for name, command in processes(
+                SHARE / "launch/demo.launch.xml", env, rviz="false", domain=env["ROS_DOMAIN_ID"]
+            )
         ]
         ros = running.enter_context(join_ros(env, lambda: [child.check() for child in children]))
         node, odometry, commands, masks, ticks = ros.node, [], [], [], []

@@ -13,6 +13,7 @@ from sensor_msgs.msg import PointCloud2
 from radiation_core.grid import Grid
 from radiation_core.processes import Child
 from radiation_core.reading import Reading
+from radiation_core.resources import share_path
 from radiation_core.ros import qos
 from radiation_core.ros.grids import grid_from_message, grid_to_message
 from radiation_core.ros.node import to_stamp
@@ -81,3 +82,14 @@ def test_a_bad_parameter_ends_the_node_with_one_message(parameter, cause, env):
     assert result.returncode == 2
     assert cause in result.stderr
     assert "Traceback" not in result.stderr
+
+
+@pytest.mark.parametrize("namespace", ["/", "/fleet/robot"])
+def test_the_shipped_parameter_file_reaches_the_node_in_any_namespace(namespace, env, tmp_path):
+    file = tmp_path / "layer.yaml"
+    file.write_text(share_path("config/layer.yaml").read_text().replace("50 cps", "5 cps"))
+    command = [*COMMAND, "--params-file", file, "-r", f"__ns:={namespace}"]
+
+    result = subprocess.run(command, env=env, capture_output=True, text=True, timeout=60)
+
+    assert "'5 cps' is not above" in result.stderr
