@@ -30,7 +30,8 @@ def test_a_grid_is_centred_on_its_pose_and_filled_row_by_row(write):
 
 
 def spread(write, kind, count, region="<box><size>4 8 2</size></box>"):
-    settings = f"{region}<model_count>{count}</model_count><distribution><type>{kind}</type></distribution>"
+    settings = f"{region}<model_count>{count}</model_count>"
+    settings += f"<distribution><type>{kind}</type></distribution>"
     return np.array(list(places(population(write, settings)).values()))
 
 
