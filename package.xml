@@ -20,6 +20,9 @@
   <exec_depend>visualization_msgs</exec_depend>
   <exec_depend>launch_xml</exec_depend>
   <exec_depend>launch_ros</exec_depend>
+  <exec_depend>ros2launch</exec_depend>
+  <exec_depend>rviz2</exec_depend>
+  <exec_depend>tf2_ros</exec_depend>
   <exec_depend>xacro</exec_depend>
   <exec_depend>python3-click</exec_depend>
   <exec_depend>python3-collada</exec_depend>
