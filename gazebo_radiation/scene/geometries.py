@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from gazebo_radiation.geometry import shapes
-from gazebo_radiation.geometry.mesh_files import load_mesh
+from gazebo_radiation.geometry.meshes.files import load_mesh
 from gazebo_radiation.scene.elements import Element
 from gazebo_radiation.scene.frames import IDENTITY
 from gazebo_radiation.scene.uris import Finder

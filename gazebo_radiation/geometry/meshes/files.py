@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from gazebo_radiation.geometry.meshes.shells import mend
 from gazebo_radiation.geometry.shapes import Mesh
-from gazebo_radiation.geometry.shells import mend
 from radiation_core.errors import InputError, Place
 
 FORMATS = (".stl", ".obj", ".dae", ".gltf", ".glb")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import trimesh
 
-from gazebo_radiation.geometry.mesh_files import load_mesh
+from gazebo_radiation.geometry.meshes.files import load_mesh
 from gazebo_radiation.geometry.shapes import MeshCopy
 from gazebo_radiation.geometry.tracer import Tracer
 from radiation_core.errors import InputError, Place
