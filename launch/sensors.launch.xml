@@ -7,6 +7,8 @@
   <arg name="noise" default="true" description="Whether readings have counting noise"/>
   <arg name="frame_prefix" default="" description="Put before the frame of every reading"/>
   <arg name="publish_clock" default="false" description="Publish /clock, if no bridge does"/>
+  <arg name="world_file" default="" description="A world to use with poses from ROS, not Gazebo"/>
+  <arg name="world_frame" default="world" description="The frame of the world's origin"/>
 
   <node pkg="gazebo_radiation" exec="radiation_sensors" output="screen">
     <param name="world" value="$(var world)" type="str"/>
@@ -15,5 +17,7 @@
     <param name="noise" value="$(var noise)" type="bool"/>
     <param name="frame_prefix" value="$(var frame_prefix)" type="str"/>
     <param name="publish_clock" value="$(var publish_clock)" type="bool"/>
+    <param name="world_file" value="$(var world_file)" type="str"/>
+    <param name="world_frame" value="$(var world_frame)" type="str"/>
   </node>
 </launch>

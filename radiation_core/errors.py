@@ -32,6 +32,10 @@ class RunError(Exception):
     """The input was sound, but something that the work needs failed or is missing."""
 
 
+class OutOfDataWarning(UserWarning):
+    """A value was asked for where the data behind it do not reach."""
+
+
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
     """Return the known word that is most like `word`, in any letter case."""
     by_lower = {name.lower(): name for name in known}

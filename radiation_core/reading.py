@@ -17,6 +17,7 @@ class Flag(enum.IntFlag):
     SATURATED = 1  # the true rate is higher than the instrument shows
     STALE = 2  # the mirror was behind the running world
     INCOMPLETE = 4  # a shield or a source could not be mirrored
+    OUT_OF_DATA = 8  # the value rests on more than the data cover
 
 
 @dataclass(frozen=True)

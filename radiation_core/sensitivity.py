@@ -1,5 +1,6 @@
 """How a detector's response depends on direction. It looks along its own +x."""
 
+import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,6 +16,19 @@ Sensitivity = Callable[[Floats], Floats]
 def off_axis(directions: Floats) -> Floats:
     """Return each direction's angle from +x, from 0 to π."""
     return np.arctan2(np.hypot(directions[:, 1], directions[:, 2]), directions[:, 0])
+
+
+@functools.lru_cache(maxsize=256)
+def mean_sensitivity(sensitivity: Sensitivity | None) -> float:
+    """Return the mean over all directions, from a Fibonacci lattice on the sphere."""
+    if sensitivity is None:
+        return 1.0
+    index = np.arange(20_000) + 0.5
+    x, turn = 1 - 2 * index / len(index), np.pi * (1 + 5**0.5) * index
+    across = np.sqrt(1 - x * x)
+    return float(
+        sensitivity(np.column_stack([x, across * np.cos(turn), across * np.sin(turn)])).mean()
+    )
 
 
 @dataclass(frozen=True)

@@ -76,6 +76,12 @@ def parse_number(text: str, place: Place | None) -> float:
     return number
 
 
+def plain_unit(written: str) -> str:
+    """Spell a unit as a kind's table does: `µSv / h` is `uSv/h`, and `cm²` is `cm2`."""
+    unit = unicodedata.normalize("NFKC", written).replace("μ", "u").replace("−", "-")
+    return unit.replace("^", "").replace(" ", "")
+
+
 def parse_any(text: str, kinds: list[Kind], place: Place | None) -> tuple[float, Kind]:
     """Read a quantity of one of several kinds, zero or more, and say which kind it was."""
     text = " ".join(text.replace("−", "-").split())
@@ -88,8 +94,7 @@ def parse_any(text: str, kinds: list[Kind], place: Place | None) -> tuple[float,
         raise InputError(place, f"{text!r} has no unit. Write, for instance, '{text} {example}'.")
     if number < 0:
         raise InputError(place, f"the {name} {text!r} is negative")
-    unit = unicodedata.normalize("NFKC", written).replace("μ", "u").replace("−", "-")
-    unit = unit.replace("^", "").replace(" ", "")
+    unit = plain_unit(written)
     for kind in kinds:
         if unit in kind.spellings:
             if not math.isfinite(value := number * kind.spellings[unit]):

@@ -32,10 +32,7 @@ def command(world: Path, config: Path | None, as_json: bool) -> None:
         return {"name": part.name, "position": scene.pose_of(part)[:3, 3].tolist()}
 
     result: dict[str, list[Any]] = {
-        "sources": [
-            located(s) | {"rate_at_1m": s.rate_at_1m, "settings": f"{s.rate_at_1m:g} cps at 1 m"}
-            for s in scene.sources
-        ],
+        "sources": [located(source) | {"settings": source.describe()} for source in scene.sources],
         "detectors": [
             located(d) | {"topic": d.topic, "settings": f"on {d.topic}, {d.describe()}"}
             for d in scene.detectors

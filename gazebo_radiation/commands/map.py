@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gazebo_radiation.commands.options import field_options, open_scene
-from radiation_core.cli import PATH, emit, json_option, progress
+from gazebo_radiation.commands.options import compute, field_options, open_scene
+from radiation_core.cli import PATH, emit, json_option
 from radiation_core.errors import InputError, Place
 
 if TYPE_CHECKING:
@@ -70,8 +70,7 @@ def command(
     protect_inputs([output / name for name in _FILES], scene.files)
     grid = _grid(scene, bounds, resolution)
     points = np.dstack([grid.centres(), np.full(grid.shape, z)])
-    with progress("map", math.prod(grid.shape), "cell") as bar:
-        values = scene.field(points, detector, bar.update)
+    values = compute(scene, points, detector, warnings)
     unit = "cps"
     upper = upper or float(np.quantile(values, 0.9)) or float(values.max()) or 1.0
     array = io.BytesIO()

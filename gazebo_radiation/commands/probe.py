@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gazebo_radiation.commands.options import field_options, open_scene
-from radiation_core.cli import PATH, emit, json_option, progress
+from gazebo_radiation.commands.options import compute, field_options, open_scene
+from radiation_core.cli import PATH, emit, json_option
 from radiation_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -41,8 +41,7 @@ def command(
         raise InputError(None, "give either --at X Y Z or --points CSV")
     places = read_table(points, "xyz").points() if points else np.array(at)
     scene, warnings = open_scene(world, config)
-    with progress("probe", len(places), "point") as bar:
-        values = scene.field(places, detector, bar.update).tolist()
+    values = compute(scene, places, detector, warnings).tolist()
     unit = "cps"
     result: dict[str, Any] = {"values": values, "unit": unit, "points": places.tolist()}
     if explain:

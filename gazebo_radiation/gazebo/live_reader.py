@@ -1,7 +1,7 @@
 """Reading models from the SDF that a running Gazebo gives."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from gazebo_radiation.gazebo.entities import Entity
@@ -39,11 +39,15 @@ class LiveReader:
         self._generate()
         return "\n".join(text for tag, text in self._children() if tag.startswith("rad:"))
 
-    def read_world(self, tags: str) -> tuple[Model, Material | None]:
-        """Return what stands in the world itself, and its air."""
+    def read_world(self, tags: str, files: Iterable[str]) -> tuple[Model, Material | None]:
+        """Return what stands in the world itself, and its air.
+
+        Gazebo does not name the world's file, so a relative path is tried beside the models'.
+        """
+        folders = [*dict.fromkeys(Path(file).parent for file in files if file.startswith("/"))]
         world = parse_xml(f"<world>{tags}</world>", f"world {self._world} in Gazebo")
         check_spelling(world, [])
-        model = ModelReader(self._config, Finder(self._folders)).read_world(world)
+        model = ModelReader(self._config, Finder([*folders, *self._folders])).read_world(world)
         return model, read_air(world, self._config)
 
     def read_model(self, entity: Entity) -> Model:

@@ -189,9 +189,9 @@ class _Link:
         self._valid_from, self._latest, self._sampled = time.monotonic(), 0.0, 0.0
         stamp = seconds(state.stats.sim_time)
         unbroken = 0 <= stamp - self._time <= _LONGEST_GAP
-        self._take_world_tags(tags)
         self._replica.take_snapshot(state.state.entities)
         self._replica.collect(None)
+        self._take_world_tags(tags)
         self.is_synchronised, self._time = True, stamp
         return Tick(stamp, self._flags() | Flag.STALE, restarted=not unbroken)
 
@@ -202,7 +202,7 @@ class _Link:
         if "" in self._scene.models:
             self._scene.remove("")
         try:
-            model, self._scene.air = self._reader.read_world(tags)
+            model, self._scene.air = self._reader.read_world(tags, self._replica.files)
             self._scene.add(model)
         except InputError as error:
             self._world_error = str(error)

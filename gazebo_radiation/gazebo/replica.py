@@ -54,6 +54,10 @@ class Replica:
         return bool(self._pending)
 
     @property
+    def files(self) -> list[str]:
+        return [copy.entity.file for copy in self._copies.values()]
+
+    @property
     def errors(self) -> list[str]:
         return [copy.error for copy in self._failed.values()]
 

@@ -10,11 +10,12 @@ from rosgraph_msgs.msg import Clock
 from gazebo_radiation.gazebo.mirror import Mirror
 from gazebo_radiation.gazebo.modules import missing
 from gazebo_radiation.ros.outlets import Outlets
+from gazebo_radiation.ros.pose_feed import PoseFeed
 from gazebo_radiation.ros.status import RosLog, Status
 from gazebo_radiation.scene.config import read_config
 from gazebo_radiation.scene.feed import Feed, Tick
 from gazebo_radiation.scene.sampler import Sampler
-from gazebo_radiation.scene.scene import Scene
+from gazebo_radiation.scene.scene import Scene, load_scene
 from radiation_core.errors import InputError, Place, RunError
 from radiation_core.reading import Flag
 from radiation_core.ros.node import declare, spin, to_stamp
@@ -34,19 +35,29 @@ class SensorNode(Node):
         prefix = declare(self, "frame_prefix", "", "Put before each reading's frame.")
         frame = declare(self, "world_frame", "world", "The frame of the truth and the markers.")
         clock = declare(self, "publish_clock", False, "Publish /clock, if nothing else does.")
+        file = declare(self, "world_file", "", "A world to use with poses from ROS, not Gazebo.")
+        robots = declare(self, "robots", [""], "With world_file: robots to add, as [NAME=]FILE.")
+        odometry = declare(self, "odometry", ["odom"], "With world_file: the odometry topics.")
         if seed < 0:
             raise InputError(Place("parameter seed"), f"{seed} is negative")
-        scene = Scene(read_config(config or None))
-        if reason := missing():
-            raise RunError(reason)
-        self._feed: Feed = Mirror(scene, world)
+        self._feed: Feed
+        if file:
+            scene = _scene_from_files(file, config, robots)
+            self._feed = PoseFeed(self, scene, frame, prefix, odometry)
+        elif any(robots):
+            raise InputError(Place("parameter robots"), "it needs world_file. Gazebo has its own.")
+        elif reason := missing():
+            raise RunError(f"{reason} For another simulator, set the parameter world_file.")
+        else:
+            scene = Scene(read_config(config or None))
+            self._feed = Mirror(scene, world)
         self._sampler = Sampler(scene, seed, noise, frame)
         self._outlets = Outlets(self, prefix)
         self._status = Status(self, self._feed, frame)
         self._clock_out = self.create_publisher(Clock, "/clock", 10) if clock else None
         self._log = RosLog(self)
         logging.getLogger("gazebo_radiation").addHandler(self._log)
-        self._version, self._time, self._flags = scene.version, 0.0, Flag.NONE
+        self._version, self._time, self._flags = -1, 0.0, Flag.NONE
         self._failure: BaseException | None = None
         self._failed = self.create_guard_condition(self._raise_failure)
         self._stop = threading.Event()
@@ -97,6 +108,14 @@ class SensorNode(Node):
         for sample in samples:
             self._flags |= sample.reading.flags
             self._outlets.publish(sample)
+
+
+def _scene_from_files(world: str, config: str, robots: list[str]) -> Scene:
+    scene = load_scene(world, config or None)
+    for robot in filter(None, robots):
+        name, _, path = robot.rpartition("=")
+        scene.spawn(path, name or None)
+    return scene
 
 
 def main() -> None:

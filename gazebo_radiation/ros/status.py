@@ -68,7 +68,7 @@ class Status:
             self._node.get_logger().info(summary)
             self._summary = summary
         level = DiagnosticStatus.WARN if waiting or not counts["detectors"] else DiagnosticStatus.OK
-        if errors:
+        if errors and not waiting:
             level, summary = DiagnosticStatus.ERROR, errors[0]
         elif flags and not waiting:
             names = " and ".join(str(flag.name).lower() for flag in Flag if flag & flags)

@@ -35,7 +35,7 @@ def stray_sources(scene: Scene) -> list[str]:
         return []
     allowed = max(_FAR_OUTSIDE, float(np.linalg.norm(bounds[1] - bounds[0])))
     warnings = []
-    for source in scene.sources:
+    for source in scene.placed_field().sources:
         position = scene.pose_of(source)[:3, 3]
         distance = np.linalg.norm(position - np.clip(position, *bounds))
         if distance > allowed:

@@ -9,8 +9,9 @@ from gazebo_radiation.geometry.threads import map_chunks
 from gazebo_radiation.geometry.tracer import Tracer
 from gazebo_radiation.physics.spreading import spreading
 from gazebo_radiation.scene.carriers import Carriers
-from gazebo_radiation.scene.parts import Detector, Material, Part, Solid, Source
-from radiation_core.transforms import Floats
+from gazebo_radiation.scene.parts import Detector, ImportedField, Material, Part, Solid, Source
+from radiation_core.sensitivity import mean_sensitivity
+from radiation_core.transforms import Floats, apply, invert
 
 _RAYS_PER_CHUNK = 8192
 STILL = 1e-9  # m or rad: less than this is the jitter of a body at rest, not a move
@@ -20,7 +21,7 @@ STILL = 1e-9  # m or rad: less than this is the jitter of a body at rest, not a 
 class Contribution:
     """What one source gives at one point. `crossed` goes from the source on, with lengths in m."""
 
-    source: Source
+    source: Source | ImportedField
     distance: float
     unshielded: float
     transmission: float
@@ -55,18 +56,26 @@ class Field:
     """
 
     def __init__(
-        self, solids: list[Solid], sources: list[Source], air: Material | None, carriers: Carriers
+        self,
+        solids: list[Solid],
+        sources: list[Source | ImportedField],
+        air: Material | None,
+        carriers: Carriers,
     ) -> None:
         self.solids = [solid for solid in solids if solid.material is not None]
-        self.sources = sources
+        self.sources = [source for source in sources if isinstance(source, Source)]
+        self.imported = [source for source in sources if isinstance(source, ImportedField)]
         self.changes = 0
         materials = [solid.material for solid in solids if solid.material is not None]
         self._air_mu = air.mu if air else 0.0
         self._mu = np.array([material.mu for material in materials], dtype=np.float64)
-        self._strengths = np.array([source.rate_at_1m for source in sources], dtype=np.float64)
-        self._solids, self._sources = Riders(self.solids, carriers), Riders(sources, carriers)
+        self._strengths = np.array([source.rate_at_1m for source in self.sources], dtype=np.float64)
+        self._solids, self._sources = Riders(self.solids, carriers), Riders(self.sources, carriers)
+        self._imported = Riders(self.imported, carriers)
         self._placed = carriers.world()
-        self.carriers = np.union1d(self._solids.carriers, self._sources.carriers)
+        self.carriers = np.unique(
+            np.concatenate([r.carriers for r in (self._solids, self._sources, self._imported)])
+        )
         self.tracer = Tracer(
             [solid.shape() for solid in self.solids],
             self._solids.poses,
@@ -82,7 +91,7 @@ class Field:
         moved = self._solids.follow(world)
         if len(moved):
             self.tracer.move(moved, self._solids.poses[moved])
-        if len(moved) + len(self._sources.follow(world)):
+        if len(moved) + len(self._sources.follow(world)) + len(self._imported.follow(world)):
             self.changes += 1
 
     def rates(
@@ -90,17 +99,37 @@ class Field:
         poses: Floats,
         detectors: Sequence[Detector | None],
         on_progress: Callable[[int], object] | None = None,
-    ) -> Floats:
-        """Return the rate in cps that each detector has at its pose. None is an ideal one."""
+    ) -> tuple[Floats, np.ndarray]:
+        """Return the rate in cps that each detector has at its pose. None is an ideal one.
 
-        def total(part: slice) -> Floats:
+        The second array marks the poses that lie outside an imported field's data.
+        """
+        rates, beyond = np.empty(len(poses)), np.zeros(len(poses), bool)
+
+        def total(part: slice) -> None:
             unshielded, transmission, _ = self._terms(poses[part], detectors[part])
             if on_progress is not None:
                 on_progress(len(unshielded))
-            return (unshielded * transmission).sum(axis=1)
+            rates[part] = (unshielded * transmission).sum(axis=1)
+            for index in range(len(self.imported)):
+                values, outside = self._look_up(index, poses[part], detectors[part])
+                rates[part] += values
+                beyond[part] |= outside
 
         chunk = max(1, _RAYS_PER_CHUNK // max(1, len(self.sources)))
-        return np.concatenate([np.empty(0), *map_chunks(total, len(poses), chunk)])
+        map_chunks(total, len(poses), chunk)
+        return rates, beyond
+
+    def _look_up(
+        self, index: int, poses: Floats, detectors: Sequence[Detector | None]
+    ) -> tuple[Floats, np.ndarray]:
+        source = self.imported[index]
+        values, inside = source.lookup(apply(invert(self._imported.poses[index]), poses[:, :3, 3]))
+        # The field says nothing of direction, so it is taken to come from all sides alike.
+        values *= [mean_sensitivity(d.sensitivity) if d else 1.0 for d in detectors]
+        return values * (inside | (source.outside == "nearest")), ~inside & (
+            source.outside == "flag"
+        )
 
     def explain(self, pose: Floats, detector: Detector | None) -> list[Contribution]:
         unshielded, transmission, distance = (t[0] for t in self._terms(pose[None], [detector]))
@@ -108,7 +137,13 @@ class Field:
         found = self.tracer.crossings(starts, np.broadcast_to(pose[:3, 3], starts.shape))
         lengths = (found.leave - found.enter).tolist()
         crossed = [(self.solids[s], length) for s, length in zip(found.solid, lengths, strict=True)]
+        looked_up = [
+            float(self._look_up(i, pose[None], [detector])[0][0]) for i in range(len(self.imported))
+        ]
         return [
+            Contribution(source, 0.0, value, 1.0, value, [])
+            for source, value in zip(self.imported, looked_up, strict=True)
+        ] + [
             Contribution(
                 source,
                 float(distance[i]),

@@ -109,7 +109,11 @@ class Documents:
             model = model.with_attributes(placement_frame=placement)
         for changes in include.find_all("experimental:params"):
             model = apply_changes(model, changes)
-        return _merge(model) if is_true(include.attributes.get("merge", "")) else [model]
+        return (
+            _merge(model, self._warnings)
+            if is_true(include.attributes.get("merge", ""))
+            else [model]
+        )
 
 
 def _model_file(folder: Path) -> Path:
@@ -127,7 +131,7 @@ def sdf_version(element: Element) -> list[int]:
     return [int(part) for part in parts if part.isdecimal() and len(part) < 9]
 
 
-def _merge(model: Element) -> list[Element]:
+def _merge(model: Element, warnings: list[str]) -> list[Element]:
     """Return a model's members for its parent, posed by a frame that stands in for the model."""
     proxy = f"_merged__{model.name}__model__"
     pose = read_pose(model.find("pose"))
@@ -136,27 +140,30 @@ def _merge(model: Element) -> list[Element]:
     text = " ".join(map(repr, [*pose[:3, 3].tolist(), *to_quaternion(pose)]))
     written = model.make("pose", text, rotation_format="quat_xyzw", relative_to=relative_to(model))
     members = [model.make("frame", children=[written], name=proxy)]
-    material = model.find("rad:material")
-    for member in model.find_all("link", "model", "joint", "frame", "rad:source"):
+    for tag in model.find_all("rad:source", "rad:material"):
+        members.append(tag)
+        warnings.append(
+            f"{tag.place}: merging hands this <{tag.tag}> to the whole including model, as "
+            "Gazebo does. Put it in a link."
+        )
+    for member in model.find_all("link", "model", "joint", "frame"):
         member = _rename_model_frame(member, proxy)
         attached = member.tag == "joint" or member.attributes.get("attached_to")
         if not relative_to(member) and not attached:
             own = member.find("pose") or member.make("pose")
             member = member.with_child(own.with_attributes(relative_to=proxy))
-        if material and member.tag in ("link", "model") and not member.find("rad:material"):
-            member = member.with_child(material)
         members.append(member)
     return members
 
 
 def _rename_model_frame(element: Element, proxy: str) -> Element:
-    def renamed(child: Element) -> Element:
-        inside_nested_model = element.tag == "model" and child.tag != "pose"
-        return child if inside_nested_model else _rename_model_frame(child, proxy)
-
+    """As in libsdformat, `__model__` in a collision or sensor comes to mean the new parent."""
     return replace(
         element,
         attributes={k: proxy if v == "__model__" else v for k, v in element.attributes.items()},
         text=proxy if element.text == "__model__" else element.text,
-        children=[renamed(child) for child in element.children],
+        children=[
+            _rename_model_frame(child, proxy) if child.tag in ("pose", "child") else child
+            for child in element.children
+        ],
     )

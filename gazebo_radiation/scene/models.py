@@ -167,7 +167,7 @@ class ModelReader:
             for index, tag in enumerate(site.element.find_all("rad:source"))
         ]
         for draft in _lay_over(tagged, self._config.sources, sites, "source", sources.KEYS):
-            model.sources.append(sources.read_source(draft.part(), draft.settings))
+            model.sources.append(sources.read_source(draft.part(), draft.settings, self._finder, model.warnings))
         tagged = [
             _Draft(site, sensor.name, detectors.sensor_settings(sensor))
             for site in sites

@@ -8,6 +8,8 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from gazebo_radiation.geometry.shapes import Shape
 from radiation_core.errors import Place
 from radiation_core.sensitivity import Sensitivity
@@ -54,6 +56,21 @@ class Source(Part):
 
     rate_at_1m: float
 
+    def describe(self) -> str:
+        return f"{self.rate_at_1m:g} cps at 1 m"
+
+
+@dataclass(frozen=True, eq=False)
+class ImportedField(Part):
+    """A source whose field is looked up. `outside` is `flag`, `zero` or `nearest`."""
+
+    file: str
+    lookup: Callable[[Floats], tuple[Floats, np.ndarray]]
+    outside: str
+
+    def describe(self) -> str:
+        return f"the field in {self.file}"
+
 
 @dataclass(frozen=True, eq=False)
 class Detector(Part):
@@ -89,6 +106,7 @@ class Model:
     name: str
     carriers: list[Part] = field(default_factory=list)
     solids: list[Solid] = field(default_factory=list)
-    sources: list[Source] = field(default_factory=list)
+    sources: list[Source | ImportedField] = field(default_factory=list)
     detectors: list[Detector] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    static: bool = False

@@ -40,7 +40,8 @@ class _Counter:
     rates: list[float] = field(default_factory=list)
     poses: list[Floats] = field(default_factory=list)
     flags: Flag = Flag.NONE
-    traced: tuple[object, Floats, float] | None = None  # the field's state, the pose, the rate
+    beyond: list[bool] = field(default_factory=list)  # of the data, for each slice
+    traced: tuple[object, Floats, float, bool] | None = None  # the field's state, and last slice
 
     def __post_init__(self) -> None:
         self.period = 1 / self.detector.update_rate
@@ -68,6 +69,7 @@ class Sampler:
         self._seed = seed
         self._noise = noise
         self._counters: dict[Detector, _Counter] = {}
+        self._streams: dict[str, np.random.Generator] = {}  # a detector that comes back goes on
         self._version = -1
         self._time = math.inf
         self._world = scene.carriers.world()
@@ -81,7 +83,7 @@ class Sampler:
 
     def restart(self) -> None:
         """Drop the open windows, and begin the random streams again."""
-        self._counters, self._version, self._time = {}, -1, math.inf
+        self._counters, self._streams, self._version, self._time = {}, {}, -1, math.inf
 
     def advance(self, time: float, flags: Flag = Flag.NONE) -> list[Sample]:
         """Count from the last call until `time`, in s, and return the windows that ended.
@@ -111,7 +113,7 @@ class Sampler:
             detector: self._counters.get(detector)
             or _Counter(
                 detector,
-                random_stream(self._seed, detector.name),
+                self._streams.setdefault(detector.name, random_stream(self._seed, detector.name)),
                 self._scene.carriers.index(detector.carrier),
                 math.ceil((time - _ROUNDING) * detector.update_rate),
             )
@@ -154,12 +156,17 @@ class Sampler:
             then = np.array([known[1] if known else poses[i] for i, known in enumerate(last)])
             stale |= np.abs(poses - then).reshape(-1, 16).max(axis=1) > STILL
         rows = np.flatnonzero(stale)
-        rates[rows] = field.rates(poses[rows], [counters[row].detector for row in rows])
-        for counter, pose, rate, is_new in zip(counters, poses, rates.tolist(), stale, strict=True):
+        beyond = np.array([bool(known and known[3]) for known in last])
+        rates[rows], beyond[rows] = field.rates(
+            poses[rows], [counters[row].detector for row in rows]
+        )
+        slices = zip(counters, poses, rates.tolist(), beyond.tolist(), stale.tolist(), strict=True)
+        for counter, pose, rate, is_beyond, is_new in slices:
+            counter.beyond.append(is_beyond)
             counter.rates.append(rate)
             counter.poses.append(pose)
             if is_new:
-                counter.traced = state, pose, rate
+                counter.traced = state, pose, rate, is_beyond
 
     def _close(self, counter: _Counter, flags: Flag) -> Sample:
         detector, period, slices = counter.detector, counter.period, counter.slices
@@ -167,7 +174,9 @@ class Sampler:
         middle = counter.poses[slices // 2]
         if slices % 2 == 0:
             middle = interpolate(counter.poses[slices // 2 - 1][None], middle[None], 0.5)[0]
-        del counter.rates[:slices], counter.poses[:slices]
+        if any(counter.beyond[:slices]):
+            flags |= Flag.OUT_OF_DATA
+        del counter.rates[:slices], counter.poses[:slices], counter.beyond[:slices]
         counter.window += 1
         counter.flags = Flag.NONE
         mean, end = rate * period, counter.window / detector.update_rate

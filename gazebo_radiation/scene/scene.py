@@ -1,6 +1,7 @@
 """A world as radiation sees it."""
 
 import itertools
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,9 +11,17 @@ from numpy.typing import ArrayLike
 from gazebo_radiation.scene.carriers import Carriers
 from gazebo_radiation.scene.config import Config, read_config
 from gazebo_radiation.scene.field import Contribution, Field
-from gazebo_radiation.scene.parts import Detector, Material, Model, Part, Solid, Source
+from gazebo_radiation.scene.parts import (
+    Detector,
+    ImportedField,
+    Material,
+    Model,
+    Part,
+    Solid,
+    Source,
+)
 from gazebo_radiation.scene.worlds import WorldReader
-from radiation_core.errors import InputError, unknown
+from radiation_core.errors import InputError, OutOfDataWarning, unknown
 from radiation_core.transforms import Floats, invert
 
 _POINTS_PER_BATCH = 65_536
@@ -43,7 +52,7 @@ class Scene:
         return [solid for model in self.models.values() for solid in model.solids]
 
     @property
-    def sources(self) -> list[Source]:
+    def sources(self) -> list[Source | ImportedField]:
         return [source for model in self.models.values() for source in model.sources]
 
     @property
@@ -120,12 +129,15 @@ class Scene:
         array = _checked_points(points)
         flat, field = array.reshape(-1, 3), self.placed_field()
         chosen = self.detector(detector) if detector else None
-        rates = np.empty(len(flat))
+        rates, beyond = np.empty(len(flat)), np.empty(len(flat), bool)
         for start in range(0, len(flat), _POINTS_PER_BATCH):
             poses = self._poses_at(flat[start : start + _POINTS_PER_BATCH], chosen)
-            rates[start : start + len(poses)] = field.rates(
-                poses, [chosen] * len(poses), on_progress
-            )
+            batch = slice(start, start + len(poses))
+            rates[batch], beyond[batch] = field.rates(poses, [chosen] * len(poses), on_progress)
+        if beyond.any():
+            text = f"{beyond.sum()} of {len(flat)} points lie outside an imported field"
+            text += ", which adds nothing there"
+            warnings.warn(text, OutOfDataWarning, stacklevel=2)
         return rates.reshape(array.shape[:-1])
 
     def explain(self, point: ArrayLike, detector: str | None = None) -> list[Contribution]:

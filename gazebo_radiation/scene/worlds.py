@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gazebo_radiation.scene.classic import SavedState, with_classic_models
 from gazebo_radiation.scene.config import Config
-from gazebo_radiation.scene.elements import Element
+from gazebo_radiation.scene.elements import Element, is_true
 from gazebo_radiation.scene.frames import Scope
 from gazebo_radiation.scene.includes import Documents
 from gazebo_radiation.scene.materials import read_material
@@ -61,6 +61,7 @@ class WorldReader:
         for element in self._world.find_all("model"):
             model = self._reader.read(element, scope.pose(element.name, element.place))
             state.apply(model)
+            model.static = is_true(element.value("static"))
             yield model
 
     def model(self, name: str | None, pose: Floats | None) -> Model:

@@ -1,6 +1,6 @@
 """Feeding a pose history from odometry, and from /tf where `tf2_msgs` is installed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -27,11 +27,12 @@ _FIXED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 class PoseListener:
     """Hands each pose on `odom`, `/tf` and `/tf_static` to `add`, such as `PoseHistory.add`."""
 
-    def __init__(self, node: Node, add: AddPose) -> None:
+    def __init__(self, node: Node, add: AddPose, odometry: Sequence[str] = ("odom",)) -> None:
         self._logger = node.get_logger()
         self._add = add
         self._in_tf: set[str] = set()
-        node.create_subscription(Odometry, "odom", self._on_odometry, _MOVING)
+        for topic in odometry:
+            node.create_subscription(Odometry, topic, self._on_odometry, _MOVING)
         if TFMessage is None:
             self._logger.info("tf2_msgs is not installed, so poses come from odometry alone")
         else:

@@ -23,6 +23,7 @@ class Live(contextlib.ExitStack):
         self.executor = rclpy.executors.SingleThreadedExecutor()
         self.executor.add_node(self.listener)
         self.children, self.readings, self.statuses = [], {}, []
+        self.node = None
         self.listener.create_subscription(
             DiagnosticArray, "/diagnostics", lambda m: self.statuses.extend(m.status), 10
         )
@@ -60,7 +61,7 @@ class Live(contextlib.ExitStack):
     def until(self, condition, what="a condition", timeout=90):
         deadline = time.monotonic() + timeout
         while not condition():
-            assert time.monotonic() < deadline, f"gave up waiting for {what}\n{self.node.output()}"
+            assert time.monotonic() < deadline, f"no {what}\n{self.node and self.node.output()}"
             for child in self.children:
                 child.check()
             self.executor.spin_once(timeout_sec=0.05)

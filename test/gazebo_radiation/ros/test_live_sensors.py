@@ -10,6 +10,7 @@ from std_msgs.msg import Float64
 from visualization_msgs.msg import MarkerArray
 
 from gazebo_radiation import load_scene
+from gazebo_radiation.gazebo.streams import Streams
 from gazebo_radiation.scene.robots import robot_xml
 from radiation_core.reading import Flag
 from radiation_core.resources import share_path
@@ -234,3 +235,52 @@ detectors: {post: {name: gamma, update_rate: 10}}
     readings = started(live, model("can"), model("post", at=(2,)), screen, config=config)
 
     assert live.step(readings).value == pytest.approx(OPEN * math.exp(-1))
+
+
+def test_a_door_and_a_detector_on_an_arm_are_followed_on_their_joints(live):
+    def hinged(name, at, content, speed):
+        return f"""<model name="{name}"><pose>{at} 0 0 0</pose><link name="leaf">{content}</link>
+          <joint name="hinge" type="revolute"><parent>world</parent><child>leaf</child>
+            <axis><xyz>0 0 1</xyz></axis></joint>
+          <plugin filename="gz-sim-joint-controller-system"
+                  name="gz::sim::systems::JointController">
+            <joint_name>hinge</joint_name><initial_velocity>{speed}</initial_velocity></plugin>
+        </model>"""
+
+    door = hinged("door", "1 0 0", collision(box(0.1, 0.8, 1), mu(10)), 0.5)
+    arm = hinged("arm", "0 0 5", detector("arm", at=(1,)), 1.0)
+    readings = started(live, *PAIR, door, arm)
+    truths = live.listen("radiation/arm/truth")
+
+    reading = live.step(readings, windows=20)
+    live.until(lambda: len(truths) == 20)
+
+    # The window's middle is at 1.95 s. The joints start within one step of 0.01 s.
+    assert reading.value == pytest.approx(OPEN * math.exp(-1 / math.cos(0.5 * 1.95)), rel=0.02)
+    assert truths[-1].position == pytest.approx((math.cos(1.95), math.sin(1.95), 5), abs=0.015)
+
+
+def test_an_imported_field_beside_the_world_is_found(live, write):
+    write("x,y,z,cps\n0,0,0,10\n4,0,0,50\n", "fields/line.csv")
+
+    readings = started(live, source(strength="<field>fields/line.csv</field>"), PAIR[1])
+
+    assert live.step(readings).value == pytest.approx(30)
+
+
+def test_a_thousand_requests_are_answered_while_poses_stream_and_rays_are_traced(live):
+    falling = model("ball", source(), detector("ball", rate=100), at=(0, 9), static=False)
+    readings = started(live, *PAIR, wall(), falling)
+    live.client.play()
+    # This process subscribes too, which is what makes plain gz-transport requests time out.
+    streams = Streams("test")
+    live.callback(streams.close)
+    assert streams.next(10) is not None
+
+    for index in range(500):  # a request that times out raises
+        live.client.set_pose("wall", from_xyz_rpy(1 + index % 2 * 4))
+        assert "wall" in live.client.models()
+        live.spin(0.001)
+
+    live.until(lambda: readings and readings[-1].value == pytest.approx(OPEN, rel=0.2))
+    np.testing.assert_allclose(np.diff([reading.time for reading in readings]), 0.1)
