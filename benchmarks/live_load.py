@@ -1,7 +1,7 @@
 """The sensor node beside a live Gazebo: is any reading missed, and is Gazebo slowed?
 
-The world is a store of 1,000 drums, merged into one static model with a link for each. Detectors
-circle above the aisles, each on a model of its own.
+The world is a store of 1,000 drums, as the collision shapes of static models. Detectors circle
+among them, each on a model of its own.
 """
 
 import argparse
@@ -18,18 +18,18 @@ RATE = 100  # Hz
 STEP = 0.01  # s
 
 
-def store(sources, detectors):
-    from sdf_text import collision, detector, mu, pose, source, world
+def store(sources, detectors, merge):
+    from sdf_text import collision, detector, model, mu, pose, source, world
 
     random = np.random.default_rng(0)
     holders = random.integers(0, 1000, sources)
-    drum = collision("<cylinder><radius>0.29</radius><length>0.88</length></cylinder>", mu(9))
-    links = [
-        f'<link name="drum{i}">{pose(i % 40 * 0.9, i // 40 * 1.5, 0.44)}{drum}'
-        + "".join(source(name=f"s{n}") for n in np.flatnonzero(holders == i))
-        + "</link>"
-        for i in range(1000)
-    ]
+    cylinder = "<cylinder><radius>0.29</radius><length>0.88</length></cylinder>"
+    drums = []
+    for i in range(1000):
+        at = i % 40 * 0.9, i // 40 * 1.5, 0.44
+        inside = [source(at=at, name=f"s{n}") for n in np.flatnonzero(holders == i)]
+        drums.append(collision(cylinder, mu(9), at, f"drum{i}") + "".join(inside))
+    models = [model(f"part{i}", *drums[i : i + merge]) for i in range(0, 1000, merge)]
     drive = """<plugin filename="gz-sim-velocity-control-system"
         name="gz::sim::systems::VelocityControl"><initial_linear>0.5 0 0</initial_linear>
         <initial_angular>0 0 0.25</initial_angular></plugin>"""
@@ -38,8 +38,7 @@ def store(sources, detectors):
         f'<link name="base">{detector(f"d{i}", RATE)}</link></model>'
         for i in range(detectors)
     ]
-    merged = f'<model name="store"><static>true</static>{"".join(links)}</model>'
-    return world("<gravity>0 0 0</gravity>", merged, *robots)
+    return world("<gravity>0 0 0</gravity>", *models, *robots)
 
 
 class Clock:
@@ -121,8 +120,8 @@ def with_node(live, clock, detectors, seconds):
     return result
 
 
-def start(live, sources, detectors):
-    live.start_gazebo(store(sources, detectors))
+def start(live, sources, detectors, merge):
+    live.start_gazebo(store(sources, detectors, merge))
     live.client.play()
     clock = Clock()
     live.callback(clock.close)
@@ -130,11 +129,12 @@ def start(live, sources, detectors):
     return clock
 
 
-def pairs(count, seconds):
-    print(f"100 sources, 20 moving detectors at {RATE} Hz, 1,000 drums, steps of {STEP} s")
+def pairs(count, seconds, merge):
+    print(f"100 sources, 20 moving detectors at {RATE} Hz, steps of {STEP} s")
+    print(f"1,000 drums, {merge} to a model")
     ratios, runs = [], []
     with live_rig() as live:
-        clock = start(live, 100, 20)
+        clock = start(live, 100, 20, merge)
         for _ in range(count):
             live.spin(3)  # until Gazebo has noticed that the node is gone
             alone, (cores,) = watch(live, clock, seconds, [[psutil.Process(live.server.pid)]])
@@ -150,12 +150,12 @@ def pairs(count, seconds):
     print(f"their memory: at most {max(r['megabytes'] for r in runs):.0f} MB (500)")
 
 
-def largest(seconds):
+def largest(seconds, merge):
     print("Sources are doubled until a reading is missed or 0.5 s late, or Gazebo is under 0.9")
     sources, held = 200, 100
     while True:
         with live_rig() as live:
-            run = with_node(live, start(live, sources, 20), 20, seconds)
+            run = with_node(live, start(live, sources, 20, merge), 20, seconds)
         print(f"  {sources} sources: " + ", ".join(f"{k} {v:.5g}" for k, v in run.items()))
         if run["missed"] or run["lag"] > 0.5 or run["speed"] < 0.9:
             break
@@ -168,7 +168,8 @@ if __name__ == "__main__":
     parser.add_argument("--pairs", type=int, default=5)
     parser.add_argument("--seconds", type=float, default=6)
     parser.add_argument("--no-search", action="store_true", help="skip the largest load")
+    parser.add_argument("--merge", type=int, default=1000, help="drums in each model")
     options = parser.parse_args()
-    pairs(options.pairs, options.seconds)
+    pairs(options.pairs, options.seconds, options.merge)
     if not options.no_search:
-        largest(options.seconds)
+        largest(options.seconds, options.merge)
