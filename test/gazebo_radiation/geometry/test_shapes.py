@@ -32,7 +32,7 @@ def test_a_mesh_must_enclose_a_volume(faces, cause):
 
 
 def test_describing_shapes_loads_neither_numba_nor_trimesh():
-    code = "import sys, gazebo_radiation.geometry.mesh_files; print(*sys.modules)"
+    code = "import sys, gazebo_radiation.geometry.meshes.files; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "gazebo_radiation.geometry.shapes" in modules
     assert not {"numba", "trimesh"} & set(modules)
