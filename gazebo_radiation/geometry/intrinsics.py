@@ -2,34 +2,44 @@
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+from numpy.typing import DTypeLike, NDArray
 
 WIDTH = 8  #: Children in a node of a tree.
 CACHE_LINE = 64  #: In bytes.
 
 _INT = ir.IntType(32)
+_INTS = ir.VectorType(_INT, WIDTH)
 _LANES = ir.VectorType(ir.FloatType(), WIDTH)
+
+
+def aligned_zeros(count: int, dtype: DTypeLike) -> NDArray[Any]:
+    """Return `count` zeros that start at the start of a cache line."""
+    size = count * np.dtype(dtype).itemsize
+    memory = np.zeros(size + CACHE_LINE, np.uint8)
+    skip = -memory.ctypes.data % CACHE_LINE
+    return memory[skip : skip + size].view(dtype)
 
 
 def _splat(builder: Any, value: Any) -> Any:
     first = builder.insert_element(_LANES(ir.Undefined), value, _INT(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(_INT, WIDTH)(None))
+    return builder.shuffle_vector(first, first, _INTS(None))
 
 
 @intrinsic
 def boxes_hit(_: Any, boxes: Any, node: Any, x: Any, y: Any, z: Any, length: Any) -> Any:
     """Return a bit for each of the eight boxes in `boxes[node]` that a ray meets: the slab test.
 
-    `boxes` is a C-contiguous (n, 6, 8) float32 array. `x`, `y` and `z` come from `tree._slab`.
+    `boxes` is the address of (n, 6, 8) float32. `x`, `y` and `z` come from `search._slab`.
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
         first_row = builder.mul(arguments[1], arguments[1].type(6))
-        rows = builder.gep(builder.bitcast(data, _LANES.as_pointer()), [first_row])
+        rows = builder.gep(builder.inttoptr(arguments[0], _LANES.as_pointer()), [first_row])
 
         def distance(row: Any, start: Any, inverse: Any) -> Any:
             planes = builder.load(builder.gep(rows, [row]), align=4)
@@ -46,17 +56,52 @@ def boxes_hit(_: Any, boxes: Any, node: Any, x: Any, y: Any, z: Any, length: Any
         bits = builder.bitcast(builder.fcmp_ordered("<=", enter, leave), ir.IntType(WIDTH))
         return builder.zext(bits, ir.IntType(64))
 
-    return types.int64(boxes, types.int64, x, y, z, types.float32), generate
+    return types.int64(types.int64, types.int64, x, y, z, types.float32), generate
+
+
+def _packing_table(module: Any) -> Any:
+    """Return a constant with a row for each set of lanes, which lists them first."""
+    if "packing" not in module.globals:
+        rows = [sorted(range(WIDTH), key=lambda i: ~bits >> i & 1) for bits in range(2**WIDTH)]
+        row = ir.VectorType(ir.IntType(8), WIDTH)
+        table = ir.ArrayType(row, len(rows))([row(lanes) for lanes in rows])
+        cgutils.global_constant(module, "packing", table)
+    return module.globals["packing"]
 
 
 @intrinsic
-def lowest_bit(_: Any, bits: Any) -> Any:
-    """Return the position of the lowest set bit. `bits` must not be zero."""
+def append_children(_: Any, children: Any, node: Any, hits: Any, nodes: Any, items: Any) -> Any:
+    """Append the lanes `hits` of `children[node]` to two lists, and return their new lengths.
+
+    Nodes go to one and items to the other, with no branch for the processor to guess wrongly.
+    `children` is an address. Each list is an int32 array and a length, with WIDTH places free.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], cgutils.true_bit)
+        row = builder.gep(builder.inttoptr(arguments[0], _INTS.as_pointer()), [arguments[1]])
+        row = builder.load(row, align=4)
+        is_item = builder.bitcast(builder.icmp_signed("<", row, _INTS(None)), ir.IntType(WIDTH))
+        is_item = builder.zext(is_item, arguments[2].type)
 
-    return types.int64(types.int64), generate
+        def append(argument: int, values: Any, lanes: Any) -> Any:
+            array, length = cgutils.unpack_tuple(builder, arguments[argument])
+            first = context.make_array(signature.args[argument][0])(context, builder, array).data
+            bits = builder.and_(arguments[2], lanes)
+            order = builder.load(builder.gep(_packing_table(builder.module), [_INT(0), bits]))
+            order, packed = builder.zext(order, _INTS), _INTS(ir.Undefined)
+            for i in map(_INT, range(WIDTH)):  # LLVM makes one permutation of this.
+                value = builder.extract_element(values, builder.extract_element(order, i))
+                packed = builder.insert_element(packed, value, i)
+            end = builder.bitcast(builder.gep(first, [length]), _INTS.as_pointer())
+            builder.store(packed, end, align=4)
+            return builder.add(length, builder.ctpop(bits))
+
+        items = builder.xor(row, _INTS([-1] * WIDTH))
+        lengths = [append(3, row, builder.not_(is_item)), append(4, items, is_item)]
+        return context.make_tuple(builder, signature.return_type, lengths)
+
+    result = types.UniTuple(types.int64, 2)
+    return result(types.int64, types.int64, types.int64, nodes, items), generate
 
 
 @intrinsic
@@ -70,24 +115,25 @@ def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
 
 
 @intrinsic
-def prefetch(_: Any, array: Any, row: Any, size: Any) -> Any:
-    """Start loading `array[row]` into the cache. `size`, its bytes, must be a constant."""
+def prefetch_at(_: Any, address: Any, row: Any, size: Any) -> Any:
+    """Start loading a row of the array at `address`. `size`, a row's bytes, must be a constant."""
     if not isinstance(size, types.IntegerLiteral):
         return None  # numba then tries again with the constant's value.
     length = size.literal_value
+    # Rows that tile cache lines are taken to be aligned. Others may reach into one line more.
+    straddling = [length - 1] if length % CACHE_LINE and CACHE_LINE % length else []
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
         start = builder.mul(arguments[1], arguments[1].type(length))
-        first = builder.gep(builder.bitcast(data, cgutils.voidptr_t), [start])
+        first = builder.gep(builder.inttoptr(arguments[0], cgutils.voidptr_t), [start])
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
         hint = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
-        for offset in [*range(0, length, CACHE_LINE), length - 1]:
+        for offset in [*range(0, length, CACHE_LINE), *straddling]:
             # For reading, into every level, as data.
             builder.call(hint, [builder.gep(first, [_INT(offset)]), _INT(0), _INT(3), _INT(1)])
         return context.get_dummy_value()
 
-    return types.none(array, types.int64, size), generate
+    return types.none(types.int64, types.int64, size), generate
 
 
 @intrinsic

@@ -1,4 +1,4 @@
-"""The table of solids that the kernel reads: one row for each shape and its pose."""
+"""The tables of solids that the kernel reads: a row in both for each shape and its pose."""
 
 import math
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from gazebo_radiation.geometry import shapes
 from gazebo_radiation.geometry.compiled import compiled, inlined
+from gazebo_radiation.geometry.intrinsics import aligned_zeros
 
 BOX, CYLINDER, ELLIPSOID, CAPSULE, CONE, PLANE, MESH = range(7)
 
@@ -25,20 +26,27 @@ _KINDS = {
     shapes.MeshCopy: MESH,
 }
 
+# What every cut reads. It fills two cache lines exactly: in a large world, loading it is the cost.
 SOLID = np.dtype(
     [
-        ("kind", np.int64),
         ("position", np.float64, 3),  # Of the centre of the shape's box, in the world.
         ("axes", np.float64, (3, 3)),  # Rows are the shape's x, y and z in the world.
         ("half", np.float64, 3),  # Half the size of that box.
-        ("reach", np.float64),  # Radius of a ball that holds the box, with room to spare.
-        ("centre", np.float64, 3),  # Of that box, in the shape's frame.
+        ("reach", np.float32),  # Radius of a ball that holds the box, with room to spare.
+        ("kind", np.int32),
+    ],
+    align=True,
+)
+
+# What only a move, or the cut of a mesh, reads.
+DETAIL = np.dtype(
+    [
+        ("centre", np.float64, 3),  # Of the shape's box, in the shape's frame.
         # A mesh's arrays are named by address, so that no table ever copies them.
         ("scale", np.float64, 3),
         ("boxes", np.int64),
         ("children", np.int64),
         ("corners", np.int64),
-        ("nodes", np.int64),
         ("triangles", np.int64),
     ],
     align=True,
@@ -47,28 +55,31 @@ SOLID = np.dtype(
 Solids = NDArray[np.void]
 
 
-def tabulate(solids: Sequence[shapes.Shape]) -> tuple[Solids, NDArray[np.float64]]:
-    """Return the table, without poses, and the volumes. Keep the shapes while it is in use."""
+def tabulate(solids: Sequence[shapes.Shape]) -> tuple[Solids, Solids, NDArray[np.float64]]:
+    """Return rows of SOLID without poses, rows of DETAIL, and volumes. Keep the shapes alive."""
     distinct: dict[shapes.Shape, int] = {}
     rows = [distinct.setdefault(shape, len(distinct)) for shape in solids]
-    table = np.zeros(len(distinct), SOLID)
+    table, details = np.zeros(len(distinct), SOLID), np.zeros(len(distinct), DETAIL)
     table["kind"] = [_KINDS[type(shape)] for shape in distinct]
     bounds = np.array([shape.bounds for shape in distinct]).reshape(-1, 2, 3)
     planes = table["kind"] == PLANE
     bounds[planes] = 0
     if not (np.abs(bounds) < FARTHEST).all():
         raise ValueError(f"a shape is larger than {FARTHEST:g} m")
-    table["centre"] = bounds.mean(axis=1)
+    details["centre"] = bounds.mean(axis=1)
     table["half"] = (bounds[:, 1] - bounds[:, 0]) / 2
-    table["reach"] = np.where(planes, np.inf, np.linalg.norm(table["half"], axis=1) + 1e-6)
+    reach = np.linalg.norm(table["half"], axis=1) * (1 + 1e-6) + 1e-6  # Survives float32.
+    table["reach"] = np.where(planes, np.inf, reach)
     for shape, index in distinct.items():
         if isinstance(shape, shapes.MeshCopy):
-            row, tree = table[index], shape.mesh.tree
+            row, tree = details[index], shape.mesh.tree
             row["scale"] = shape.scale
             row["boxes"], row["children"], row["corners"] = (array.ctypes.data for array in tree)
-            row["nodes"], row["triangles"] = len(tree.boxes), len(tree.corners)
+            row["triangles"] = len(tree.corners)
     volumes = np.array([shape.volume for shape in distinct], dtype=np.float64)
-    return table[rows], volumes[rows]
+    aligned = aligned_zeros(len(rows), SOLID)
+    aligned[:] = table[rows]
+    return aligned, details[rows], volumes[rows]
 
 
 @inlined
@@ -101,6 +112,7 @@ def _extent(solid: Any, axis: int) -> float:
 @compiled
 def place(
     solids: Solids,
+    details: Solids,
     indices: NDArray[np.int64],
     poses: NDArray[np.float64],
     bounds: NDArray[np.float64],
@@ -115,11 +127,12 @@ def place(
             return n
     for n in range(len(indices)):
         solid: Any = solids[indices[n]]
+        detail: Any = details[indices[n]]
         for i in range(3):
             offset = 0.0
             for j in range(3):
                 solid.axes[j, i] = poses[n, i, j]
-                offset += poses[n, i, j] * solid.centre[j]
+                offset += poses[n, i, j] * detail.centre[j]
             solid.position[i] = poses[n, i, 3] + offset
             extent = _extent(solid, i) * (1 + 1e-4)  # A pose may be rigid only to 1e-5.
             bounds[indices[n], i] = solid.position[i] - extent

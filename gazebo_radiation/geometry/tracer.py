@@ -1,5 +1,6 @@
 """Trace segments through solids that may move."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,7 +12,7 @@ from gazebo_radiation.geometry.crossings import Crossings
 from gazebo_radiation.geometry.grazing import Points, least_shielded
 from gazebo_radiation.geometry.shapes import Shape
 from gazebo_radiation.geometry.solids import FARTHEST, PLANE, place, tabulate
-from gazebo_radiation.geometry.threads import map_chunks
+from gazebo_radiation.geometry.threads import available_threads, map_chunks
 from gazebo_radiation.geometry.tree import build_tree, refit
 
 __all__ = ["Crossings", "Tracer"]
@@ -44,7 +45,7 @@ class Tracer:
     ) -> None:
         self._shapes = tuple(shapes)  # Keeps alive the meshes that the table points into.
         count = len(self._shapes)
-        self._solids, volumes = tabulate(self._shapes)
+        self._solids, self._details, volumes = tabulate(self._shapes)
         self._priority = _per_solid("priority", priority, count)
         self._opacity = _per_solid("opacity", opacity, count)
         self._ranks = np.argsort(np.lexsort((volumes, -self._priority)))
@@ -83,9 +84,10 @@ class Tracer:
             raise ValueError(f"there are {len(first)} starts but {len(last)} ends")
         if len(first) <= _CHUNK:
             return self._settled(first, last)
-        return Crossings.join(
-            map_chunks(lambda i: self._settled(first[i], last[i]), len(first), _CHUNK, threads)
-        )
+        # An even number of equal chunks, so that one thread is not left to finish alone.
+        chunk = math.ceil(len(first) / (2 * math.ceil(len(first) / (2 * _CHUNK))))
+        parts = map_chunks(lambda i: self._settled(first[i], last[i]), len(first), chunk, threads)
+        return _joined(parts, threads)
 
     def solid_at(self, points: ArrayLike) -> NDArray[np.int64]:
         """Return the solid that counts at each of (m, 3) points, or -1.
@@ -104,7 +106,7 @@ class Tracer:
         matrices = _rows("poses", poses, (4, 4))
         if len(matrices) != len(indices):
             raise ValueError(f"there are {len(indices)} solids but {len(matrices)} poses")
-        bad = place(self._solids, indices, matrices, self._bounds)
+        bad = place(self._solids, self._details, indices, matrices, self._bounds)
         if bad >= 0 and not 0 <= indices[bad] < len(self):
             raise IndexError(f"there is no solid {indices[bad]} among {len(self)}")
         if bad >= 0:
@@ -117,11 +119,11 @@ class Tracer:
         origin = np.median(positions, axis=0) if len(bounded) else np.zeros(3)
         tree = self._tree = build_tree(self._bounds[bounded], origin)
         self._cost = self._fresh_cost = float(tree.areas.sum())
-        children = tree.children.copy()  # With leaves that name solids, not the tree's items.
+        children = tree.children  # Its leaves now name solids, not items. A refit reads none.
         children[children < 0] = ~bounded[~children[children < 0]]
         planes = np.flatnonzero(~self._bounded).astype(np.int32)
         self._world = kernel.World(
-            self._solids, self._ranks, planes, tree.origin, tree.boxes, children
+            self._solids, self._details, self._ranks, planes, tree.origin, tree.boxes, children
         )
 
     def _settled(self, starts: Points, ends: Points) -> Crossings:
@@ -137,7 +139,8 @@ class Tracer:
         """Run the kernel to the end, growing its buffers as it asks."""
         count = len(starts)
         offsets, grazing = np.zeros(count + 1, np.int64), np.empty(count, np.bool_)
-        done, room, size = 0, 512, 8 * count + 64
+        # Lists of a power of two in length would compete for the same lines of the cache.
+        done, room, size = 0, 528, 8 * count + 64
         entries: list[NDArray[Any]] = [np.empty(size, np.int64), np.empty(size), np.empty(size)]
         while True:
             output = (offsets, *entries, grazing)
@@ -156,6 +159,24 @@ class Tracer:
             else:
                 size *= 3
                 entries = [_grown(array[:used], size) for array in entries]
+
+
+def _joined(parts: Sequence[Crossings], threads: int | None) -> Crossings:
+    """Return `Crossings.join(parts)`, sharing the copying, which would leave threads idle."""
+    segments = np.cumsum([0, *map(len, parts)])
+    entries = np.cumsum([0, *(len(part.solid) for part in parts)])
+    size = entries[-1]
+    offsets = np.zeros(segments[-1] + 1, np.int64)
+    whole = Crossings(offsets, np.empty(size, np.int64), np.empty(size), np.empty(size))
+
+    def copy(share: slice) -> None:
+        for i, part in enumerate(parts[share], share.start):
+            offsets[segments[i] + 1 : segments[i + 1] + 1] = part.offsets[1:] + entries[i]
+            at = slice(entries[i], entries[i + 1])
+            whole.solid[at], whole.enter[at], whole.leave[at] = part.solid, part.enter, part.leave
+
+    map_chunks(copy, len(parts), math.ceil(len(parts) / (threads or available_threads())), threads)
+    return whole
 
 
 def _grown(array: NDArray[Any], size: int) -> NDArray[Any]:

@@ -12,14 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazebo_radiation.geometry.compiled import inlined
-from gazebo_radiation.geometry.intrinsics import WIDTH, array_at, fma, prefetch
+from gazebo_radiation.geometry.intrinsics import array_at, fma, prefetch_at
 from gazebo_radiation.geometry.primitives import ON_SURFACE, advance, box, over
+from gazebo_radiation.geometry.search import Searches, begin
 from gazebo_radiation.geometry.shapes import Vector
 from gazebo_radiation.geometry.spans import Rows, sort_rows
-from gazebo_radiation.geometry.tree import FULL, build_tree, search
+from gazebo_radiation.geometry.tree import build_tree
 from gazebo_radiation.geometry.tree_building import Boxes, Indices
 
 _TRIANGLE_BYTES = 3 * 3 * 8
+_MARGIN = 2 * ON_SURFACE
 
 
 class TriangleTree(NamedTuple):
@@ -36,7 +38,11 @@ def build_triangle_tree(corners: NDArray[np.float64], centre: NDArray[np.float64
     a, b, c = corners[:, 0], corners[:, 1], corners[:, 2]
     bounds = np.hstack([np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)])
     tree = build_tree(bounds, np.zeros(3))
-    return TriangleTree(tree.boxes, tree.children, corners)
+    # Store the triangles in the order of the leaves, so that neighbours share cache lines.
+    leaves = tree.children < 0
+    order = ~tree.children[leaves]
+    tree.children[leaves] = ~np.arange(len(order))
+    return TriangleTree(tree.boxes, tree.children, corners[order])
 
 
 @inlined
@@ -95,53 +101,67 @@ def _frame(p: Vector, d: Vector, scale: Vector) -> Any:
 
 
 @inlined
+def _counted_part(solid: Any, p: Vector, d: Vector, length: float) -> tuple[float, float, bool]:
+    """Return the part of a line on which crossings are counted, and if it begins behind the ray.
+
+    The winding number is known only outside the mesh's box, so that part reaches the nearer side.
+    """
+    half = (solid.half[0] + _MARGIN, solid.half[1] + _MARGIN, solid.half[2] + _MARGIN)
+    first, last, _ = box(p, d, length, half)
+    if max(first, 0.0) >= min(last, length):
+        return 0.0, 0.0, False
+    if -first <= last - length:
+        return first, min(last, length), True
+    return max(first, 0.0), last, False
+
+
+@inlined
+def begin_mesh(
+    searches: Searches, k: int, solid: Any, mesh: Any, p: Vector, d: Vector, length: float
+) -> bool:
+    """Set search `k` to find the triangles that `mesh_events` needs, unless there can be none."""
+    first, last, _ = _counted_part(solid, p, d, length)
+    if first >= last:
+        return False
+    scale = (mesh.scale[0], mesh.scale[1], mesh.scale[2])
+    margin = (_MARGIN / abs(scale[0]), _MARGIN / abs(scale[1]), _MARGIN / abs(scale[2]))
+    start, direction = over(advance(p, d, first), scale), over(d, scale)
+    begin(searches, k, (mesh.boxes, mesh.children), start, direction, last - first, margin)
+    return True
+
+
+@inlined
+def prefetch_triangles(mesh: Any, found: Indices) -> None:
+    """Start loading some of a mesh's triangles."""
+    for i in range(len(found)):
+        prefetch_at(mesh.corners, found[i], _TRIANGLE_BYTES)
+
+
+@inlined
 def mesh_events(
-    solid: Any, p: Vector, d: Vector, length: float, queue: Indices, found: Indices, events: Rows
+    solid: Any, mesh: Any, p: Vector, d: Vector, length: float, found: Indices, events: Rows
 ) -> tuple[int, int, bool]:
     """Find where a ray crosses the surface of a mesh.
 
     Args:
         solid: The mesh's row in the table of solids.
+        mesh: Its row in the table of details.
         p: The ray's start, from the centre of the mesh's box, along the mesh's axes, in m.
         d: Its unit direction.
         length: Its length in m.
-        queue: Working space.
-        found: Working space.
+        found: The triangles from the search that `begin_mesh` set for the same ray.
         events: Receives sorted rows of distance and change in winding number. As long as `found`.
 
     Returns:
-        The number of events or FULL; the winding number at the start; and whether the ray lies
-        along a face.
+        The number of events; the winding number at the start; and whether the ray lies along a
+        face.
     """
-    scale = (solid.scale[0], solid.scale[1], solid.scale[2])
-    margin = 2 * ON_SURFACE
-    half = (solid.half[0] + margin, solid.half[1] + margin, solid.half[2] + margin)
-    first, last, _ = box(p, d, length, half)
-    if max(first, 0.0) >= min(last, length):
-        return 0, 0, False
-
-    # The winding number is known only outside the box. Count from whichever side is nearer.
-    from_behind = -first <= last - length
-    first, last = (first, min(last, length)) if from_behind else (max(first, 0.0), last)
-    candidates = search(
-        array_at(solid.boxes, (solid.nodes, 6, WIDTH), np.float32),
-        array_at(solid.children, (solid.nodes, WIDTH), np.int32),
-        over(advance(p, d, first), scale),
-        over(d, scale),
-        last - first,
-        (margin / abs(scale[0]), margin / abs(scale[1]), margin / abs(scale[2])),
-        queue,
-        found,
-    )
-    if candidates == FULL:
-        return FULL, 0, False
-
-    corners = array_at(solid.corners, (solid.triangles, 3, 3), np.float64)
-    for i in range(candidates):
-        prefetch(corners, found[i], _TRIANGLE_BYTES)
+    _, _, from_behind = _counted_part(solid, p, d, length)
+    scale = (mesh.scale[0], mesh.scale[1], mesh.scale[2])
+    corners = array_at(mesh.corners, (mesh.triangles, 3, 3), np.float64)
     frame = _frame(p, d, scale)
     count, winding, grazes = 0, 0, False
-    for i in range(candidates):
+    for i in range(len(found)):
         n = found[i]
         side, t, along = _cross(
             _shear(corners, n, 0, frame), _shear(corners, n, 1, frame), _shear(corners, n, 2, frame)

@@ -216,6 +216,32 @@ def test_thousands_of_crossings_on_one_segment_are_all_found(as_one_mesh):
     assert found[:, 2] == pytest.approx(np.arange(3000) + 1.125)
 
 
+@pytest.mark.parametrize("reach", [7, 8, 9, 16, 17, 3000])
+def test_each_segment_of_a_batch_finds_its_own_solids_however_many(reach):
+    """Segments and meshes are searched in eights, and buffers may grow in the middle of them."""
+    shapes = [MeshCopy(CUBE, (0.25, 1, 1)), MeshCopy(CUBE, (-0.25, 2, 1)), Box((0.25, 1, 1))] * 1000
+    counts = np.array([1, 0, 2, reach, 3, 0, 12, 13, 5, 1, reach, 4, 24, 0, 25, 2, 6, reach, 1])
+    starts = np.tile([-0.5, 0.1, 0.2], (len(counts), 1))
+    ends = starts + np.outer(counts, [1, 0, 0])
+
+    found = Tracer(shapes, [at(x) for x in range(3000)]).crossings(starts, ends)
+
+    assert np.diff(found.offsets).tolist() == counts.tolist()
+    assert found.solid.tolist() == [solid for count in counts for solid in range(count)]
+    assert found.enter == pytest.approx(found.solid + 0.375)
+    assert found.leave == pytest.approx(found.solid + 0.625)
+
+
+@pytest.mark.parametrize("count", [8193, 16_385, 40_001])
+def test_a_large_batch_keeps_every_segment_in_its_place(count):
+    heights = np.linspace(-1.5, 1.5, count)
+    starts = np.column_stack([np.full(count, -2), np.zeros(count), heights])
+
+    found = Tracer([Sphere(1)], [at()]).crossings(starts, starts * [-1, 1, 1], threads=3)
+
+    assert found.lengths() == pytest.approx(2 * np.sqrt(np.maximum(1 - heights**2, 0)), abs=1e-7)
+
+
 def test_many_solids_in_one_place_count_once():
     assert rows([Sphere(1)] * 700, [at()] * 700, (-2, 0, 0), (2, 0, 0)) == near((0, 1, 3))
 
