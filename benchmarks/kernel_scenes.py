@@ -82,3 +82,50 @@ def boulders(count, distinct):
     meshes = [boulder(seed) for seed in range(distinct)]
     shapes = [MeshCopy(Mesh(mesh.vertices, mesh.faces)) for mesh in meshes]
     return Scene(shapes * (count // distinct), poses, meshes * (count // distinct), width)
+
+
+def building(side=10, floors=4):
+    """Return a plant as one mesh, as CAD gives it: huge faces, long slivers and fine parts.
+
+    Each room has a slab, two walls, a vessel, and ten pipes that run askew. No parts touch.
+    """
+    rng, size, height = np.random.default_rng(0), 5.0, 3.0
+    plates = [
+        trimesh.creation.box(bounds=bounds)
+        for bounds in (
+            [[0, 0, 0], [size - 0.01, size - 0.01, 0.2]],
+            [[0, 0, 0.21], [0.2, size - 0.01, height - 0.01]],
+            [[0.21, 0, 0.21], [size - 1, 0.2, height - 0.01]],
+        )
+    ]
+    vessel, pipe = boulder(0), trimesh.creation.cylinder(0.05, 4.0, SIDES)
+    lying = Rotation.from_euler("y", 90, degrees=True).apply(np.array(pipe.vertices))
+    vertices, faces = [], []
+    for cell in np.ndindex(side, side, floors):
+        parts = [(plate.vertices, plate.faces) for plate in plates]
+        parts.append((vessel.vertices * 1.5 + [*rng.uniform(1, 4, 2), 0.9], vessel.faces))
+        for level, turn in enumerate(Rotation.from_rotvec(rng.uniform(0, 7, (10, 1)) * [0, 0, 1])):
+            parts.append((turn.apply(lying) + np.array([2.6, 2.6, 1.7 + 0.13 * level]), pipe.faces))
+        corner = (np.array(cell) - [side / 2, side / 2, 0]) * [size, size, height]
+        vertices += [points + corner for points, _ in parts]
+        faces += [triangles for _, triangles in parts]
+    firsts = np.cumsum([0, *map(len, vertices)])
+    faces = np.concatenate([triangles + firsts[i] for i, triangles in enumerate(faces)])
+    mesh = trimesh.Trimesh(np.concatenate(vertices), faces, process=False)
+    shape = MeshCopy(Mesh(mesh.vertices, mesh.faces))
+    return Building([shape], np.eye(4)[None], [mesh], side * size)
+
+
+class Building(Scene):
+    def segments(self, count, length=None):
+        """Return segments from anywhere in the building, walls too, to just outside it.
+
+        With `length`, they stop after that distance, as between a source and a detector.
+        """
+        low, high = self.meshes[0].bounds
+        starts, towards = np.random.default_rng(1).uniform(low, high, (2, count, 3))
+        directions = (towards - starts) / np.linalg.norm(towards - starts, axis=1, keepdims=True)
+        if length is None:
+            exits = (np.where(directions > 0, high, low) - starts) / directions
+            length = exits.min(axis=1, keepdims=True) + 1
+        return starts, starts + directions * length
