@@ -84,8 +84,8 @@ class Tracer:
             raise ValueError(f"there are {len(first)} starts but {len(last)} ends")
         if len(first) <= _CHUNK:
             return self._settled(first, last)
-        # An even number of equal chunks, so that one thread is not left to finish alone.
-        chunk = math.ceil(len(first) / (2 * math.ceil(len(first) / (2 * _CHUNK))))
+        # Many chunks, so that one thread is not left to finish alone for long.
+        chunk = min(max(len(first) // 32, _CHUNK // 4), _CHUNK)
         parts = map_chunks(lambda i: self._settled(first[i], last[i]), len(first), chunk, threads)
         return _joined(parts, threads)
 
