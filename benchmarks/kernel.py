@@ -23,7 +23,7 @@ from gazebo_radiation.geometry.tracer import Tracer
 from kernel_peers import PEERS, lengths_inside
 from kernel_scenes import RADIUS, SIDES, boulders, building, store
 
-AGREEMENT = 0.995  # The peers work in float32, and lose or double a hit now and then.
+AGREEMENT = 0.999  # The peers work in float32, and lose or double a hit now and then.
 
 
 def turns(functions, repeats):
