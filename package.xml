@@ -25,8 +25,8 @@
   <exec_depend>tf2_ros</exec_depend>
   <exec_depend>xacro</exec_depend>
   <exec_depend>python3-click</exec_depend>
-  <exec_depend>python3-collada</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
+  <exec_depend>python3-mapbox-earcut-pip</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
@@ -37,6 +37,7 @@
   <exec_depend>python3-trimesh-pip</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 
+  <test_depend>python3-collada</test_depend>
   <test_depend>python3-psutil</test_depend>
   <test_depend>python3-pytest</test_depend>
 

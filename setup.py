@@ -32,12 +32,12 @@ setup(
     install_requires=[
         "click>=8.0",
         "jinja2",
+        "mapbox-earcut",
         "matplotlib",
         "numba>=0.58",
         "numpy>=1.21",
         "opencv-python-headless",
         "pillow",
-        "pycollada",
         "pyyaml",
         "scipy>=1.8",
         "tqdm",
@@ -46,8 +46,8 @@ setup(
     ],
     extras_require={
         "all": [],
-        "dev": ["import-linter", "mypy", "psutil", "pytest", "ruff", "types-PyYAML"],
-        "test": ["psutil", "pytest"],
+        "dev": ["import-linter", "mypy", "psutil", "pycollada", "pytest", "ruff", "types-PyYAML"],
+        "test": ["psutil", "pycollada", "pytest"],
     },
     entry_points={
         "console_scripts": [

@@ -1,6 +1,5 @@
 """`gzrad check`: what a world holds, and what looks wrong in it."""
 
-import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -50,10 +49,11 @@ def command(world: Path, config: Path | None, as_json: bool) -> None:
 
 
 def _contents(solid: "Solid") -> dict[str, Any]:
-    material, mass = solid.material, None
+    material, mass = solid.material, solid.mass
     text = f"{solid.kind}, {material or 'transparent'}"
-    if material and material.density and math.isfinite(solid.shape().volume):
-        mass = solid.shape().volume * material.density * 1000
+    if material and material.thickness:
+        text += f", {material.thickness * 1000:g} mm thick"
+    if mass is not None:
         text += f", {mass:.4g} kg"
     name = material and (material.name or str(material))
     return {"shape": solid.kind, "material": name, "mass": mass, "settings": text}

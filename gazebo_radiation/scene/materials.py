@@ -4,21 +4,50 @@ from gazebo_radiation.scene.elements import Element
 from gazebo_radiation.scene.parts import Material
 from gazebo_radiation.scene.settings import Settings
 from radiation_core.errors import InputError
-from radiation_core.units import ATTENUATION, DENSITY
+from radiation_core.units import ATTENUATION, DENSITY, LENGTH
 
-_KEYS = ("name", "mu", "density", "priority", "fill")
+_KEYS = ("name", "mu", "density", "priority", "fill", "thickness", "filling")
+_FILLING_KEYS = tuple(key for key in _KEYS if key != "fill")
+_THINNEST = 1e-6  # m. The kernel takes a ray that is 200 nm from a face as on it.
 
 
 def read_material(element: Element) -> tuple[Material | None, str]:
     """Return the material, or None for `none`, and whether it fills `collision` or `visual`."""
     settings = Settings.of(element, "material", _KEYS, text_key="name")
-    name, fill = settings.text("name", ""), settings.choice("fill", ["collision", "visual"])
+    return _material(settings, 0.0), settings.choice("fill", ["collision", "visual"])
+
+
+def empty_filling(skin: Material) -> Material:
+    return Material("empty", 0.0, priority=skin.priority)
+
+
+def _material(settings: Settings, priority: float) -> Material | None:
+    name = settings.text("name", "")
     if name.lower() == "none":
-        if "mu" in settings:
-            raise InputError(element.place, "'none' is transparent, and takes no mu")
-        return None, fill
+        for key in ("mu", "thickness", "filling"):
+            if key in settings:
+                raise InputError(settings.place, f"'none' is transparent, and takes no {key}")
+        return None
     if "mu" not in settings:
-        raise InputError(element.place, 'this material needs its coefficient, such as mu="20 1/m"')
+        cause = f'this {settings.what} needs its coefficient, such as mu="20 1/m"'
+        raise InputError(settings.place, cause)
     density = settings.positive("density", DENSITY) if "density" in settings else None
-    mu = settings.quantity("mu", ATTENUATION)
-    return Material(name, mu, density, settings.number("priority", 0.0)), fill
+    mu, priority = settings.quantity("mu", ATTENUATION), settings.number("priority", priority)
+    thickness = settings.positive("thickness", LENGTH) if "thickness" in settings else None
+    if thickness is not None and thickness < _THINNEST:
+        raise InputError(settings.place_of("thickness"), "a thickness must be 1 µm or more")
+    return Material(name, mu, density, priority, thickness, _filling(settings, priority))
+
+
+def _filling(skin: Settings, priority: float) -> Material | None:
+    if "filling" not in skin:
+        return None
+    if "thickness" not in skin:
+        cause = 'a filling needs a wall round it. Give the material one, such as thickness="2 mm"'
+        raise InputError(skin.place_of("filling"), cause)
+    settings = Settings.of(skin["filling"], "filling", _FILLING_KEYS, text_key="name")
+    filling = _material(settings, priority) or Material("empty", 0.0, priority=priority)
+    if filling.priority < priority:
+        cause = "a filling's priority cannot be below its wall's, or the wall would fill it"
+        raise InputError(settings.place_of("priority"), cause)
+    return filling

@@ -9,7 +9,8 @@ from gazebo_radiation.scene import detectors, sources
 from gazebo_radiation.scene.config import Config, Rule, matching
 from gazebo_radiation.scene.elements import Element
 from gazebo_radiation.scene.frames import IDENTITY, Scope
-from gazebo_radiation.scene.geometries import read_geometry
+from gazebo_radiation.scene.geometries import Geometry, read_geometry
+from gazebo_radiation.scene.layers import layers
 from gazebo_radiation.scene.materials import read_material
 from gazebo_radiation.scene.parts import Material, Model, Part, Solid
 from gazebo_radiation.scene.settings import Settings
@@ -132,29 +133,23 @@ class ModelReader:
         if material is None and holder.tag == "visual":
             return
         part = site.place(holder.attributes.get("name", holder.tag), holder, holder.place)
-        geometry = holder.find("geometry") or holder.make("geometry")
-        kind = geometry.children[0].tag if geometry.children else "empty"
+        element = holder.find("geometry") or holder.make("geometry")
+        kind = element.children[0].tag if element.children else "empty"
+        collides = holder.tag == "collision"
         try:
-            shape, offset = read_geometry(geometry, self._finder, model.warnings, bool(material))
-            if material is not None:
-                shape()
+            geometry = read_geometry(
+                element, self._finder, model.warnings, bool(material), collides
+            )
         except InputError as error:
             if material is not None:
                 raise
             model.warnings.append(f"{error} ({part.name} has no material, so no dose changes.)")
-            shape, offset = _failing(error), IDENTITY
-        model.solids.append(
-            Solid(
-                part.name,
-                part.carrier,
-                part.pose @ offset,
-                part.place,
-                kind,
-                shape,
-                material,
-                collides=holder.tag == "collision",
-            )
+            geometry = Geometry(_failing(error), IDENTITY)
+        pose = part.pose @ geometry.pose
+        solid = Solid(
+            part.name, part.carrier, pose, part.place, kind, geometry.shape, material, collides
         )
+        model.solids += layers(solid, geometry, model.warnings)
 
     def _add_radiation(self, model: Model, sites: list[_Site]) -> None:
         tagged = [
@@ -167,7 +162,9 @@ class ModelReader:
             for index, tag in enumerate(site.element.find_all("rad:source"))
         ]
         for draft in _lay_over(tagged, self._config.sources, sites, "source", sources.KEYS):
-            model.sources.append(sources.read_source(draft.part(), draft.settings, self._finder, model.warnings))
+            model.sources.append(
+                sources.read_source(draft.part(), draft.settings, self._finder, model.warnings)
+            )
         tagged = [
             _Draft(site, sensor.name, detectors.sensor_settings(sensor))
             for site in sites

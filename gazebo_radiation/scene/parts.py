@@ -18,12 +18,17 @@ from radiation_core.transforms import Floats
 
 @dataclass(frozen=True)
 class Material:
-    """What fills a solid. `mu` is in 1/m, and `density` in g/cm³."""
+    """What fills a solid. `mu` is in 1/m, and `density` in g/cm³.
+
+    With a `thickness`, in m, it is only a skin, round a `filling` that is empty if None.
+    """
 
     name: str
     mu: float
     density: float | None = None
     priority: float = 0.0
+    thickness: float | None = None
+    filling: "Material | None" = None
 
     def __str__(self) -> str:
         return f"{self.name} (mu {self.mu:g} 1/m)" if self.name else f"mu {self.mu:g} 1/m"
@@ -42,12 +47,21 @@ class Solid(Part):
     """A collision shape, or a visual one that has a material. With none it is transparent.
 
     `shape` reads a mesh's file when first called, which for a transparent solid may be never.
+    A wall has its whole shape, of which its filling, another solid, takes `hollow` m³.
     """
 
     kind: str
     shape: Callable[[], Shape]
     material: Material | None
     collides: bool = True
+    hollow: float = 0.0
+
+    @property
+    def mass(self) -> float | None:
+        """In kg, less any filling. None without a density, and for the ground."""
+        if not (self.material and self.material.density) or self.kind in ("plane", "heightmap"):
+            return None
+        return (self.shape().volume - self.hollow) * self.material.density * 1000
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,7 +19,10 @@ from radiation_core.transforms import Floats
 def read_air(world: Element, config: Config) -> Material | None:
     """Return what fills the space between the solids."""
     tag = config.air or world.find("rad:air")
-    return None if tag is None else read_material(tag)[0]
+    air = None if tag is None else read_material(tag)[0]
+    if tag is not None and air is not None and air.thickness:
+        raise InputError(tag.place, "air has no surface, so it takes no thickness")
+    return air
 
 
 class WorldReader:

@@ -1,19 +1,70 @@
-"""Read a mesh file as a closed solid, or refuse it."""
+"""Read a mesh file as a closed solid or as a skin, or refuse it."""
 
+import contextlib
+import difflib
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gazebo_radiation.geometry.meshes.shells import mend
-from gazebo_radiation.geometry.shapes import Mesh
+from gazebo_radiation.geometry.meshes.collada import read_collada
+from gazebo_radiation.geometry.meshes.gltf import read_gltf
+from gazebo_radiation.geometry.meshes.obj import read_obj
+from gazebo_radiation.geometry.meshes.pieces import (
+    MAX_BYTES,
+    MeshError,
+    Piece,
+    as_typed,
+    check_count,
+)
+from gazebo_radiation.geometry.meshes.shells import enclose
+from gazebo_radiation.geometry.meshes.skins import thicken
+from gazebo_radiation.geometry.meshes.stitching import Surface, stitch
+from gazebo_radiation.geometry.meshes.stl import read_stl
+from gazebo_radiation.geometry.shapes import Mesh, Vector
 from radiation_core.errors import InputError, Place
 
-FORMATS = (".stl", ".obj", ".dae", ".gltf", ".glb")
+FORMATS = (".stl", ".stla", ".stlb", ".obj", ".dae", ".gltf", ".glb")
 
 
-def load_mesh(path: Path, place: Place) -> tuple[Mesh, list[str]]:
+class Submesh(NamedTuple):
+    """The pieces of a file that have one name. `centred` puts their box's middle at the origin."""
+
+    name: str
+    centred: bool = False
+
+
+class Version(NamedTuple):
+    """A file as it is now, to key caches with."""
+
+    path: Path
+    modified: int
+    size: int
+
+    @classmethod
+    def of(cls, path: Path) -> "Version":
+        status = path.stat()
+        if not path.is_file():
+            raise MeshError("it is not a file")
+        if status.st_size > MAX_BYTES:
+            raise MeshError(f"it is larger than {MAX_BYTES >> 20} MiB. Simplify it")
+        return cls(path.resolve(), status.st_mtime_ns, status.st_size)
+
+
+@contextlib.contextmanager
+def blaming(path: Path, place: Place) -> Iterator[None]:
+    """Turn trouble with a file into an error at the place that named it."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(place, f"cannot read {path}: {error.strerror or error}") from None
+    except MeshError as error:
+        raise InputError(place, f"cannot use {path}: {error}") from None
+
+
+def load_mesh(path: Path, place: Place, submesh: Submesh | None = None) -> tuple[Mesh, list[str]]:
     """Return the solid in a file, and a report of each repair or doubt.
 
     The transforms of the file's nodes and COLLADA's unit are applied; axes are kept as they are.
@@ -26,65 +77,80 @@ def load_mesh(path: Path, place: Place) -> tuple[Mesh, list[str]]:
     Raises:
         InputError: The file is missing, broken or empty, or its surface encloses no solid.
     """
-    try:
-        status = path.stat()
-        mesh, reports = _load(path.resolve(), status.st_mtime_ns, status.st_size)
-    except OSError as error:
-        raise InputError(place, f"cannot read the mesh {path}: {error.strerror}") from None
-    except ValueError as error:
-        raise InputError(place, f"cannot use {path}: {error}") from None
+    with blaming(path, place):
+        mesh, reports = _solid(Version.of(path), submesh)
+    return mesh, [f"{path}: {report}" for report in reports]
+
+
+def load_sheet(
+    path: Path, place: Place, submesh: Submesh | None, scale: Vector, thickness: float
+) -> tuple[Mesh | None, list[str]]:
+    """Return a slab centred on a file's scaled surface and its reports, or None if it is closed."""
+    with blaming(path, place):
+        mesh, reports = _sheet(Version.of(path), submesh, scale, thickness)
     return mesh, [f"{path}: {report}" for report in reports]
 
 
 @lru_cache(maxsize=1024)
-def _load(path: Path, modified: int, size: int) -> tuple[Mesh, list[str]]:
-    """Load one version of a file. `modified` and `size` only key the cache."""
-    return mend(*_read(path))
+def _solid(version: Version, submesh: Submesh | None) -> tuple[Mesh, list[str]]:
+    reports: list[str] = []
+    return enclose(_surface(version, submesh, reports), reports), reports
 
 
-def _read(path: Path) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
-    """Return the triangles of every node in a file."""
-    import trimesh  # Takes most of a second, which worlds without meshes need not pay.
+@lru_cache(maxsize=1024)
+def _sheet(
+    version: Version, submesh: Submesh | None, scale: Vector, thickness: float
+) -> tuple[Mesh | None, list[str]]:
+    reports: list[str] = []
+    surface = _surface(version, submesh, reports)
+    if not surface.is_open:
+        return None, []
+    return thicken(surface, np.array(scale), thickness, reports), reports
 
-    if path.suffix.lower() not in FORMATS:
-        raise ValueError(f"its format is not one of {', '.join(FORMATS)}")
+
+def _surface(version: Version, submesh: Submesh | None, reports: list[str]) -> Surface:
+    pieces = [piece for piece in _read(version.path, reports) if len(piece.faces)]
+    if not pieces:
+        raise MeshError("the file is empty or broken: no triangles were found in it")
+    if submesh is not None:
+        pieces = _choose(pieces, submesh)
+    check_count(sum(len(piece.faces) for piece in pieces))
+    starts = np.cumsum([0, *(len(piece.vertices) for piece in pieces[:-1])])
+    faces = np.vstack([piece.faces + start for piece, start in zip(pieces, starts, strict=True)])
+    return stitch(np.vstack([piece.vertices for piece in pieces]), faces, reports)
+
+
+def _read(path: Path, reports: list[str]) -> list[Piece]:
+    suffix = path.suffix.lower()
+    if suffix not in FORMATS:
+        raise MeshError(f"its format is not one of {', '.join(FORMATS)}")
+    data = path.read_bytes()
     try:
-        # COLLADA's reader would otherwise leave out the parts that it cannot read.
-        scene = trimesh.load(
-            str(path), force="scene", process=False, skip_materials=True, ignore_broken=False
+        with np.errstate(all="ignore"):
+            if suffix == ".dae":
+                return read_collada(data, reports)
+            if suffix in (".gltf", ".glb"):
+                return read_gltf(path, data)
+            pieces = read_obj(data) if suffix == ".obj" else read_stl(data)
+            return [piece._replace(vertices=as_typed(piece.vertices)) for piece in pieces]
+    except MeshError:
+        raise
+    except (ValueError, LookupError, OverflowError) as error:  # Numbers are bad, or too few.
+        raise MeshError(f"the file is broken ({str(error)[:200]})") from None
+
+
+def _choose(pieces: list[Piece], submesh: Submesh) -> list[Piece]:
+    chosen = [piece for piece in pieces if piece.name == submesh.name]
+    if not chosen:
+        names = sorted({piece.name for piece in pieces} - {""})
+        listed = ", ".join(difflib.get_close_matches(submesh.name, names, n=5, cutoff=0))
+        raise MeshError(f"it has no submesh {submesh.name!r}. Nearest names: {listed or 'none'}")
+    if not submesh.centred:
+        return chosen
+    centres = np.array([(p.vertices.min(axis=0) + p.vertices.max(axis=0)) / 2 for p in chosen])
+    if np.ptp(centres, axis=0).max() > 1e-6:
+        raise MeshError(
+            f"{len(chosen)} submeshes are called {submesh.name!r}, and Gazebo centres each by "
+            "itself. Leave out <center>, and give a pose"
         )
-    except ImportError as error:
-        raise ValueError(f"reading it needs a package that is missing ({error})") from None
-    except Exception as error:  # Each of trimesh's readers fails in ways of its own.
-        raise ValueError(f"the file is broken ({type(error).__name__}: {error})") from None
-
-    vertices, faces, count = [], [], 0
-    for node in scene.graph.nodes_geometry:
-        transform, name = scene.graph[node]
-        part = scene.geometry[name]
-        if not isinstance(part, trimesh.Trimesh) or len(part.faces) == 0:
-            continue
-        if part.faces.min() < 0 or part.faces.max() >= len(part.vertices):
-            raise ValueError("a face names a missing vertex")
-        mirrored = np.linalg.det(transform[:3, :3]) < 0
-        placed = _as_typed(np.asarray(part.vertices)) @ transform[:3, :3].T + transform[:3, 3]
-        vertices.append(placed * _metres_per_unit(part.metadata.get("units")))
-        faces.append(np.asarray(part.faces)[:, :: -1 if mirrored else 1] + count)
-        count += len(part.vertices)
-    if not faces:
-        raise ValueError("the file is empty or broken: no triangles were found in it")
-    return np.concatenate(vertices), np.concatenate(faces)
-
-
-def _metres_per_unit(units: str | None) -> float:
-    """Read trimesh's note of a COLLADA file's unit, such as "0.01 * meters"."""
-    return float(units.partition("*")[0]) if units and "*" in units else 1.0
-
-
-def _as_typed(vertices: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Undo float32's rounding of short decimals, so that a face drawn at 5.1 m is at 5.1 m.
-
-    Otherwise walls drawn to touch would stand 1e-7 m apart, and a ray could pass between them.
-    """
-    rounded = np.round(vertices, 4)
-    return np.where(rounded.astype(np.float32) == vertices, rounded, vertices)
+    return [piece._replace(vertices=piece.vertices - centres[0]) for piece in chosen]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import trimesh
 
-from gazebo_radiation.geometry.meshes.files import load_mesh
+from gazebo_radiation.geometry.meshes.files import Submesh, load_mesh
 from gazebo_radiation.geometry.shapes import MeshCopy
 from gazebo_radiation.geometry.tracer import Tracer
 from radiation_core.errors import InputError, Place
@@ -83,29 +83,6 @@ def test_a_cavity_that_faces_outwards_is_reported(tmp_path):
     assert "taken as solid" in report
 
 
-def with_faces(faces, x=0.0):
-    return trimesh.Trimesh(box(x=x).vertices, faces, process=False)
-
-
-FACES = box().faces
-SHEET = np.vstack([FACES[:1], FACES[:1, ::-1]])
-
-
-@pytest.mark.parametrize(
-    ("parts", "cause"),
-    [
-        ([with_faces(FACES[1:])], "not closed"),
-        ([with_faces(np.vstack([FACES[1:], FACES[:1, ::-1]]))], "wound both ways"),
-        ([with_faces(SHEET)], "flat"),
-        ([box(), with_faces(SHEET, x=4)], "two-sided"),
-        ([box(2), box(x=4, inverted=True)], "not a cavity"),
-    ],
-)
-def test_a_surface_with_no_clear_inside_is_refused(tmp_path, parts, cause):
-    with pytest.raises(InputError, match=rf"store.sdf:7: .*part.stl.*{cause}"):
-        load_mesh(saved(tmp_path, *parts), PLACE)
-
-
 @pytest.mark.parametrize("suffix", ["stl", "obj", "dae", "glb", "gltf"])
 @pytest.mark.parametrize("kept", [0, 0.5])
 def test_an_empty_or_truncated_file_is_refused(tmp_path, suffix, kept):
@@ -126,3 +103,55 @@ def test_a_missing_file_and_an_unknown_format_are_named(tmp_path):
         load_mesh(tmp_path / "gone.stl", PLACE)
     with pytest.raises(InputError, match="not one of .stl"):
         load_mesh(saved(tmp_path, box(), name="part.ply"), PLACE)
+
+
+def test_a_broken_material_or_texture_does_not_refuse_a_collada_file(tmp_path):
+    path = saved(tmp_path, box(2), name="part.dae")
+    text = path.read_text().replace('<instance_effect url="#', '<instance_effect url="#gone')
+    assert "#gone" in text
+    image = '<library_images><image id="i"><init_from>gone.png</init_from></image></library_images>'
+    path.write_text(text.replace("</asset>", f"</asset>{image}"))
+    assert length_along_x(load_mesh(path, PLACE)[0]) == pytest.approx(2)
+
+
+def test_an_obj_face_may_be_concave_and_count_vertices_backwards(tmp_path):
+    # An L of area 3, starting at a corner from which a fan would leave it.
+    ring = [(2, 1), (1, 1), (1, 2), (0, 2), (0, 0), (2, 0)]
+    lines = [f"v {x} {y} {z}" for z in (0, 1) for x, y in ring]
+    lines += ["f 6 5 4 3 2 1", "f -6/1 -5/1 -4/1 -3/1 -2/1 -1/1  # the top"]
+    lines += [f"f {i + 1} {(i + 1) % 6 + 1} {(i + 1) % 6 + 7} {i + 7}" for i in range(6)]
+    (tmp_path / "l.obj").write_text("\n".join(lines))
+
+    mesh, reports = load_mesh(tmp_path / "l.obj", PLACE)
+
+    area = trimesh.Trimesh(mesh.vertices, mesh.faces).area
+    assert (mesh.volume, area, reports) == (pytest.approx(3), pytest.approx(2 * 3 + 8), [])
+
+
+def test_a_text_stl_is_a_submesh_by_its_name_and_no_other(tmp_path):
+    text = trimesh.exchange.stl.export_stl_ascii(box(2, x=5))
+    (tmp_path / "part.stl").write_text("solid lid\n" + text.partition("\n")[2])
+    mesh, _ = load_mesh(tmp_path / "part.stl", PLACE, Submesh("lid", centred=True))
+    assert mesh.bounds.tolist() == [[-1] * 3, [1] * 3]
+    with pytest.raises(InputError, match="no submesh 'lit'.*lid"):
+        load_mesh(tmp_path / "part.stl", PLACE, Submesh("lit"))
+
+
+@pytest.mark.parametrize(
+    ("size", "cause"), [(84 + 50 * 5_000_001, "5,000,000 triangles"), (2**28 + 1, "256 MiB")]
+)
+def test_a_file_past_the_limits_is_refused(tmp_path, size, cause):
+    with open(tmp_path / "huge.stl", "wb") as file:
+        file.write(bytes(80) + (5_000_001).to_bytes(4, "little"))
+        file.truncate(size)
+    with pytest.raises(InputError, match=cause):
+        load_mesh(tmp_path / "huge.stl", PLACE)
+
+
+def test_a_collada_node_that_holds_itself_is_refused(tmp_path):
+    (tmp_path / "loop.dae").write_text(
+        '<COLLADA><visual_scene id="s"><node id="n"><instance_node url="#n"/></node></visual_scene>'
+        '<scene><instance_visual_scene url="#s"/></scene></COLLADA>'
+    )
+    with pytest.raises(InputError, match="100 deep"):
+        load_mesh(tmp_path / "loop.dae", PLACE)
