@@ -24,6 +24,7 @@
   <exec_depend>rviz2</exec_depend>
   <exec_depend>tf2_ros</exec_depend>
   <exec_depend>xacro</exec_depend>
+  <!-- rosdep has no key for actigamma and roentgen, which hold the physical data: use pip. -->
   <exec_depend>python3-click</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-mapbox-earcut-pip</exec_depend>

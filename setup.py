@@ -30,6 +30,7 @@ setup(
         *shared("launch", "config", "worlds"),
     ],
     install_requires=[
+        "actigamma>=0.1.5",
         "click>=8.0",
         "jinja2",
         "mapbox-earcut",
@@ -39,6 +40,7 @@ setup(
         "opencv-python-headless",
         "pillow",
         "pyyaml",
+        "roentgen>=2.2",
         "scipy>=1.8",
         "tqdm",
         "trimesh>=4",

@@ -23,9 +23,15 @@ def command(world: Path, config: Path | None, as_json: bool) -> None:
     Example: gzrad check worlds/slabs.sdf
     """
     from gazebo_radiation import load_scene
-    from gazebo_radiation.scene.checks import all_warnings
+    from gazebo_radiation.physics.quantities import Response
+    from gazebo_radiation.scene.checks import all_warnings, detector_errors
 
     scene = load_scene(world, config)
+    errors = detector_errors(scene)
+    if not scene.detectors:
+        errors = scene.placed_field().errors(Response(scene.usual_quantity()))
+    if errors:
+        raise errors[0]
 
     def located(part: "Part") -> dict[str, Any]:
         return {"name": part.name, "position": scene.pose_of(part)[:3, 3].tolist()}

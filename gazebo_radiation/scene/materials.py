@@ -1,13 +1,22 @@
 """Reading <rad:material>, <rad:air> and their YAML entries."""
 
+from gazebo_radiation.physics.substances import (
+    NAMED,
+    Medium,
+    Substance,
+    composed,
+    known_name,
+    named,
+)
 from gazebo_radiation.scene.elements import Element
 from gazebo_radiation.scene.parts import Material
 from gazebo_radiation.scene.settings import Settings
-from radiation_core.errors import InputError
+from radiation_core.errors import InputError, unknown
 from radiation_core.units import ATTENUATION, DENSITY, LENGTH
 
-_KEYS = ("name", "mu", "density", "priority", "fill", "thickness", "filling")
+_KEYS = ("name", "mu", "composition", "density", "priority", "fill", "thickness", "filling")
 _FILLING_KEYS = tuple(key for key in _KEYS if key != "fill")
+_DENSEST = 25.0  # g/cm³
 _THINNEST = 1e-6  # m. The kernel takes a ray that is 200 nm from a face as on it.
 
 
@@ -24,19 +33,38 @@ def empty_filling(skin: Material) -> Material:
 def _material(settings: Settings, priority: float) -> Material | None:
     name = settings.text("name", "")
     if name.lower() == "none":
-        for key in ("mu", "thickness", "filling"):
+        for key in ("mu", "composition", "thickness", "filling"):
             if key in settings:
                 raise InputError(settings.place, f"'none' is transparent, and takes no {key}")
         return None
-    if "mu" not in settings:
-        cause = f'this {settings.what} needs its coefficient, such as mu="20 1/m"'
-        raise InputError(settings.place, cause)
     density = settings.positive("density", DENSITY) if "density" in settings else None
-    mu, priority = settings.quantity("mu", ATTENUATION), settings.number("priority", priority)
+    if density is not None and density > _DENSEST:
+        raise InputError(
+            settings.place_of("density"), f"{density:g} g/cm³ is denser than any metal"
+        )
+    medium, priority = _medium(settings, name, density), settings.number("priority", priority)
+    if isinstance(medium, Substance):
+        name, density = name or settings.text("composition"), medium.density
     thickness = settings.positive("thickness", LENGTH) if "thickness" in settings else None
     if thickness is not None and thickness < _THINNEST:
         raise InputError(settings.place_of("thickness"), "a thickness must be 1 µm or more")
-    return Material(name, mu, density, priority, thickness, _filling(settings, priority))
+    return Material(name, medium, density, priority, thickness, _filling(settings, priority))
+
+
+def _medium(settings: Settings, name: str, density: float | None) -> Medium:
+    """A coefficient or a composition wins over the name, which is then only a label."""
+    given = settings.one_of("mu", "composition")
+    if given == "mu":
+        return settings.quantity("mu", ATTENUATION)
+    if given:
+        text, place = settings.text("composition"), settings.place_of("composition")
+        return composed(text, settings.positive("density", DENSITY), place)
+    if known := known_name(name):
+        return named(known, density)
+    if not name:
+        cause = f"this {settings.what} needs a name, a composition or a coefficient (mu)"
+        raise InputError(settings.place, cause)
+    raise unknown(settings.place_of("name"), "material", name, NAMED)
 
 
 def _filling(skin: Settings, priority: float) -> Material | None:

@@ -163,7 +163,7 @@ class ModelReader:
         ]
         for draft in _lay_over(tagged, self._config.sources, sites, "source", sources.KEYS):
             model.sources.append(
-                sources.read_source(draft.part(), draft.settings, self._finder, model.warnings)
+                sources.read_source(draft.part(), draft.settings, model, self._finder)
             )
         tagged = [
             _Draft(site, sensor.name, detectors.sensor_settings(sensor))

@@ -11,6 +11,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from gazebo_radiation.geometry.shapes import Shape
+from gazebo_radiation.physics.cubature import Cloud
+from gazebo_radiation.physics.emission import Emission
+from gazebo_radiation.physics.quantities import UNITS, Response
+from gazebo_radiation.physics.substances import Medium
 from radiation_core.errors import Place
 from radiation_core.sensitivity import Sensitivity
 from radiation_core.transforms import Floats
@@ -18,19 +22,25 @@ from radiation_core.transforms import Floats
 
 @dataclass(frozen=True)
 class Material:
-    """What fills a solid. `mu` is in 1/m, and `density` in g/cm³.
+    """What fills a solid: a substance, or a coefficient in 1/m. `density` is in g/cm³.
 
     With a `thickness`, in m, it is only a skin, round a `filling` that is empty if None.
     """
 
     name: str
-    mu: float
+    medium: Medium
     density: float | None = None
     priority: float = 0.0
     thickness: float | None = None
     filling: "Material | None" = None
 
+    @property
+    def mu(self) -> float | None:
+        return self.medium if isinstance(self.medium, float) else None
+
     def __str__(self) -> str:
+        if self.mu is None:
+            return f"{self.name} ({self.density:g} g/cm³)"
         return f"{self.name} (mu {self.mu:g} 1/m)" if self.name else f"mu {self.mu:g} 1/m"
 
 
@@ -64,14 +74,24 @@ class Solid(Part):
         return (self.shape().volume - self.hollow) * self.material.density * 1000
 
 
+@dataclass(frozen=True)
+class Extent:
+    """Where a source that is no point lies, in its own frame, and how exactly to sum it."""
+
+    label: str
+    cloud: Cloud
+    tolerance: float
+
+
 @dataclass(frozen=True, eq=False)
 class Source(Part):
-    """A point source. `rate_at_1m` is in cps, unshielded."""
+    """A source whose rays are traced."""
 
-    rate_at_1m: float
+    emission: Emission
+    extent: Extent | None = None
 
     def describe(self) -> str:
-        return f"{self.rate_at_1m:g} cps at 1 m"
+        return f"{self.emission} over {self.extent.label}" if self.extent else str(self.emission)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,30 +100,39 @@ class ImportedField(Part):
 
     file: str
     lookup: Callable[[Floats], tuple[Floats, np.ndarray]]
+    quantity: str
     outside: str
 
     def describe(self) -> str:
-        return f"the field in {self.file}"
+        return f"the field in {self.file}, in {UNITS[self.quantity]}"
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A question, and from which directions and within what range, in m, sources count for it."""
+
+    response: Response
+    sensitivity: Sensitivity | None = None
+    range: float = math.inf
 
 
 @dataclass(frozen=True, eq=False)
 class Detector(Part):
-    """A detector. `update_rate` is in Hz, and sources beyond `range`, in m, are not counted."""
+    """A detector. `update_rate` is in Hz."""
 
     topic: str
     frame_id: str
+    view: View
     update_rate: float = 1.0
-    range: float = math.inf
     noise: bool = True
-    sensitivity: Sensitivity | None = None
 
     def describe(self) -> str:
         return ", ".join(
             [
                 f"{self.update_rate:g} Hz",
                 f"frame {self.frame_id}",
-                f"sensitivity {self.sensitivity or 'uniform'}",
-                f"range {self.range:g} m" if self.range < math.inf else "no range limit",
+                f"sensitivity {self.view.sensitivity or 'uniform'}",
+                f"range {self.view.range:g} m" if self.view.range < math.inf else "no range limit",
                 "Poisson counts" if self.noise else "no noise",
             ]
         )

@@ -1,7 +1,9 @@
 """From a world or model file to its models."""
 
+import datetime
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from gazebo_radiation.scene.classic import SavedState, with_classic_models
 from gazebo_radiation.scene.config import Config
@@ -14,15 +16,22 @@ from gazebo_radiation.scene.parts import Material, Model
 from gazebo_radiation.scene.uris import Finder
 from radiation_core.errors import InputError
 from radiation_core.transforms import Floats
+from radiation_core.units import parse_date
 
 
-def read_air(world: Element, config: Config) -> Material | None:
-    """Return what fills the space between the solids."""
-    tag = config.air or world.find("rad:air")
-    air = None if tag is None else read_material(tag)[0]
-    if tag is not None and air is not None and air.thickness:
+class Surroundings(NamedTuple):
+    """What fills the space between the solids (None is air), and the date to decay sources to."""
+
+    air: Material | None = None
+    date: datetime.datetime | None = None
+
+
+def read_surroundings(world: Element, config: Config) -> Surroundings:
+    tag, date = config.air or world.find("rad:air"), config.date or world.find("rad:date")
+    air = (read_material(tag)[0] or Material("none", 0.0)) if tag else None
+    if tag and air and air.thickness:
         raise InputError(tag.place, "air has no surface, so it takes no thickness")
-    return air
+    return Surroundings(air, parse_date(date.text, date.place) if date else None)
 
 
 class WorldReader:
@@ -52,8 +61,8 @@ class WorldReader:
         config = [self._config.path] if self._config.path else []
         return [*self._documents.files, *self._finder.files, *config]
 
-    def air(self) -> Material | None:
-        return read_air(self._world, self._config)
+    def surroundings(self) -> Surroundings:
+        return read_surroundings(self._world, self._config)
 
     def models(self) -> Iterator[Model]:
         """Yield what stands in the world itself, then each top-level model."""
