@@ -3,6 +3,7 @@
 Letter case is kept wherever it carries meaning: `mBq` is never `MBq`.
 """
 
+import datetime
 import math
 import re
 import unicodedata
@@ -115,3 +116,29 @@ def _advice(unit: str, spellings: list[str], example: str) -> str:
 def parse_quantity(text: str, kind: Kind, place: Place | None) -> float:
     """Read a quantity, zero or more, and return it in the kind's working unit."""
     return parse_any(text, [kind], place)[0]
+
+
+def parse_shares(text: str, place: Place | None) -> list[tuple[str, float]]:
+    """Read one name, or names with percentages that make 100: `Cs-137 70%, Co-60 30%`."""
+    parts = [part.strip() for part in re.split(r"[;+\n]|(?<=%)\s*,?|,(?!\d)", text) if part.strip()]
+    if len(parts) == 1 and "%" not in text:
+        return [(parts[0], 1.0)]
+    shares = []
+    for part in parts:
+        if not (match := re.fullmatch(r"(.+?)[\s:=]+(\S+\s*%)", part)):
+            raise InputError(place, f"{part!r} needs a name and then its share, such as 30%")
+        shares.append((match[1], parse_quantity(match[2], SHARE, place)))
+    if abs((total := sum(share for _, share in shares)) - 1) > 0.01:
+        raise InputError(place, f"the shares add up to {100 * total:g}%, and must make 100%")
+    return [(name, share / total) for name, share in shares]
+
+
+def parse_date(text: str, place: Place | None) -> datetime.datetime:
+    """Read an ISO 8601 date, or date and time, in UTC unless it says otherwise."""
+    try:
+        date = datetime.datetime.fromisoformat(text.strip().replace("Z", "+00:00"))
+    except ValueError:
+        raise InputError(
+            place, f"{text!r} is no date. Write year-month-day, as 2021-07-31."
+        ) from None
+    return date if date.tzinfo else date.replace(tzinfo=datetime.timezone.utc)

@@ -3,11 +3,11 @@
 import io
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from gazebo_radiation.commands.options import compute, field_options, open_scene
+from gazebo_radiation.commands.options import Question, field_options
 from radiation_core.cli import PATH, emit, json_option
 from radiation_core.errors import InputError, Place
 
@@ -47,9 +47,8 @@ def command(
     resolution: float | None,
     bounds: tuple[float, float, float, float] | None,
     upper: float | None,
-    config: Path | None,
-    detector: str | None,
     as_json: bool,
+    **options: Any,
 ) -> None:
     """Write the true field as a picture, a NumPy array and a Nav2 map.
 
@@ -66,12 +65,12 @@ def command(
     for option, value in (("--resolution", resolution), ("--upper", upper)):
         if value is not None and not 0 < value < math.inf:
             raise InputError(Place(option), f"{value:g} is not a finite number above zero")
-    scene, warnings = open_scene(world, config)
+    question = Question(world, **options)
+    scene = question.scene
     protect_inputs([output / name for name in _FILES], scene.files)
     grid = _grid(scene, bounds, resolution)
     points = np.dstack([grid.centres(), np.full(grid.shape, z)])
-    values = compute(scene, points, detector, warnings)
-    unit = "cps"
+    values, unit = question.values(points), question.unit
     upper = upper or float(np.quantile(values, 0.9)) or float(values.max()) or 1.0
     array = io.BytesIO()
     np.save(array, values)
@@ -88,7 +87,7 @@ def command(
         "resolution": grid.resolution,
         "upper": upper,
         "files": [str(output / name) for name in _FILES],
-        "warnings": warnings,
+        "warnings": question.warnings,
     }
     text = (
         f"{grid.shape[1]} × {grid.shape[0]} cells of {grid.resolution:g} m, up to "

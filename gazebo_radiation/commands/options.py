@@ -1,5 +1,6 @@
 """What the commands that compute a field share."""
 
+import functools
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -11,38 +12,87 @@ from radiation_core.cli import config_option, progress, warn
 from radiation_core.errors import OutOfDataWarning
 
 if TYPE_CHECKING:
-    from gazebo_radiation import Scene
+    from gazebo_radiation.scene.field import Contribution
+    from radiation_core.transforms import Floats
+
+_OPTIONS = [
+    click.option(
+        "--quantity",
+        type=click.Choice(["cps", "fluence", "kerma", "h10"], case_sensitive=False),
+        help="In cps, 1/(cm² s), µGy/h or µSv/h. [default: the detector's or sources', or h10]",
+    ),
+    click.option(
+        "--detector", metavar="NAME", help="Use this detector's response, turned as in the world."
+    ),
+    click.option(
+        "--buildup",
+        type=click.Choice(["on", "off"]),
+        default="on",
+        show_default=True,
+        help="Whether scattered photons count.",
+    ),
+    click.option("--date", metavar="YYYY-MM-DD", help="Decay the sources to this day."),
+    config_option,
+]
 
 
 def field_options(function: Callable[..., Any]) -> Callable[..., Any]:
-    detector = click.option(
-        "--detector", metavar="NAME", help="Use this detector's response, turned as in the world."
-    )
-    return config_option(detector(function))
+    """Add the options that `Question` takes."""
+    return functools.reduce(lambda inner, option: option(inner), reversed(_OPTIONS), function)
 
 
-def compute(scene: "Scene", points: Any, detector: str | None, notes: list[str]) -> Any:
-    """Return the field at points, with a progress bar. Its warnings are printed, and noted."""
-    with (
-        warnings.catch_warnings(record=True) as caught,
-        progress("field", points.size // 3, "point") as bar,
-    ):
-        warnings.simplefilter("always", OutOfDataWarning)
-        values = scene.field(points, detector, bar.update)
-    for text in (str(w.message) for w in caught if w.category is OutOfDataWarning):
-        notes.append(text)
-        warn(text)
-    return values
+class Question:
+    """A world, and what the command line asks of it. Warnings are printed, and kept."""
 
+    def __init__(
+        self,
+        world: Path,
+        quantity: str | None,
+        detector: str | None,
+        buildup: str,
+        date: str | None,
+        config: Path | None,
+    ) -> None:
+        from gazebo_radiation import load_scene
+        from gazebo_radiation.physics.quantities import UNITS
 
-def open_scene(world: Path, config: Path | None) -> tuple["Scene", list[str]]:
-    """Load a world, and print the warnings that bear on its field."""
-    from gazebo_radiation import load_scene
+        self.scene = scene = load_scene(world, config, date)
+        self.quantity = quantity or scene.usual_quantity(detector)
+        self.unit = UNITS[self.quantity]
+        self.warnings: list[str] = []
+        self._detector = detector
+        self._buildup = buildup == "on"
 
-    scene = load_scene(world, config)
-    notes = scene.warnings + ([] if scene.sources else ["the world has no source"])
-    if scene.solids and not any(solid.material for solid in scene.solids):
-        notes.append("no solid has a material, so nothing shields")
-    for warning in notes:
-        warn(warning)
-    return scene, notes
+    def values(self, points: "Floats") -> "Floats":
+        """Return the true values at points (..., 3)."""
+        scene = self.scene
+        with (
+            warnings.catch_warnings(record=True) as caught,
+            progress("field", points.size // 3, "point") as bar,
+        ):
+            warnings.simplefilter("always", OutOfDataWarning)
+            values = scene.field(
+                points,
+                self._detector,
+                quantity=self.quantity,
+                buildup=self._buildup,
+                on_progress=bar.update,
+            )
+        notes = scene.warnings + ([] if scene.sources else ["the world has no source"])
+        if scene.solids and not any(solid.material for solid in scene.solids):
+            notes.append("no solid has a material, so nothing shields")
+        for note in notes + [str(w.message) for w in caught if w.category is OutOfDataWarning]:
+            self.warn(note)
+        return values
+
+    def explain(self, point: "Floats") -> list[tuple["Contribution", float]]:
+        """Return each source's share, and how much of that share came with no scatter."""
+        full, direct = (
+            self.scene.explain(point, self._detector, quantity=self.quantity, buildup=buildup)
+            for buildup in (self._buildup, False)
+        )
+        return [(share, other.value) for share, other in zip(full, direct, strict=True)]
+
+    def warn(self, note: str) -> None:
+        self.warnings.append(note)
+        warn(note)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gazebo_radiation.commands.options import compute, field_options, open_scene
+from gazebo_radiation.commands.options import Question, field_options
 from radiation_core.cli import PATH, emit, json_option
 from radiation_core.errors import InputError
 
@@ -25,9 +25,8 @@ def command(
     at: tuple[tuple[float, float, float], ...],
     points: Path | None,
     explain: bool,
-    config: Path | None,
-    detector: str | None,
     as_json: bool,
+    **options: Any,
 ) -> None:
     """Print the expected value at points of a world, with no noise.
 
@@ -40,31 +39,33 @@ def command(
     if bool(at) == bool(points):
         raise InputError(None, "give either --at X Y Z or --points CSV")
     places = read_table(points, "xyz").points() if points else np.array(at)
-    scene, warnings = open_scene(world, config)
-    values = compute(scene, places, detector, warnings).tolist()
-    unit = "cps"
+    question = Question(world, **options)
+    values, unit = question.values(places).tolist(), question.unit
     result: dict[str, Any] = {"values": values, "unit": unit, "points": places.tolist()}
     if explain:
-        result["explain"] = [list(map(_as_dict, scene.explain(p, detector))) for p in places]
+        result["explain"] = [[_as_dict(*share) for share in question.explain(p)] for p in places]
     lines = []
     for index, (x, y, z) in enumerate(result["points"]):
         lines.append(f"({x:.10g}, {y:.10g}, {z:.10g}): {values[index]:.6g} {unit}")
         for share in result["explain"][index] if explain else ():
             lines += _as_lines(share, unit)
-    emit(as_json, result | {"warnings": warnings}, "\n".join(lines))
+    emit(as_json, result | {"warnings": question.warnings}, "\n".join(lines))
 
 
-def _as_dict(share: "Contribution") -> dict[str, Any]:
+def _as_dict(share: "Contribution", uncollided: float) -> dict[str, Any]:
     crossed = [
         {"solid": solid.name, "material": str(solid.material), "length": length}
         for solid, length in share.crossed
     ]
-    return vars(share) | {"source": share.source.name, "crossed": crossed}
+    return vars(share) | {"source": share.source.name, "uncollided": uncollided, "crossed": crossed}
 
 
 def _as_lines(share: dict[str, Any], unit: str) -> list[str]:
-    return [
-        f"  {share['source']}, {share['distance']:.6g} m away: {share['value']:.6g} {unit} = "
-        f"{share['unshielded']:.6g} unshielded × {share['transmission']:.4g} transmitted",
-        *(f"    {c['length']:.6g} m of {c['solid']}: {c['material']}" for c in share["crossed"]),
+    text = f"  {share['source']}, {share['distance']:.6g} m away: {share['value']:.6g} {unit}"
+    if share["value"] > share["uncollided"] > 0:
+        buildup = share["value"] / share["uncollided"]
+        text += f" = {share['uncollided']:.6g} uncollided × {buildup:.4g} build-up"
+    crossed = [
+        f"    {c['length']:.6g} m of {c['solid']}: {c['material']}" for c in share["crossed"]
     ]
+    return [text, *crossed]

@@ -12,11 +12,11 @@ from gazebo_radiation.scene.config import Config
 from gazebo_radiation.scene.elements import Element, parse_xml
 from gazebo_radiation.scene.frames import read_pose, relative_to
 from gazebo_radiation.scene.models import ModelReader
-from gazebo_radiation.scene.parts import Material, Model
+from gazebo_radiation.scene.parts import Model
 from gazebo_radiation.scene.spelling import check_spelling
 from gazebo_radiation.scene.urdf import LUMP
 from gazebo_radiation.scene.uris import Finder
-from gazebo_radiation.scene.worlds import read_air
+from gazebo_radiation.scene.worlds import Surroundings, read_surroundings
 from radiation_core.errors import InputError, Place, RunError
 
 # Gazebo indents what it prints but does not escape it, so the world's children are cut apart by
@@ -39,8 +39,8 @@ class LiveReader:
         self._generate()
         return "\n".join(text for tag, text in self._children() if tag.startswith("rad:"))
 
-    def read_world(self, tags: str, files: Iterable[str]) -> tuple[Model, Material | None]:
-        """Return what stands in the world itself, and its air.
+    def read_world(self, tags: str, files: Iterable[str]) -> tuple[Model, Surroundings]:
+        """Return what stands in the world itself, and its air and date.
 
         Gazebo does not name the world's file, so a relative path is tried beside the models'.
         """
@@ -48,7 +48,7 @@ class LiveReader:
         world = parse_xml(f"<world>{tags}</world>", f"world {self._world} in Gazebo")
         check_spelling(world, [])
         model = ModelReader(self._config, Finder([*folders, *self._folders])).read_world(world)
-        return model, read_air(world, self._config)
+        return model, read_surroundings(world, self._config)
 
     def read_model(self, entity: Entity) -> Model:
         """Read a top-level model, and make its meshes ready to trace."""

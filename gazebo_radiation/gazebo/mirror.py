@@ -202,7 +202,7 @@ class _Link:
         if "" in self._scene.models:
             self._scene.remove("")
         try:
-            model, self._scene.air = self._reader.read_world(tags, self._replica.files)
+            model, self._scene.surroundings = self._reader.read_world(tags, self._replica.files)
             self._scene.add(model)
         except InputError as error:
             self._world_error = str(error)

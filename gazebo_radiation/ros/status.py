@@ -6,7 +6,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 from visualization_msgs.msg import Marker, MarkerArray
 
-from gazebo_radiation.scene.checks import buried_detectors, transparent_solids
+from gazebo_radiation.scene.checks import buried_detectors, detector_errors, transparent_solids
 from gazebo_radiation.scene.feed import Feed
 from gazebo_radiation.scene.scene import Scene
 from radiation_core.reading import Flag
@@ -37,6 +37,7 @@ class Status:
         self._markers = node.create_publisher(MarkerArray, "radiation/sources", LATCHED)
         self._warned: set[str] = set()
         self._told_of_transparent = False
+        self._unanswered: list[str] = []
         self._summary = ""
         self._shown: list[tuple[str, list[float]]] | None = None
 
@@ -44,6 +45,8 @@ class Status:
         """Log each warning once, for as long as it holds."""
         scene = self._feed.scene
         warnings = [*scene.warnings, *buried_detectors(scene)]
+        self._unanswered = [str(error) for error in detector_errors(scene)]
+        warnings += self._unanswered
         if not self._told_of_transparent and (transparent := transparent_solids(scene)):
             warnings += transparent
             self._told_of_transparent = True
@@ -55,6 +58,7 @@ class Status:
     def report(self, time: float, flags: Flag) -> None:
         """Publish the state of things. `flags` are those of the readings since the last report."""
         scene, waiting, errors = self._feed.scene, self._feed.waiting_for(), self._feed.errors()
+        errors = [*errors, *self._unanswered[:10]]
         counts = {
             "detectors": len(scene.detectors),
             "sources": len(scene.sources),

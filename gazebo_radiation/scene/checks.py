@@ -6,6 +6,7 @@ import numpy as np
 
 from gazebo_radiation.scene.plan import solid_bounds
 from gazebo_radiation.scene.scene import Scene
+from radiation_core.errors import InputError
 
 _FAR_OUTSIDE = 20.0  # m, or the world's own size if that is more
 
@@ -53,6 +54,16 @@ def shared_topics(scene: Scene) -> list[str]:
         "for all but the first."
         for topic, count in counts.items()
         if count > 1
+    ]
+
+
+def detector_errors(scene: Scene) -> list[InputError]:
+    """Return why detectors cannot count some sources."""
+    field, firsts = scene.placed_field(), {d.view.response: d for d in reversed(scene.detectors)}
+    return [
+        InputError(error.place, f"{error.cause} The detector {detector.name} asks for that.")
+        for response, detector in firsts.items()
+        for error in field.errors(response)
     ]
 
 

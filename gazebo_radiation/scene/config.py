@@ -11,7 +11,7 @@ from radiation_core.errors import InputError, Place, unknown
 from radiation_core.yaml_files import Entry, read_yaml
 
 VERSION = 1
-_KEYS = ("version", "air", "sources", "materials", "detectors")
+_KEYS = ("version", "air", "date", "sources", "materials", "detectors")
 
 
 @dataclass(eq=False)
@@ -38,6 +38,7 @@ class Rule:
 class Config:
     path: Path | None = None
     air: Element | None = None
+    date: Element | None = None
     sources: list[Rule] = field(default_factory=list)
     materials: list[Rule] = field(default_factory=list)
     detectors: list[Rule] = field(default_factory=list)
@@ -65,7 +66,7 @@ def read_config(path: Path | str | None) -> Config:
     for section in root.children:
         if section.tag not in _KEYS:
             raise unknown(section.place, "key", section.tag, _KEYS)
-        if section.text and section.tag not in ("version", "air"):
+        if section.text and section.tag not in ("version", "air", "date"):
             raise InputError(section.place, f"{section.tag!r} needs entries of `pattern: settings`")
     version = root.find("version")
     if version is None:
@@ -78,7 +79,14 @@ def read_config(path: Path | str | None) -> Config:
     def rules(key: str) -> list[Rule]:
         return [Rule(entry) for section in root.find_all(key) for entry in section.children]
 
-    return Config(path, root.find("air"), rules("sources"), rules("materials"), rules("detectors"))
+    return Config(
+        path,
+        root.find("air"),
+        root.find("date"),
+        rules("sources"),
+        rules("materials"),
+        rules("detectors"),
+    )
 
 
 def _to_element(key: str, entry: Entry, folder: Path) -> Element:

@@ -5,8 +5,9 @@ import math
 import re
 from collections.abc import Sequence
 
+from gazebo_radiation.physics.quantities import Response
 from gazebo_radiation.scene.elements import Element
-from gazebo_radiation.scene.parts import Detector, Part
+from gazebo_radiation.scene.parts import Detector, Part, View
 from gazebo_radiation.scene.settings import Settings
 from radiation_core.errors import InputError
 from radiation_core.sensitivity import Gaussian, Sensitivity, Tabulated
@@ -53,9 +54,12 @@ def read_detector(part: Part, settings: Settings) -> Detector:
         topic=topic,
         frame_id=settings.text("frame_id", part.carrier.rpartition("::")[2] or "world"),
         update_rate=_update_rate(settings),
-        range=settings.positive("range", LENGTH, math.inf),
         noise=settings.choice("noise", ["poisson", "none"]) == "poisson",
-        sensitivity=_sensitivity(settings["sensitivity"]) if "sensitivity" in settings else None,
+        view=View(
+            Response(particles=("gamma",)),
+            _sensitivity(settings["sensitivity"]) if "sensitivity" in settings else None,
+            settings.positive("range", LENGTH, math.inf),
+        ),
     )
 
 

@@ -1,51 +1,54 @@
 """The radiation field of a fixed set of solids and sources, wherever their carriers are."""
 
-from collections.abc import Callable, Sequence
+import datetime
+import itertools
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gazebo_radiation.geometry.threads import map_chunks
 from gazebo_radiation.geometry.tracer import Tracer
+from gazebo_radiation.physics.cubature import Cells, Indices
+from gazebo_radiation.physics.photons import PhotonTransport
+from gazebo_radiation.physics.quantities import Response
 from gazebo_radiation.physics.spreading import spreading
 from gazebo_radiation.scene.carriers import Carriers
-from gazebo_radiation.scene.parts import Detector, ImportedField, Material, Part, Solid, Source
+from gazebo_radiation.scene.parts import ImportedField, Material, Solid, Source, View
+from gazebo_radiation.scene.riders import Riders
+from gazebo_radiation.scene.terms import Group, Media, Terms, gather_terms
+from radiation_core.errors import InputError
+from radiation_core.reading import Flag
 from radiation_core.sensitivity import mean_sensitivity
 from radiation_core.transforms import Floats, apply, invert
 
-_RAYS_PER_CHUNK = 8192
-STILL = 1e-9  # m or rad: less than this is the jitter of a body at rest, not a move
+_RAYS_PER_CHUNK = 16384
+_MATTERS = 0.01  # of a value: so much of it may rest on going beyond the data before it is flagged
 
 
 @dataclass(frozen=True)
 class Contribution:
-    """What one source gives at one point. `crossed` goes from the source on, with lengths in m."""
+    """What one source gives at one point.
+
+    `distance` and `crossed`, with lengths in m, are those of the line from the source's middle.
+    """
 
     source: Source | ImportedField
     distance: float
-    unshielded: float
-    transmission: float
     value: float
     crossed: list[tuple[Solid, float]]
 
 
-class Riders:
-    """Parts on carriers, and which of them have moved since they were last asked for."""
+class _Rays(NamedTuple):
+    """From sources to detectors. `weight` is all that scales a ray but what it passes through."""
 
-    def __init__(self, parts: Sequence[Part], carriers: Carriers) -> None:
-        self.carriers = carriers.indices([part.carrier for part in parts])
-        self.offsets = np.array([part.pose for part in parts]).reshape(-1, 4, 4)
-        self._seen = carriers.world()[self.carriers]
-        self.poses = self._seen @ self.offsets
-
-    def follow(self, world: Floats) -> np.ndarray:
-        """Take the carriers' new poses, and return the indices of the parts that moved."""
-        now = world[self.carriers]
-        moved = np.flatnonzero((np.abs(now - self._seen) > STILL).reshape(-1, 16).any(axis=1))
-        if len(moved):
-            self._seen[moved] = now[moved]
-            self.poses[moved] = now[moved] @ self.offsets[moved]
-        return moved
+    starts: Floats
+    ends: Floats
+    distance: Floats
+    weight: Floats
+    transport: Indices
 
 
 class Field:
@@ -53,6 +56,7 @@ class Field:
 
     Attributes:
         changes: Counts the times that a solid or a source has moved.
+        carriers: The indices of the carriers whose motion changes the field.
     """
 
     def __init__(
@@ -60,27 +64,25 @@ class Field:
         solids: list[Solid],
         sources: list[Source | ImportedField],
         air: Material | None,
+        today: datetime.datetime | None,
         carriers: Carriers,
     ) -> None:
         self.solids = [solid for solid in solids if solid.material is not None]
         self.sources = [source for source in sources if isinstance(source, Source)]
         self.imported = [source for source in sources if isinstance(source, ImportedField)]
+        self.media = Media(self.solids, air)
         self.changes = 0
-        materials = [solid.material for solid in solids if solid.material is not None]
-        self._air_mu = air.mu if air else 0.0
-        self._mu = np.array([material.mu for material in materials], dtype=np.float64)
-        self._strengths = np.array([source.rate_at_1m for source in self.sources], dtype=np.float64)
-        self._solids, self._sources = Riders(self.solids, carriers), Riders(self.sources, carriers)
-        self._imported = Riders(self.imported, carriers)
+        self._today = today
+        self._terms: dict[Response, Terms] = {}
+        riders = [Riders(parts, carriers) for parts in (self.solids, self.sources, self.imported)]
+        self._solids, self._sources, self._imported = riders
         self._placed = carriers.world()
-        self.carriers = np.unique(
-            np.concatenate([r.carriers for r in (self._solids, self._sources, self._imported)])
-        )
+        self.carriers = np.unique(np.concatenate([group.carriers for group in riders]))
         self.tracer = Tracer(
             [solid.shape() for solid in self.solids],
             self._solids.poses,
-            priority=[material.priority for material in materials],
-            opacity=self._mu,
+            priority=[solid.material.priority for solid in self.solids if solid.material],
+            opacity=self.media.opacities(),
         )
 
     def place(self, world: Floats) -> None:
@@ -94,91 +96,189 @@ class Field:
         if len(moved) + len(self._sources.follow(world)) + len(self._imported.follow(world)):
             self.changes += 1
 
+    def errors(self, response: Response) -> list[InputError]:
+        """Return why some sources cannot answer a question. `rates` leaves them out."""
+        return self._terms_for(response).errors
+
     def rates(
         self,
         poses: Floats,
-        detectors: Sequence[Detector | None],
+        views: Sequence[View],
         on_progress: Callable[[int], object] | None = None,
-    ) -> tuple[Floats, np.ndarray]:
-        """Return the rate in cps that each detector has at its pose. None is an ideal one.
+    ) -> tuple[Floats, NDArray[np.int64]]:
+        """Return what each view has at its pose, and the flags that go with each value."""
+        rates, flags = np.empty(len(poses)), np.empty(len(poses), np.int64)
+        for terms, rows, chosen in self._by_response(views):
 
-        The second array marks the poses that lie outside an imported field's data.
-        """
-        rates, beyond = np.empty(len(poses)), np.zeros(len(poses), bool)
+            def work(
+                part: slice, terms: Terms = terms, rows: Indices = rows, chosen: list[View] = chosen
+            ) -> None:
+                shares, doubtful, _ = self._shares(terms, poses[rows[part]], chosen[part])
+                rates[rows[part]] = shares.sum(axis=1)
+                flags[rows[part]] = (
+                    doubtful * Flag.OUT_OF_DATA + bool(terms.errors) * Flag.INCOMPLETE
+                )
+                if on_progress is not None:
+                    on_progress(len(shares))
 
-        def total(part: slice) -> None:
-            unshielded, transmission, _ = self._terms(poses[part], detectors[part])
-            if on_progress is not None:
-                on_progress(len(unshielded))
-            rates[part] = (unshielded * transmission).sum(axis=1)
-            for index in range(len(self.imported)):
-                values, outside = self._look_up(index, poses[part], detectors[part])
-                rates[part] += values
-                beyond[part] |= outside
+            rays = len(terms.points.source) + (terms.cubature.first_rays if terms.cubature else 0)
+            map_chunks(work, len(rows), max(1, _RAYS_PER_CHUNK // max(1, rays)))
+        return rates, flags
 
-        chunk = max(1, _RAYS_PER_CHUNK // max(1, len(self.sources)))
-        map_chunks(total, len(poses), chunk)
-        return rates, beyond
-
-    def _look_up(
-        self, index: int, poses: Floats, detectors: Sequence[Detector | None]
-    ) -> tuple[Floats, np.ndarray]:
-        source = self.imported[index]
-        values, inside = source.lookup(apply(invert(self._imported.poses[index]), poses[:, :3, 3]))
-        # The field says nothing of direction, so it is taken to come from all sides alike.
-        values *= [mean_sensitivity(d.sensitivity) if d else 1.0 for d in detectors]
-        return values * (inside | (source.outside == "nearest")), ~inside & (
-            source.outside == "flag"
-        )
-
-    def explain(self, pose: Floats, detector: Detector | None) -> list[Contribution]:
-        unshielded, transmission, distance = (t[0] for t in self._terms(pose[None], [detector]))
+    def explain(self, pose: Floats, view: View) -> list[Contribution]:
+        terms = self._terms_for(view.response)
+        shares = self._shares(terms, pose[None], [view])[0][0]
+        owners = np.concatenate([terms.points.source, terms.extended.source])
+        values = np.bincount(owners, shares[: len(owners)], len(self.sources)).tolist()
         starts = self._sources.poses[:, :3, 3]
+        distances = np.linalg.norm(starts - pose[:3, 3], axis=1).tolist()
         found = self.tracer.crossings(starts, np.broadcast_to(pose[:3, 3], starts.shape))
         lengths = (found.leave - found.enter).tolist()
         crossed = [(self.solids[s], length) for s, length in zip(found.solid, lengths, strict=True)]
-        looked_up = [
-            float(self._look_up(i, pose[None], [detector])[0][0]) for i in range(len(self.imported))
-        ]
-        return [
-            Contribution(source, 0.0, value, 1.0, value, [])
-            for source, value in zip(self.imported, looked_up, strict=True)
-        ] + [
+        traced = [
             Contribution(
-                source,
-                float(distance[i]),
-                float(unshielded[i]),
-                float(transmission[i]),
-                float(unshielded[i] * transmission[i]),
-                crossed[found.offsets[i] : found.offsets[i + 1]],
+                source, distances[i], values[i], crossed[found.offsets[i] : found.offsets[i + 1]]
             )
             for i, source in enumerate(self.sources)
         ]
+        looked_up = zip(terms.imported, shares[len(owners) :].tolist(), strict=True)
+        return traced + [Contribution(self.imported[i], 0.0, value, []) for i, value in looked_up]
 
-    def _terms(
-        self, poses: Floats, detectors: Sequence[Detector | None]
-    ) -> tuple[Floats, Floats, Floats]:
-        """Return the unshielded rate, the transmission and the distance, as (poses, sources)."""
-        points, origins = poses[:, :3, 3], self._sources.poses[:, :3, 3]
-        towards = origins - points[:, None]
-        distance = np.sqrt(np.einsum("ijk,ijk->ij", towards, towards))
-        unshielded = self._strengths * spreading(distance)
-        for detector in filter(None, dict.fromkeys(detectors)):
-            if detector.sensitivity is not None or detector.range < np.inf:
-                rows = [row for row, other in enumerate(detectors) if other is detector]
-                directions = towards[rows] @ poses[rows, :3, :3]
-                unshielded[rows] *= _response(detector, directions, distance[rows])
-        starts, ends = np.tile(origins, (len(points), 1)), np.repeat(points, len(origins), axis=0)
-        found = self.tracer.crossings(starts, ends, threads=1)
-        depth = found.weighted(self._mu - self._air_mu).reshape(distance.shape)
-        return unshielded, np.exp(-depth - self._air_mu * distance), distance
+    def spectrum(self, pose: Floats, view: View) -> tuple[Floats, Floats]:
+        """Return photon energies in keV, and the fluence rate of each in 1/(cm² s).
+
+        The view's directions and range apply, and its efficiency does not. Energies may repeat.
+        Sources of unknown energy and imported fields add nothing.
+        """
+        terms, poses = self._terms_for(view.response), pose[None]
+        batches = [self._point_rays(terms, poses, [view])]
+        if (cells := self._shares(terms, poses, [view])[2]) is not None:
+            term = np.repeat(cells.source, 4)
+            rays = self._cloud_rays(
+                terms, poses, [view], term, cells.points.reshape(-1, 3), 0 * term
+            )
+            batches.append(
+                rays._replace(weight=rays.weight * np.repeat(0.25 ** (cells.level + 1), 4))
+            )
+        parts = [np.empty((2, 0))]
+        for rays in batches:
+            for number, rows in _runs(rays.transport):
+                if isinstance(transport := terms.transports[number], PhotonTransport):
+                    found = self.tracer.crossings(rays.starts[rows], rays.ends[rows], threads=1)
+                    paths = self.media.paths(found, rays.distance[rows])
+                    parts.append(np.array(transport.spectrum(paths, rays.weight[rows])))
+        energies, fluences = np.concatenate(parts, axis=1)
+        return energies, fluences
+
+    def _terms_for(self, response: Response) -> Terms:
+        if response not in self._terms:
+            parts = self.sources, self.imported, self.media
+            self._terms[response] = gather_terms(*parts, response, self._today)
+        return self._terms[response]
+
+    def _by_response(self, views: Sequence[View]) -> Iterator[tuple[Terms, Indices, list[View]]]:
+        terms = {view: self._terms_for(view.response) for view in dict.fromkeys(views)}
+        for shared in {id(each): each for each in terms.values()}.values():
+            rows = [row for row, view in enumerate(views) if terms[view] is shared]
+            yield shared, np.array(rows, dtype=np.intp), [views[row] for row in rows]
+
+    def _shares(
+        self, terms: Terms, poses: Floats, views: Sequence[View]
+    ) -> tuple[Floats, NDArray[np.bool_], Cells | None]:
+        """Return each term's value (poses, terms), which sums are in doubt, and the cells used."""
+        count, cells = len(poses), None
+        values, doubts = self._traced(terms, self._point_rays(terms, poses, views))
+        shares, doubt = [values.reshape(-1, count).T], doubts.reshape(-1, count).sum(axis=0)
+        doubtful = np.zeros(count, bool)
+        if terms.cubature is not None:
+            frames, width = self._sources.poses[terms.extended.source], len(terms.extended.source)
+            offsets = poses[:, None, :3, 3] - frames[:, :3, 3]
+            cells, missed = terms.cubature.cells(
+                lambda *rays: self._traced(terms, self._cloud_rays(terms, poses, views, *rays)),
+                np.einsum("psi,sij->psj", offsets, frames[:, :3, :3]),
+                shares[0].sum(axis=1),
+            )
+            sums = np.bincount(cells.detector * width + cells.source, cells.value, count * width)
+            shares.append(np.asarray(sums, np.float64).reshape(count, width))
+            doubt = doubt + np.bincount(cells.detector, cells.doubt, count)
+            doubtful |= missed
+        for index in terms.imported:
+            values, outside = self._look_up(index, poses, views)
+            shares.append(values[:, None])
+            doubtful |= outside
+        joined = np.hstack(shares)
+        return joined, doubtful | (doubt > _MATTERS * joined.sum(axis=1)), cells
+
+    def _point_rays(self, terms: Terms, poses: Floats, views: Sequence[View]) -> _Rays:
+        """Return a ray from each point source to each pose, source by source."""
+        count, group = len(poses), terms.points
+        term, rows = (
+            np.repeat(np.arange(len(group.source)), count),
+            np.tile(np.arange(count), len(group.source)),
+        )
+        starts = np.repeat(self._sources.poses[group.source, :3, 3], count, axis=0)
+        return _rays(group, term, starts, poses, views, rows)
+
+    def _cloud_rays(
+        self,
+        terms: Terms,
+        poses: Floats,
+        views: Sequence[View],
+        term: Indices,
+        points: Floats,
+        rows: Indices,
+    ) -> _Rays:
+        starts = np.empty_like(points)
+        for number, chosen in _runs(term):
+            frame = self._sources.poses[terms.extended.source[number]]
+            starts[chosen] = apply(frame, points[chosen])
+        return _rays(terms.extended, term, starts, poses, views, rows)
+
+    def _traced(self, terms: Terms, rays: _Rays) -> tuple[Floats, Floats]:
+        values, doubts = np.empty((2, len(rays.weight)))
+        for number, rows in _runs(rays.transport):
+            found = self.tracer.crossings(rays.starts[rows], rays.ends[rows], threads=1)
+            paths = self.media.paths(found, rays.distance[rows])
+            values[rows], doubts[rows] = terms.transports[number].along(paths)
+        return values * rays.weight, doubts * rays.weight
+
+    def _look_up(
+        self, index: int, poses: Floats, views: Sequence[View]
+    ) -> tuple[Floats, NDArray[np.bool_]]:
+        source = self.imported[index]
+        values, inside = source.lookup(apply(invert(self._imported.poses[index]), poses[:, :3, 3]))
+        # The field says nothing of direction, so it is taken to come from all sides alike.
+        values *= [mean_sensitivity(view.sensitivity) for view in views]
+        held = inside | (source.outside == "nearest")
+        return values * held, ~inside & (source.outside == "flag")
 
 
-def _response(detector: Detector, directions: Floats, distance: Floats) -> Floats:
-    response = (distance < detector.range).astype(np.float64)
-    if detector.sensitivity is not None:
-        # A source at the detector itself has no direction, and counts as straight ahead.
-        directions[distance == 0] = (1.0, 0.0, 0.0)
-        units = directions / np.where(distance > 0, distance, 1.0)[..., None]
-        response *= detector.sensitivity(units.reshape(-1, 3)).reshape(distance.shape)
-    return response
+def _runs(numbers: Indices) -> Iterator[tuple[int, slice | Indices]]:
+    """Yield each number that occurs, with the rows that have it: a slice where they adjoin."""
+    if not len(numbers):
+        return
+    order = None if (numbers[1:] >= numbers[:-1]).all() else np.argsort(numbers, kind="stable")
+    rising = numbers if order is None else numbers[order]
+    edges = [0, *(np.flatnonzero(rising[1:] != rising[:-1]) + 1).tolist(), len(rising)]
+    for start, stop in itertools.pairwise(edges):
+        yield int(rising[start]), slice(start, stop) if order is None else order[start:stop]
+
+
+def _rays(
+    group: Group, term: Indices, starts: Floats, poses: Floats, views: Sequence[View], rows: Indices
+) -> _Rays:
+    ends = np.ascontiguousarray(poses[:, :3, 3]).take(rows, axis=0)
+    towards = starts - ends
+    distance = np.sqrt(np.einsum("ij,ij->i", towards, towards))
+    weight = group.factor[term] * spreading(distance)
+    for view in dict.fromkeys(views):
+        if view.sensitivity is None and view.range == np.inf:
+            continue
+        own = np.flatnonzero(np.array([other is view for other in views])[rows])
+        weight[own] *= distance[own] < view.range
+        if view.sensitivity is not None and len(own):
+            units = np.einsum("ij,ijk->ik", towards[own], poses[rows[own], :3, :3])
+            # A source at the detector itself has no direction, and counts as straight ahead.
+            units[distance[own] == 0] = (1.0, 0.0, 0.0)
+            weight[own] *= view.sensitivity(units / np.linalg.norm(units, axis=1, keepdims=True))
+    return _Rays(starts, ends, distance, weight, group.transport[term])

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from gazebo_radiation.physics.imported import Lattice, Lookup, Scatter
+from gazebo_radiation.physics.quantities import RATE_KINDS
 from gazebo_radiation.scene.elements import parse_numbers
 from gazebo_radiation.scene.settings import Settings
 from radiation_core import units
@@ -18,8 +19,8 @@ from radiation_core.transforms import Floats
 
 MAX_VALUES = 50_000_000
 MAX_SCATTERED = 200_000
-RATE_KINDS = [units.COUNT_RATE]
-_HEADER_UNITS = {"cps": "cps", "cpm": "cpm", "usv_h": "uSv/h", "usv/h": "uSv/h"}
+_KINDS = list(RATE_KINDS.values())
+_HEADER_UNITS = {"cps": "cps", "cpm": "cpm", "usv_h": "uSv/h", "usv/h": "uSv/h", "ugy_h": "uGy/h"}
 _FLAT = 0.05  # m: a survey whose heights differ by less was made at one height
 
 
@@ -47,7 +48,7 @@ def read_field(path: Path, settings: Settings, notes: list[str]) -> tuple[Lookup
 
 def _unit(in_file: str, settings: Settings, place: Place) -> tuple[float, units.Kind]:
     written = [(in_file, place), (settings.text("unit", ""), settings.place_of("unit"))]
-    found = [units.parse_any(f"1 {text}", RATE_KINDS, at) for text, at in written if text]
+    found = [units.parse_any(f"1 {text}", _KINDS, at) for text, at in written if text]
     if not found:
         cause = "the values have no unit. Give the source one, such as <unit>cps</unit>."
         raise InputError(place, cause)
@@ -61,7 +62,7 @@ def _value_column(table: Table, settings: Settings) -> Column:
     if wanted := settings.text("column", "").lower():
         found = [column for column in others if wanted in (column.name, column.header.lower())]
     else:
-        spellings = {spelling for kind in RATE_KINDS for spelling in kind.spellings}
+        spellings = {spelling for kind in _KINDS for spelling in kind.spellings}
         found = [
             column
             for column in others

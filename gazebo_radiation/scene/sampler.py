@@ -9,8 +9,8 @@ from gazebo_radiation.geometry.shapes import Box
 from gazebo_radiation.geometry.tracer import Tracer
 from gazebo_radiation.physics.counting import draw_counts, random_stream
 from gazebo_radiation.scene.carriers import interpolate
-from gazebo_radiation.scene.field import STILL
 from gazebo_radiation.scene.parts import Detector
+from gazebo_radiation.scene.riders import STILL
 from gazebo_radiation.scene.scene import Scene
 from radiation_core.reading import Flag, Reading, Vector
 from radiation_core.transforms import Floats
@@ -40,8 +40,8 @@ class _Counter:
     rates: list[float] = field(default_factory=list)
     poses: list[Floats] = field(default_factory=list)
     flags: Flag = Flag.NONE
-    beyond: list[bool] = field(default_factory=list)  # of the data, for each slice
-    traced: tuple[object, Floats, float, bool] | None = None  # the field's state, and last slice
+    doubts: list[int] = field(default_factory=list)  # the flags of each slice
+    traced: tuple[object, Floats, float, int] | None = None  # the field's state, and last slice
 
     def __post_init__(self) -> None:
         self.period = 1 / self.detector.update_rate
@@ -156,17 +156,17 @@ class Sampler:
             then = np.array([known[1] if known else poses[i] for i, known in enumerate(last)])
             stale |= np.abs(poses - then).reshape(-1, 16).max(axis=1) > STILL
         rows = np.flatnonzero(stale)
-        beyond = np.array([bool(known and known[3]) for known in last])
-        rates[rows], beyond[rows] = field.rates(
-            poses[rows], [counters[row].detector for row in rows]
+        doubts = np.array([known[3] if known else 0 for known in last])
+        rates[rows], doubts[rows] = field.rates(
+            poses[rows], [counters[row].detector.view for row in rows]
         )
-        slices = zip(counters, poses, rates.tolist(), beyond.tolist(), stale.tolist(), strict=True)
-        for counter, pose, rate, is_beyond, is_new in slices:
-            counter.beyond.append(is_beyond)
+        slices = zip(counters, poses, rates.tolist(), doubts.tolist(), stale.tolist(), strict=True)
+        for counter, pose, rate, doubt, is_new in slices:
+            counter.doubts.append(doubt)
             counter.rates.append(rate)
             counter.poses.append(pose)
             if is_new:
-                counter.traced = state, pose, rate, is_beyond
+                counter.traced = state, pose, rate, doubt
 
     def _close(self, counter: _Counter, flags: Flag) -> Sample:
         detector, period, slices = counter.detector, counter.period, counter.slices
@@ -174,9 +174,9 @@ class Sampler:
         middle = counter.poses[slices // 2]
         if slices % 2 == 0:
             middle = interpolate(counter.poses[slices // 2 - 1][None], middle[None], 0.5)[0]
-        if any(counter.beyond[:slices]):
-            flags |= Flag.OUT_OF_DATA
-        del counter.rates[:slices], counter.poses[:slices], counter.beyond[:slices]
+        for doubt in filter(None, counter.doubts[:slices]):
+            flags |= doubt
+        del counter.rates[:slices], counter.poses[:slices], counter.doubts[:slices]
         counter.window += 1
         counter.flags = Flag.NONE
         mean, end = rate * period, counter.window / detector.update_rate

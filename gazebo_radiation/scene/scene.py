@@ -3,26 +3,30 @@
 import itertools
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gazebo_radiation.physics.quantities import UNITS, Response
 from gazebo_radiation.scene.carriers import Carriers
 from gazebo_radiation.scene.config import Config, read_config
 from gazebo_radiation.scene.field import Contribution, Field
 from gazebo_radiation.scene.parts import (
     Detector,
     ImportedField,
-    Material,
     Model,
     Part,
     Solid,
     Source,
+    View,
 )
-from gazebo_radiation.scene.worlds import WorldReader
-from radiation_core.errors import InputError, OutOfDataWarning, unknown
+from gazebo_radiation.scene.worlds import Surroundings, WorldReader
+from radiation_core.errors import InputError, OutOfDataWarning, Place, unknown
+from radiation_core.reading import Flag
 from radiation_core.transforms import Floats, invert
+from radiation_core.units import parse_date
 
 _POINTS_PER_BATCH = 65_536
 FARTHEST = 1e9  # m
@@ -40,7 +44,7 @@ class Scene:
     def __init__(self, config: Config | None = None) -> None:
         self.config = config or Config()
         self.name = ""
-        self.air: Material | None = None
+        self.surroundings = Surroundings()
         self.carriers = Carriers()
         self.models: dict[str, Model] = {}
         self.files: list[Path] = []
@@ -63,7 +67,7 @@ class Scene:
     def warnings(self) -> list[str]:
         """What was ignored, repaired or left unmatched while reading."""
         read = itertools.chain(*(model.warnings for model in self.models.values()))
-        return list(dict.fromkeys([*read, *self.config.unused()]))
+        return list(dict.fromkeys([*read, *self.config.unused(), *self._physics_doubts()]))
 
     def add(self, model: Model) -> None:
         for carrier in model.carriers:
@@ -113,38 +117,72 @@ class Scene:
             raise unknown(None, "detector", name, [detector.name for detector in self.detectors])
         return found[0]
 
+    def usual_quantity(self, detector: str | None = None) -> str:
+        """Name a detector's own quantity, or else one that the sources are given in, or `h10`."""
+        if detector:
+            return self.detector(detector).view.response.quantity
+        given = {s.emission.quantity if isinstance(s, Source) else s.quantity for s in self.sources}
+        given.discard("activity")
+        if not self.sources or "cps" in given:
+            return "cps"
+        return given.pop() if len(given) == 1 else "h10"
+
     def field(
         self,
         points: ArrayLike,
         detector: str | None = None,
+        *,
+        quantity: str | None = None,
+        buildup: bool = True,
         on_progress: Callable[[int], object] | None = None,
     ) -> Floats:
-        """Return the expected rate in cps at points (..., 3), with no noise.
+        """Return the true value at points (..., 3): no noise, background or dead time.
 
         Args:
             detector: Use this detector's response, turned as it is in the world. Without one,
                 all directions and distances count alike.
+            quantity: `cps`, `fluence` in 1/(cm² s), air `kerma` in µGy/h, or `h10` in µSv/h.
+                By default, the `usual_quantity`.
+            buildup: Whether scattered photons count, where their energy is known.
             on_progress: Called with the number of points done since the last call.
+
+        Raises:
+            InputError: A source cannot give that quantity. The message says what to add.
+
+        Warns:
+            OutOfDataWarning: A value may be off by over 1%, for want of data.
         """
         array = _checked_points(points)
-        flat, field = array.reshape(-1, 3), self.placed_field()
-        chosen = self.detector(detector) if detector else None
-        rates, beyond = np.empty(len(flat)), np.empty(len(flat), bool)
+        flat, (view, pose) = array.reshape(-1, 3), self._view(detector, quantity, buildup)
+        rates, flags = np.empty(len(flat)), np.empty(len(flat), np.int64)
         for start in range(0, len(flat), _POINTS_PER_BATCH):
-            poses = self._poses_at(flat[start : start + _POINTS_PER_BATCH], chosen)
-            batch = slice(start, start + len(poses))
-            rates[batch], beyond[batch] = field.rates(poses, [chosen] * len(poses), on_progress)
-        if beyond.any():
-            text = f"{beyond.sum()} of {len(flat)} points lie outside an imported field"
-            text += ", which adds nothing there"
+            batch = slice(start, start + _POINTS_PER_BATCH)
+            poses = np.tile(pose, (len(flat[batch]), 1, 1))
+            poses[:, :3, 3] = flat[batch]
+            rates[batch], flags[batch] = self.placed_field().rates(
+                poses, [view] * len(poses), on_progress
+            )
+        if doubtful := np.count_nonzero(flags & Flag.OUT_OF_DATA):
+            text = (
+                f"{doubtful} of {len(flat)} points lie beyond the data: outside an imported field, "
+                "deeper in shielding than the scatter tables reach, or where a spread-out source "
+                "could not be summed to its tolerance"
+            )
             warnings.warn(text, OutOfDataWarning, stacklevel=2)
         return rates.reshape(array.shape[:-1])
 
-    def explain(self, point: ArrayLike, detector: str | None = None) -> list[Contribution]:
-        """Return each source's share of the rate at a point, and the solids on its way there."""
-        chosen = self.detector(detector) if detector else None
-        pose = self._poses_at(_checked_points(point).reshape(1, 3), chosen)[0]
-        return self.placed_field().explain(pose, chosen)
+    def explain(
+        self,
+        point: ArrayLike,
+        detector: str | None = None,
+        *,
+        quantity: str | None = None,
+        buildup: bool = True,
+    ) -> list[Contribution]:
+        """Return each source's share of the `field` at a point, and the solids on its way there."""
+        view, pose = self._view(detector, quantity, buildup)
+        pose[:3, 3] = _checked_points(point)
+        return self.placed_field().explain(pose, view)
 
     def placed_field(self, world: Floats | None = None) -> Field:
         """Return the field with the carriers at the given world poses, or where they are now."""
@@ -158,13 +196,35 @@ class Scene:
 
     def _built_field(self) -> Field:
         if self._field is None:
-            self._field = Field(self.solids, self.sources, self.air, self.carriers)
+            self._field = Field(self.solids, self.sources, *self.surroundings, self.carriers)
         return self._field
 
-    def _poses_at(self, points: Floats, detector: Detector | None) -> Floats:
-        poses = np.tile(self.pose_of(detector) if detector else np.eye(4), (len(points), 1, 1))
-        poses[:, :3, 3] = points
-        return poses
+    def _view(self, name: str | None, quantity: str | None, buildup: bool) -> tuple[View, Floats]:
+        quantity = quantity or self.usual_quantity(name)
+        if quantity not in UNITS:
+            raise unknown(None, "quantity", quantity, UNITS)
+        detector = self.detector(name) if name else None
+        view = detector.view if detector else View(Response())
+        view = replace(view, response=replace(view.response, quantity=quantity, buildup=buildup))
+        for error in self._built_field().errors(view.response):
+            raise error
+        return view, self.pose_of(detector) if detector else np.eye(4)
+
+    def _physics_doubts(self) -> list[str]:
+        traced = [source for source in self.sources if isinstance(source, Source)]
+        firsts = {replace(s.emission, strength=1.0): s for s in reversed(traced)}
+        doubts = [
+            f"{source.place}: {source.name}: {doubt}"
+            for emission, source in reversed(firsts.items())
+            for doubt in emission.doubts(self.surroundings.date)
+        ]
+        bare = [solid for solid in self.solids if solid.material and solid.material.mu]
+        if bare and any(emission.mixture or emission.energy for emission in firsts):
+            doubts.append(
+                f"{bare[0].place}: the mu of {bare[0].name} is taken to hold at every energy, and "
+                "such a solid adds no scatter, so the dose behind it is too low. Name its material."
+            )
+        return doubts
 
     def _index(self, name: str) -> int:
         if not name or name not in self.carriers:
@@ -191,18 +251,23 @@ def _checked_points(points: ArrayLike) -> Floats:
     return array
 
 
-def load_scene(path: Path | str, config: Path | str | None = None) -> Scene:
+def load_scene(
+    path: Path | str, config: Path | str | None = None, date: str | None = None
+) -> Scene:
     """Read a world, or a lone model, from an SDF, URDF or xacro file.
 
     Args:
         config: A YAML file of sources, materials and detectors. It wins over the tags.
+        date: The day to which sources have decayed, as `2030-01-31`. It wins over both.
 
     Raises:
         InputError: A file is wrong. The message names it, the line and the cause.
     """
     scene = Scene(read_config(config))
     reader = WorldReader(Path(path), scene.config)
-    scene.name, scene.air = reader.name, reader.air()
+    scene.name, scene.surroundings = reader.name, reader.surroundings()
+    if date is not None:
+        scene.surroundings = scene.surroundings._replace(date=parse_date(date, Place("date")))
     for model in reader.models():
         scene.add(model)
     scene.files = reader.files

@@ -1,10 +1,11 @@
 """The settings of one source, material or detector, from its tag and from the YAML file."""
 
-from collections.abc import Iterable, Sequence
+import datetime
+from collections.abc import Sequence
 
 from gazebo_radiation.scene.elements import Element
 from radiation_core.errors import InputError, Place, unknown
-from radiation_core.units import Kind, parse_number, parse_quantity
+from radiation_core.units import Kind, parse_date, parse_number, parse_quantity
 
 
 class Settings:
@@ -15,6 +16,7 @@ class Settings:
         self.place = place
         self._keys = keys
         self._entries: dict[str, Element] = {}
+        self._updates: dict[str, int] = {}  # in which update each key was last given
 
     @classmethod
     def of(cls, element: Element, what: str, keys: Sequence[str], text_key: str = "") -> "Settings":
@@ -33,7 +35,7 @@ class Settings:
             )
         if element.text:
             entries.append(element.make(text_key, element.text))
-        seen = set()
+        seen, number = set(), max(self._updates.values(), default=0) + 1
         for entry in entries:
             key = entry.tag.removeprefix("rad:")
             if key.startswith("xmlns"):
@@ -43,7 +45,7 @@ class Settings:
             if key in seen:
                 raise InputError(entry.place, f"{key!r} is given twice")
             seen.add(key)
-            self._entries[key] = entry
+            self._entries[key], self._updates[key] = entry, number
 
     def __contains__(self, key: str) -> bool:
         return key in self._entries
@@ -56,9 +58,13 @@ class Settings:
     def place_of(self, key: str) -> Place:
         return self._entries[key].place if key in self._entries else self.place
 
-    def discard(self, keys: Iterable[str]) -> None:
-        for key in keys:
-            self._entries.pop(key, None)
+    def one_of(self, *keys: str) -> str:
+        """Name the one of several rival keys that is given, or none. A later update wins."""
+        given = sorted((key for key in keys if key in self), key=self._updates.__getitem__)
+        if len(given) > 1 and self._updates[given[-1]] == self._updates[given[-2]]:
+            cause = f"a {self.what} has {given[-2]!r} or {given[-1]!r}, not both"
+            raise InputError(self[given[-1]].place, cause)
+        return given[-1] if given else ""
 
     def text(self, key: str, default: str | None = None) -> str:
         if default is not None and key not in self:
@@ -74,6 +80,17 @@ class Settings:
         if text.lower() not in choices:
             raise unknown(self[key].place, key, text, choices)
         return text.lower()
+
+    def choices(self, key: str, choices: Sequence[str]) -> tuple[str, ...]:
+        """Return some of the choices, parted by spaces or commas, or none if the key is absent."""
+        words = self.text(key, "").lower().replace(",", " ").split()
+        for word in words:
+            if word not in choices:
+                raise unknown(self[key].place, f"word in {key}", word, choices)
+        return tuple(choice for choice in choices if choice in words)
+
+    def date(self, key: str) -> datetime.datetime:
+        return parse_date(self.text(key), self[key].place)
 
     def number(self, key: str, default: float | None = None) -> float:
         if default is not None and key not in self:

@@ -11,6 +11,7 @@ NAMESPACE = "urn:gazebo-radiation:1"
 # Where each of our tags may stand.
 _PARENTS = {
     "rad:air": ("world",),
+    "rad:date": ("world",),
     "rad:detector": ("sensor",),
     "rad:material": ("model", "link", "collision", "visual"),
     "rad:source": ("world", "model", "link"),

@@ -52,6 +52,15 @@ def source(rate=1000, at=(), name="source", strength=None):
     return f'<rad:source name="{name}">{pose(*at)}{strength}</rad:source>'
 
 
+def nuclide(which="Cs-137", activity="1 GBq", more="", **options):
+    strength = f"<nuclide>{which}</nuclide><activity>{activity}</activity>{more}"
+    return source(strength=strength, **options)
+
+
+def material(name, more=""):
+    return f"<rad:material {more}>{name}</rad:material>"
+
+
 def detector(name="gamma", rate=10, settings="", at=()):
     return (
         f'<sensor name="{name}" type="custom" gz:type="radiation">{pose(*at)}'

@@ -7,7 +7,19 @@ import trimesh
 from gazebo_radiation import load_scene
 from gazebo_radiation.scene.checks import all_warnings
 from radiation_core.errors import InputError
-from sdf_text import box, collision, detector, model, mu, pose, sdf, source, wall, world
+from sdf_text import (
+    box,
+    collision,
+    detector,
+    model,
+    mu,
+    pose,
+    sdf,
+    solid_angle,
+    source,
+    wall,
+    world,
+)
 
 EMITTER = model("emitter", source())
 MANIFEST = '<model><sdf version="1.9">model.sdf</sdf></model>'
@@ -18,7 +30,7 @@ def position(scene, part):
 
 
 def depth(scene, point):
-    return -math.log(scene.explain(point)[0].transmission)
+    return math.log(1000 * solid_angle(math.hypot(*point)) / scene.field(point))
 
 
 def test_poses_compose_through_frames_nested_models_and_includes(write):
@@ -107,7 +119,7 @@ detectors:
 
     scene = load_scene(write(world(EMITTER, wall(), model("p", detector(), at=(2,)))), config)
 
-    assert {s.name: (s.rate_at_1m, position(scene, s)) for s in scene.sources} == {
+    assert {s.name: (s.emission.strength, position(scene, s)) for s in scene.sources} == {
         "loose": (3, (1, 2, 3)),
         "emitter::link::source": (1, (0, 0, 0)),
         "wall::source": (7, (1, 0, 1)),

@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.16)
+project(photons CXX)
+set(CMAKE_BUILD_TYPE Release)
+find_package(Geant4 REQUIRED)
+add_executable(photons photons.cc)
+target_link_libraries(photons ${Geant4_LIBRARIES})

@@ -1,0 +1,78 @@
+"""What is asked of a field, and what one photon of each energy is worth to that question."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from gazebo_radiation.physics.elements import log_cubic
+from gazebo_radiation.physics.substances import named
+from radiation_core import units
+from radiation_core.transforms import Floats
+
+RATE_KINDS = {
+    "cps": units.COUNT_RATE,
+    "fluence": units.FLUENCE_RATE,
+    "kerma": units.KERMA_RATE,
+    "h10": units.DOSE_RATE,
+}
+UNITS = {quantity: kind.unit for quantity, kind in RATE_KINDS.items()}
+PARTICLES = ("gamma", "beta", "alpha", "neutron")
+
+# ICRP Publication 74, table A.21: H*(10) for each photon per area. Energy in keV, pSv cm².
+_H10 = np.log(
+    [
+        *[(10, 0.061), (15, 0.83), (20, 1.05), (30, 0.81), (40, 0.64), (50, 0.55), (60, 0.51)],
+        *[(80, 0.53), (100, 0.61), (150, 0.89), (200, 1.20), (300, 1.80), (400, 2.38)],
+        *[(500, 2.93), (600, 3.44), (800, 4.38), (1000, 5.20), (1500, 6.90), (2000, 8.60)],
+        *[(3000, 11.1), (4000, 13.4), (5000, 15.5), (6000, 17.6), (8000, 21.6), (10000, 25.6)],
+    ]
+).T
+_PICO_PER_SECOND = 3600e-6  # in micro per hour
+_JOULES_PER_KEV = 1.602176634e-16
+
+
+def h10_per_fluence(energies: Floats) -> Floats:
+    """Return ambient dose equivalent in µSv/h for 1 photon/(cm² s), from 10 keV to 10 MeV."""
+    logs = np.log(energies)
+    if not ((logs >= _H10[0, 0]) & (logs <= _H10[0, -1])).all():
+        raise ValueError("ICRP 74's coefficients reach from 10 keV to 10 MeV only")
+    return _PICO_PER_SECOND * np.exp(log_cubic(logs, *_H10))
+
+
+def kerma_per_fluence(energies: Floats) -> Floats:
+    """Return air kerma in µGy/h for 1 photon/(cm² s): E μen/ρ.
+
+    That is the collision kerma. The whole kerma is 0.3% more at 1.25 MeV, and 4% at 10 MeV.
+    """
+    joules_per_gram = energies * _JOULES_PER_KEV * named("air").mass_absorption(energies)
+    return joules_per_gram * 1000 * 1e6 * 3600
+
+
+@dataclass(frozen=True)
+class Response:
+    """A question to a field.
+
+    Attributes:
+        quantity: A key of `UNITS`.
+        efficiency: For `cps`: from photon energies in keV to counts for each photon per cm².
+        particles: For `cps`: the kinds that are counted.
+        particle_area: For `cps`: counts for each beta, alpha or neutron per cm².
+        buildup: Whether scattered photons count.
+    """
+
+    quantity: str = "cps"
+    efficiency: Callable[[Floats], Floats] | None = None
+    particles: tuple[str, ...] = PARTICLES
+    particle_area: float | None = None
+    buildup: bool = True
+
+    def per_photon(self, energies: Floats) -> Floats:
+        """Return the answer to a fluence rate of 1/(cm² s), at energies in keV."""
+        if self.quantity == "cps" and self.efficiency is not None:
+            return self.efficiency(energies)
+        if self.quantity in ("cps", "fluence"):
+            return np.ones_like(energies)
+        return (
+            kerma_per_fluence(energies) if self.quantity == "kerma" else h10_per_fluence(energies)
+        )
