@@ -6,11 +6,13 @@
 //   material NAME DENSITY N (Z SHARE)...   g/cm3, and shares of the mass
 //   sphere NAME R | tube NAME R LENGTH     centred; each one lies inside the one before
 //   wall NAME X THICKNESS SIDE ANGLE       a square slab through (X, 0, 0), turned about z
+//   box NAME X Y Z DX DY DZ                its centre and sizes
 //   fill R LENGTH                          the source fills this tube
 //   line ENERGY CHANCE FACTOR              how often to emit it, and what each then counts for
 //   levels N DEPTH...                      radii, or depths along the first wall's normal
 //   step LENGTH                            the longest step in a shield
 //   score ladder NODES | sphere R | band R HALF_HEIGHT | disc X R
+//   centre X Y Z                           of the sphere or band, if not the source
 //   worth N (ENERGY VALUE)...              what a photon is worth to the last three scores
 //   run HISTORIES SEED
 //
@@ -58,6 +60,7 @@ using Numbers = std::vector<double>;
 struct Shape {
   std::string kind, material;
   double a = 0, b = 0, c = 0, angle = 0;
+  G4ThreeVector at;
 };
 
 struct Case {
@@ -66,6 +69,7 @@ struct Case {
   std::string score;
   double scoreA = 0, scoreB = 0, fillRadius = 0, fillLength = 0, step = 1 * km;
   int nodes = 0;
+  G4ThreeVector centre;
 
   // While it runs.
   long histories = 0, event = 0;
@@ -97,12 +101,15 @@ struct Case {
       bool hits = t > 0 && t <= length && (from + t * along).perp(G4ThreeVector(1, 0, 0)) < scoreB;
       return hits ? 1 / (std::abs(along.x()) * CLHEP::pi * scoreB * scoreB) : 0;
     }
-    double half = from.dot(along), room = scoreA * scoreA - from.mag2();
-    if (room <= 0) return 0;
-    double root = sqrt(half * half + room), t = root - half;
-    double height = score == "band" ? scoreB : scoreA;
-    if (t > length || std::abs(from.z() + t * along.z()) > height) return 0;
-    return scoreA / root / (4 * CLHEP::pi * scoreA * height);
+    const G4ThreeVector offset = from - centre;
+    double half = offset.dot(along), square = half * half + scoreA * scoreA - offset.mag2();
+    if (square <= 0) return 0;
+    // The mean fluence over a surface: each crossing counts 1 / cosine, to a limit at the rim.
+    double root = sqrt(square), cosine = root / scoreA < 0.1 ? 0.05 : root / scoreA;
+    double height = score == "band" ? scoreB : scoreA, sum = 0;
+    for (double t : {-half - root, -half + root})
+      if (t > 0 && t <= length && std::abs(offset.z() + t * along.z()) <= height) sum += 1 / cosine;
+    return sum / (4 * CLHEP::pi * scoreA * height);
   }
 } current;
 
@@ -122,17 +129,17 @@ struct Geometry : G4VUserDetectorConstruction {
     for (const Shape& shape : current.shapes) {
       G4VSolid* solid;
       if (shape.kind == "sphere") solid = new G4Orb("shape", shape.a);
-      else if (shape.kind == "tube") solid = new G4Tubs("shape", 0, shape.a, shape.b / 2, 0, twopi);
+      else if (shape.kind == "tube") solid = new G4Tubs("shape", 0, shape.a, shape.b / 2, 0, CLHEP::twopi);
+      else if (shape.kind == "box") solid = new G4Box("shape", shape.a / 2, shape.b / 2, shape.c / 2);
       else solid = new G4Box("shape", shape.b / 2, shape.c / 2, shape.c / 2);
       auto* volume = new G4LogicalVolume(solid, G4Material::GetMaterial(shape.material), "shape");
       volume->SetUserLimits(&limits);
-      G4Transform3D pose = G4Translate3D(shape.kind == "wall" ? shape.a : 0, 0, 0) * G4RotateZ3D(shape.angle);
+      G4Transform3D pose = G4Translate3D(shape.at) * G4RotateZ3D(shape.angle);
       new G4PVPlacement(pose, volume, "shape", mother, false, 0);
-      if (shape.kind != "wall") mother = volume;
+      if (shape.kind == "sphere" || shape.kind == "tube") mother = volume;
     }
     return new G4PVPlacement(nullptr, {}, world, "world", nullptr, false, 0);
   }
-  static constexpr double twopi = CLHEP::twopi;
 };
 
 struct Source : G4VUserPrimaryGeneratorAction {
@@ -310,8 +317,16 @@ int main() {
       std::cin >> shape.material;
       shape.a = read() * m;
       if (word != "sphere") shape.b = read() * m;
-      if (word == "wall") shape.c = read() * m, shape.angle = read();
+      if (word == "wall") shape.c = read() * m, shape.angle = read(), shape.at.setX(shape.a);
       c.shapes.push_back(shape);
+    } else if (word == "box") {
+      Shape shape{word};
+      std::cin >> shape.material;
+      for (int i = 0; i < 3; ++i) shape.at[i] = read() * m;
+      shape.a = read() * m, shape.b = read() * m, shape.c = read() * m;
+      c.shapes.push_back(shape);
+    } else if (word == "centre") {
+      for (int i = 0; i < 3; ++i) c.centre[i] = read() * m;
     } else if (word == "fill") {
       c.fillRadius = read() * m, c.fillLength = read() * m;
     } else if (word == "line") {
