@@ -13,6 +13,7 @@ from radiation_core.errors import OutOfDataWarning
 
 if TYPE_CHECKING:
     from gazebo_radiation.scene.field import Contribution
+    from gazebo_radiation.scene.parts import Detector
     from radiation_core.transforms import Floats
 
 _OPTIONS = [
@@ -54,14 +55,17 @@ class Question:
         config: Path | None,
     ) -> None:
         from gazebo_radiation import load_scene
-        from gazebo_radiation.physics.quantities import UNITS
 
         self.scene = scene = load_scene(world, config, date)
-        self.quantity = quantity or scene.usual_quantity(detector)
-        self.unit = UNITS[self.quantity]
+        self.ask_for(quantity or scene.usual_quantity(detector))
         self.warnings: list[str] = []
         self._detector = detector
         self._buildup = buildup == "on"
+
+    def ask_for(self, quantity: str) -> None:
+        from gazebo_radiation.physics.quantities import UNITS
+
+        self.quantity, self.unit = quantity, UNITS[quantity]
 
     def values(self, points: "Floats") -> "Floats":
         """Return the true values at points (..., 3)."""
@@ -83,7 +87,16 @@ class Question:
             notes.append("no solid has a material, so nothing shields")
         for note in notes + [str(w.message) for w in caught if w.category is OutOfDataWarning]:
             self.warn(note)
+        if self._detector and self.quantity == "cps":
+            self._check_table(scene.detector(self._detector), points.reshape(-1, 3), values.ravel())
         return values
+
+    def _check_table(self, detector: "Detector", points: "Floats", values: "Floats") -> None:
+        from gazebo_radiation.scene.coverage import table_warnings
+
+        field, pose = self.scene.placed_field(), self.scene.pose_of(detector)
+        for note in table_warnings(field, detector.view, self._buildup, pose, points, values):
+            self.warn(note)
 
     def explain(self, point: "Floats") -> list[tuple["Contribution", float]]:
         """Return each source's share, and how much of that share came with no scatter."""
@@ -94,5 +107,6 @@ class Question:
         return [(share, other.value) for share, other in zip(full, direct, strict=True)]
 
     def warn(self, note: str) -> None:
-        self.warnings.append(note)
-        warn(note)
+        if note not in self.warnings:
+            self.warnings.append(note)
+            warn(note)

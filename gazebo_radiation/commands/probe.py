@@ -1,5 +1,6 @@
 """`gzrad probe`: the expected value at points."""
 
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,8 @@ from radiation_core.errors import InputError
 
 if TYPE_CHECKING:
     from gazebo_radiation.scene.field import Contribution
+    from gazebo_radiation.scene.parts import Detector
+    from radiation_core.transforms import Floats
 
 
 @click.command("probe")
@@ -30,6 +33,8 @@ def command(
 ) -> None:
     """Print the expected value at points of a world, with no noise.
 
+    With --detector, that is what its display shows, with background and dead time.
+
     Example: gzrad probe worlds/slabs.sdf --at 1 0 0.5 --explain
     """
     import numpy as np
@@ -40,16 +45,50 @@ def command(
         raise InputError(None, "give either --at X Y Z or --points CSV")
     places = read_table(points, "xyz").points() if points else np.array(at)
     question = Question(world, **options)
-    values, unit = question.values(places).tolist(), question.unit
-    result: dict[str, Any] = {"values": values, "unit": unit, "points": places.tolist()}
+    result: dict[str, Any] = {"points": places.tolist()}
+    detector = question.scene.detector(options["detector"]) if options["detector"] else None
+    if detector and options["quantity"] in (None, "cps" if detector.meter.unit == "cps" else "h10"):
+        result |= _readings(question, detector, places)
+    else:
+        result |= {"values": question.values(places).tolist(), "unit": question.unit}
+    values, unit = result["values"], result["unit"]
+    truths = result.get("true_values", values)
     if explain:
         result["explain"] = [[_as_dict(*share) for share in question.explain(p)] for p in places]
     lines = []
     for index, (x, y, z) in enumerate(result["points"]):
         lines.append(f"({x:.10g}, {y:.10g}, {z:.10g}): {values[index]:.6g} {unit}")
+        if not math.isclose(truths[index], values[index]):
+            lines[-1] += f" shown, of a true {truths[index]:.6g} {unit}"
         for share in result["explain"][index] if explain else ():
-            lines += _as_lines(share, unit)
+            lines += _as_lines(share, question.unit)
     emit(as_json, result | {"warnings": question.warnings}, "\n".join(lines))
+
+
+def _readings(question: Question, detector: "Detector", places: "Floats") -> dict[str, Any]:
+    """Return what a detector shows, beside the true value of what it claims to show."""
+    from gazebo_radiation.physics.quantities import Response
+    from radiation_core.reading import UNITS
+
+    meter, counted = detector.meter, detector.view.response.quantity
+    question.ask_for(counted)
+    true = question.values(places) * detector.scale
+    shown, saturated = meter.expected(true)
+    if count := saturated.sum():
+        question.warn(
+            f"{detector.name} is saturated at {count} of {len(shown)} points, and shows too little"
+        )
+    is_calibrated = counted == "cps" and meter.unit != "cps"
+    if is_calibrated and not question.scene.placed_field().errors(Response("h10")):
+        question.ask_for("h10")
+        true = question.values(places)
+        question.ask_for(counted)
+    return {
+        "values": shown.tolist(),
+        "true_values": true.tolist(),
+        "saturated": saturated.tolist(),
+        "unit": UNITS[meter.unit][0],
+    }
 
 
 def _as_dict(share: "Contribution", uncollided: float) -> dict[str, Any]:

@@ -13,8 +13,12 @@ def random_stream(seed: int, name: str) -> np.random.Generator:
     return np.random.default_rng([seed, zlib.crc32(name.encode())])
 
 
-def draw_counts(mean: float, random: np.random.Generator) -> float:
-    """Draw from the Poisson distribution."""
+def draw_counts(mean: float, random: np.random.Generator, variance: float | None = None) -> float:
+    """Draw from the Poisson distribution, or for a smaller variance from a binomial one."""
+    variance = mean if variance is None else variance
     if mean > _LARGEST_POISSON:
-        return float(round(random.normal(mean, math.sqrt(mean))))
-    return float(random.poisson(mean))
+        return float(round(random.normal(mean, math.sqrt(variance))))
+    if variance >= 0.999 * mean:
+        return float(random.poisson(mean))
+    tries = math.ceil(mean / (1 - variance / mean))
+    return float(random.binomial(tries, mean / tries))

@@ -9,6 +9,7 @@ from rosgraph_msgs.msg import Clock
 
 from gazebo_radiation.gazebo.mirror import Mirror
 from gazebo_radiation.gazebo.modules import missing
+from gazebo_radiation.ros.health import Health
 from gazebo_radiation.ros.outlets import Outlets
 from gazebo_radiation.ros.pose_feed import PoseFeed
 from gazebo_radiation.ros.status import RosLog, Status
@@ -52,7 +53,8 @@ class SensorNode(Node):
             scene = Scene(read_config(config or None))
             self._feed = Mirror(scene, world)
         self._sampler = Sampler(scene, seed, noise, frame)
-        self._outlets = Outlets(self, prefix)
+        self._health = Health(self)
+        self._outlets = Outlets(self, prefix, self._health)
         self._status = Status(self, self._feed, frame)
         self._clock_out = self.create_publisher(Clock, "/clock", 10) if clock else None
         self._log = RosLog(self)
@@ -83,7 +85,7 @@ class SensorNode(Node):
                 if (tick := self._feed.next_tick(0.1)) is not None:
                     self._take(tick)
                 if time.monotonic() - reported > _REPORT_PERIOD:
-                    self._status.report(self._time, self._flags)
+                    self._status.report(self._time, self._flags, self._health.statuses())
                     self._outlets.sweep()
                     reported, self._flags = time.monotonic(), Flag.NONE
         except Exception as error:
@@ -97,6 +99,7 @@ class SensorNode(Node):
             self._sampler.restart()
         if tick.time < self._time:
             self._outlets.restart()
+        self._sampler.spectra_for = self._outlets.wanted_spectra()
         samples = self._sampler.advance(tick.time, tick.flags)
         if scene.version != self._version:
             self._version = scene.version

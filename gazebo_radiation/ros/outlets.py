@@ -4,11 +4,14 @@ import time
 from dataclasses import dataclass, replace
 
 from rclpy.node import Node
+from rclpy.publisher import Publisher
 from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Float64
 
+from gazebo_radiation.ros.health import Health
+from gazebo_radiation.ros.spectra import spectrum_to_message
 from gazebo_radiation.scene.detectors import topic_word
-from gazebo_radiation.scene.parts import Detector
+from gazebo_radiation.scene.parts import Detector, Dosimeter
 from gazebo_radiation.scene.sampler import Sample
 from radiation_core.ros.qos import READINGS
 from radiation_core.ros.readings import reading_to_message
@@ -24,10 +27,13 @@ class _Topics:
         self.truth = node.create_publisher(PointCloud2, f"{topic}/truth", READINGS)
         self.rate = node.create_publisher(Float64, f"{topic}/rate", READINGS)
         self.dose = node.create_publisher(Float64, f"{topic}/dose", READINGS)
+        self.spectrum: Publisher | None = None
         self.released: float | None = None
 
     def destroy(self, node: Node) -> None:
-        for publisher in (self.reading, self.truth, self.rate, self.dose):
+        for publisher in filter(
+            None, (self.reading, self.truth, self.rate, self.dose, self.spectrum)
+        ):
             node.destroy_publisher(publisher)
 
 
@@ -41,7 +47,9 @@ class _Outlet:
 class Outlets:
     """Publishers that come and go with the detectors."""
 
-    def __init__(self, node: Node, frame_prefix: str) -> None:
+    def __init__(self, node: Node, frame_prefix: str, health: Health) -> None:
+        self._health = health
+        self._spectrometers: dict[Detector, Publisher] = {}
         self._node = node
         self._prefix = frame_prefix
         self._outlets: dict[Detector, _Outlet] = {}
@@ -53,7 +61,11 @@ class Outlets:
     def update(self, detectors: list[Detector]) -> None:
         """Advertise the detectors that are new, and log their settings."""
         for detector in self._outlets.keys() - set(detectors):
-            self._outlets.pop(detector).topics.released = time.monotonic()
+            outlet = self._outlets.pop(detector)
+            outlet.topics.released = time.monotonic()
+            self._spectrometers.pop(detector, None)
+            if isinstance(detector, Dosimeter):
+                self._health.close(outlet.topic)
             self._node.get_logger().info(f"detector {detector.name} is gone")
         for detector in detectors:
             if detector not in self._outlets:
@@ -65,7 +77,11 @@ class Outlets:
             if topics.released is not None and time.monotonic() - topics.released > _LINGER:
                 self._topics.pop(name).destroy(self._node)
 
+    def wanted_spectra(self) -> set[Detector]:
+        return {d for d, out in self._spectrometers.items() if out.get_subscription_count()}
+
     def restart(self) -> None:
+        self._health.restart()
         for outlet in self._outlets.values():
             outlet.dose = 0.0
 
@@ -74,10 +90,17 @@ class Outlets:
         topics = outlet.topics
         if self._prefix:
             reading = replace(reading, frame=self._prefix + reading.frame)
-        outlet.dose += reading.dose
-        topics.reading.publish(reading_to_message(reading))
         if topics.truth.get_subscription_count():
             topics.truth.publish(reading_to_message(sample.truth))
+        if isinstance(sample.detector, Dosimeter):
+            outlet.dose = self._health.add(outlet.topic, reading)
+        elif self._health.silences(sample.detector):
+            return
+        else:
+            outlet.dose += reading.dose
+        topics.reading.publish(message := reading_to_message(reading))
+        if sample.spectrum is not None and topics.spectrum is not None:
+            topics.spectrum.publish(spectrum_to_message(sample.spectrum, message.header))
         if topics.rate.get_subscription_count():
             topics.rate.publish(Float64(data=reading.value))
         if topics.dose.get_subscription_count():
@@ -101,4 +124,11 @@ class Outlets:
         topics = self._topics[topic] = self._topics.get(topic) or _Topics(self._node, written)
         topics.released = None
         self._outlets[detector] = _Outlet(topic, topics)
+        if detector.channels:
+            topics.spectrum = topics.spectrum or self._node.create_publisher(
+                PointCloud2, f"{written}/spectrum", READINGS
+            )
+            self._spectrometers[detector] = topics.spectrum
+        if isinstance(detector, Dosimeter):
+            self._health.open(detector, topic)
         logger.info(f"detector {detector.name} on {topic}: {detector.describe()}")

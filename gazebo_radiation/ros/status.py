@@ -55,7 +55,7 @@ class Status:
                 self._node.get_logger().warning(warning)
         self._warned = set(warnings)
 
-    def report(self, time: float, flags: Flag) -> None:
+    def report(self, time: float, flags: Flag, dosimeters: list[DiagnosticStatus]) -> None:
         """Publish the state of things. `flags` are those of the readings since the last report."""
         scene, waiting, errors = self._feed.scene, self._feed.waiting_for(), self._feed.errors()
         errors = [*errors, *self._unanswered[:10]]
@@ -81,7 +81,7 @@ class Status:
         values += [KeyValue(key="error", value=error) for error in errors]
         name = f"{self._node.get_fully_qualified_name()}: world"
         status = DiagnosticStatus(level=level, name=name, message=summary, values=values)
-        array = DiagnosticArray(status=[status])
+        array = DiagnosticArray(status=[status, *dosimeters])
         array.header.stamp = to_stamp(max(time, 0.0))
         self._diagnostics.publish(array)
         self._show_sources(scene)

@@ -4,11 +4,13 @@ from collections import Counter
 
 import numpy as np
 
+from gazebo_radiation.scene.parts import Material
 from gazebo_radiation.scene.plan import solid_bounds
 from gazebo_radiation.scene.scene import Scene
 from radiation_core.errors import InputError
 
 _FAR_OUTSIDE = 20.0  # m, or the world's own size if that is more
+_THIN, _THIN_MU = 0.01, 0.1  # g/cm³ and 1/m: about ten times air's
 
 
 def transparent_solids(scene: Scene) -> list[str]:
@@ -26,8 +28,15 @@ def buried_detectors(scene: Scene) -> list[str]:
         f"{detector.place}: the detector {detector.name} is inside {field.solids[index].name}, "
         "which shields it from all sides"
         for detector, index in zip(detectors, field.tracer.solid_at(points), strict=True)
-        if index >= 0
+        if index >= 0 and _shields(field.solids[index].material)
     ]
+
+
+def _shields(material: Material | None) -> bool:
+    """Tell a solid or a liquid from air and from an empty filling."""
+    if material is None:
+        return False
+    return material.mu > _THIN_MU if material.mu is not None else (material.density or 0) > _THIN
 
 
 def stray_sources(scene: Scene) -> list[str]:

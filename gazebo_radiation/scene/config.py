@@ -11,7 +11,7 @@ from radiation_core.errors import InputError, Place, unknown
 from radiation_core.yaml_files import Entry, read_yaml
 
 VERSION = 1
-_KEYS = ("version", "air", "date", "sources", "materials", "detectors")
+_KEYS = ("version", "air", "date", "sources", "materials", "detectors", "dosimeters")
 
 
 @dataclass(eq=False)
@@ -42,12 +42,13 @@ class Config:
     sources: list[Rule] = field(default_factory=list)
     materials: list[Rule] = field(default_factory=list)
     detectors: list[Rule] = field(default_factory=list)
+    dosimeters: list[Rule] = field(default_factory=list)
 
     def unused(self) -> list[str]:
         """Warn of each pattern that has matched nothing so far."""
         return [
             f"{rule.element.place}: the pattern {rule.element.tag!r} matches nothing"
-            for rule in (*self.sources, *self.materials, *self.detectors)
+            for rule in (*self.sources, *self.materials, *self.detectors, *self.dosimeters)
             if not rule.used
         ]
 
@@ -86,6 +87,7 @@ def read_config(path: Path | str | None) -> Config:
         rules("sources"),
         rules("materials"),
         rules("detectors"),
+        rules("dosimeters"),
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from gazebo_radiation.geometry.shapes import Shape
-from gazebo_radiation.scene import detectors, sources
+from gazebo_radiation.scene import detectors, dosimeters, sources
 from gazebo_radiation.scene.config import Config, Rule, matching
 from gazebo_radiation.scene.elements import Element
 from gazebo_radiation.scene.frames import IDENTITY, Scope
@@ -171,7 +171,20 @@ class ModelReader:
             for sensor in filter(is_detector, site.element.find_all("sensor"))
         ]
         for draft in _lay_over(tagged, self._config.detectors, sites, "detector", detectors.KEYS):
-            model.detectors.append(detectors.read_detector(draft.part(), draft.settings))
+            detector = detectors.read_detector(draft.part(), draft.settings, self._config)
+            model.detectors.append(detector)
+        tagged = [
+            _Draft(
+                site,
+                tag.attributes.get("name", f"dosimeter_{index}" if index else "dosimeter"),
+                Settings.of(tag, "dosimeter", dosimeters.KEYS),
+            )
+            for site in sites
+            for index, tag in enumerate(site.element.find_all("rad:dosimeter"))
+        ]
+        rules = self._config.dosimeters
+        for draft in _lay_over(tagged, rules, sites, "dosimeter", dosimeters.KEYS):
+            model.detectors.append(dosimeters.read_dosimeter(draft.part(), draft.settings))
 
 
 def _failing(error: InputError) -> Callable[[], Shape]:
@@ -214,4 +227,8 @@ def _lay_over(
 
 def _adds(rule: Rule, what: str) -> bool:
     """A detector is added only by name, so that `"*": {noise: none}` just changes settings."""
+    if what == "dosimeter" and rule.plain == len(
+        rule.element.tag
+    ):  # or by a pattern with no wildcard
+        return True
     return what == "source" or rule.element.find("name") is not None

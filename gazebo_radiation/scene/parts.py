@@ -16,6 +16,7 @@ from gazebo_radiation.physics.emission import Emission
 from gazebo_radiation.physics.quantities import UNITS, Response
 from gazebo_radiation.physics.substances import Medium
 from radiation_core.errors import Place
+from radiation_core.meter import Meter
 from radiation_core.sensitivity import Sensitivity
 from radiation_core.transforms import Floats
 
@@ -118,24 +119,54 @@ class View:
 
 @dataclass(frozen=True, eq=False)
 class Detector(Part):
-    """A detector. `update_rate` is in Hz."""
+    """A detector. `update_rate` is in Hz. `channels` are its spectrum's number and end in keV."""
 
     topic: str
     frame_id: str
     view: View
     update_rate: float = 1.0
     noise: bool = True
+    meter: Meter = field(default_factory=Meter)
+    channels: tuple[int, float] | None = None
+
+    @property
+    def scale(self) -> float:
+        """What turns the view's value into the meter's unit."""
+        return 1 / (self.meter.calibration or 1.0) if self.view.response.quantity == "cps" else 1.0
 
     def describe(self) -> str:
+        response, counts = self.view.response, self.noise and self.meter.calibration
+        is_plain = response.quantity != "cps" or response.particles == ("gamma",)
         return ", ".join(
             [
                 f"{self.update_rate:g} Hz",
                 f"frame {self.frame_id}",
                 f"sensitivity {self.view.sensitivity or 'uniform'}",
                 f"range {self.view.range:g} m" if self.view.range < math.inf else "no range limit",
-                "Poisson counts" if self.noise else "no noise",
+                "Poisson counts" if counts else "no counting noise" if self.noise else "no noise",
+                *([] if is_plain else [f"counts {' and '.join(response.particles)}"]),
+                *([str(response.efficiency)] if response.efficiency else []),
+                *self.meter.describe(),
             ]
         )
+
+
+@dataclass(frozen=True, eq=False)
+class Dosimeter(Detector):
+    """An ideal H*(10) meter that watches over its link. The limits are in µSv/h and µSv."""
+
+    rate_alarm: float = math.inf
+    dose_alarm: float = math.inf
+    fault_dose: float = math.inf
+
+    def describe(self) -> str:
+        limits = {
+            f"rate alarm at {self.rate_alarm:g} µSv/h": self.rate_alarm,
+            f"dose alarm at {self.dose_alarm:g} µSv": self.dose_alarm,
+            f"fault at {self.fault_dose:g} µSv": self.fault_dose,
+        }
+        given = [text for text, limit in limits.items() if limit < math.inf]
+        return ", ".join(["dosimeter", f"{self.update_rate:g} Hz", *given])
 
 
 @dataclass(eq=False)

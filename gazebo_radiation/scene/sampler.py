@@ -1,17 +1,22 @@
 """Readings over time: each detector counts along its path, window by window."""
 
 import math
+from collections.abc import Container
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from gazebo_radiation.geometry.shapes import Box
 from gazebo_radiation.geometry.tracer import Tracer
-from gazebo_radiation.physics.counting import draw_counts, random_stream
+from gazebo_radiation.physics.counting import random_stream
+from gazebo_radiation.physics.display import Display
 from gazebo_radiation.scene.carriers import interpolate
+from gazebo_radiation.scene.coverage import beyond_table, within_table
+from gazebo_radiation.scene.field import Field
 from gazebo_radiation.scene.parts import Detector
 from gazebo_radiation.scene.riders import STILL
 from gazebo_radiation.scene.scene import Scene
+from gazebo_radiation.scene.spectra import Spectrum, channel_rates, share_out
 from radiation_core.reading import Flag, Reading, Vector
 from radiation_core.transforms import Floats
 
@@ -27,6 +32,7 @@ class Sample:
     detector: Detector
     reading: Reading
     truth: Reading
+    spectrum: Spectrum | None = None
 
 
 @dataclass
@@ -34,7 +40,7 @@ class _Counter:
     """One detector's progress. Windows and slices are numbered from time zero."""
 
     detector: Detector
-    random: np.random.Generator
+    display: Display
     carrier: int
     window: int
     rates: list[float] = field(default_factory=list)
@@ -42,8 +48,12 @@ class _Counter:
     flags: Flag = Flag.NONE
     doubts: list[int] = field(default_factory=list)  # the flags of each slice
     traced: tuple[object, Floats, float, int] | None = None  # the field's state, and last slice
+    spectra: list[Floats | None] = field(default_factory=list)  # of each slice, if asked for
+    spectrum: Floats | None = None  # the last slice's
 
     def __post_init__(self) -> None:
+        self.within_table = within_table(self.detector.view)
+        self.scale = self.detector.scale
         self.period = 1 / self.detector.update_rate
         self.slices = math.ceil(self.period / LONGEST_SLICE - 1e-9)
 
@@ -59,11 +69,15 @@ class Sampler:
 
     A detector's windows end at multiples of its period. The first starts at the first such
     multiple from when the detector is seen.
+
+    Attributes:
+        spectra_for: The detectors whose spectra are wanted. Each starts with its next whole window.
     """
 
     def __init__(
         self, scene: Scene, seed: int = 0, noise: bool = True, world_frame: str = "world"
     ) -> None:
+        self.spectra_for: Container[Detector] = ()
         self._world_frame = world_frame
         self._scene = scene
         self._seed = seed
@@ -113,12 +127,19 @@ class Sampler:
             detector: self._counters.get(detector)
             or _Counter(
                 detector,
-                self._streams.setdefault(detector.name, random_stream(self._seed, detector.name)),
+                Display(detector.meter, self._stream(detector)),
                 self._scene.carriers.index(detector.carrier),
                 math.ceil((time - _ROUNDING) * detector.update_rate),
             )
             for detector in self._scene.detectors
         }
+
+    def _stream(self, detector: Detector, purpose: str = "") -> np.random.Generator | None:
+        if not (self._noise and detector.noise):
+            return None
+        if (name := detector.name + purpose) not in self._streams:
+            self._streams[name] = random_stream(self._seed, name)
+        return self._streams[name]
 
     def _count(self, time: float) -> None:
         due = [(t, counter) for counter in self._counters.values() for t in counter.due(time)]
@@ -160,6 +181,11 @@ class Sampler:
         rates[rows], doubts[rows] = field.rates(
             poses[rows], [counters[row].detector.view for row in rows]
         )
+        if tabled := [row for row in rows.tolist() if counters[row].within_table]:
+            inner = [view for row in tabled if (view := counters[row].within_table)]
+            doubts[tabled] |= (
+                beyond_table(field, poses[tabled], inner, rates[tabled]) * Flag.OUT_OF_DATA
+            )
         slices = zip(counters, poses, rates.tolist(), doubts.tolist(), stale.tolist(), strict=True)
         for counter, pose, rate, doubt, is_new in slices:
             counter.doubts.append(doubt)
@@ -167,10 +193,29 @@ class Sampler:
             counter.poses.append(pose)
             if is_new:
                 counter.traced = state, pose, rate, doubt
+            if counter.detector.channels:
+                self._add_spectrum(counter, field, is_new)
+
+    def _add_spectrum(self, counter: _Counter, field: Field, is_new: bool) -> None:
+        if counter.detector not in self.spectra_for:
+            counter.spectrum = None
+        elif is_new or counter.spectrum is None:
+            pose, rate = counter.poses[-1], counter.rates[-1]
+            counter.spectrum = channel_rates(field, counter.detector, pose, rate)
+        counter.spectra.append(counter.spectrum)
+
+    def _close_spectrum(self, counter: _Counter, counts: float) -> Spectrum | None:
+        known = [rates for rates in counter.spectra[: counter.slices] if rates is not None]
+        del counter.spectra[: counter.slices]
+        if len(known) < counter.slices:
+            return None
+        # A stream of its own, so that listening to the spectrum leaves the counts alone.
+        random = self._stream(counter.detector, " spectrum")
+        return share_out(counter.detector, np.sum(known, axis=0), counts, random)
 
     def _close(self, counter: _Counter, flags: Flag) -> Sample:
         detector, period, slices = counter.detector, counter.period, counter.slices
-        rate = sum(counter.rates[:slices]) / slices
+        meter, values = detector.meter, [rate * counter.scale for rate in counter.rates[:slices]]
         middle = counter.poses[slices // 2]
         if slices % 2 == 0:
             middle = interpolate(counter.poses[slices // 2 - 1][None], middle[None], 0.5)[0]
@@ -179,13 +224,15 @@ class Sampler:
         del counter.rates[:slices], counter.poses[:slices], counter.doubts[:slices]
         counter.window += 1
         counter.flags = Flag.NONE
-        mean, end = rate * period, counter.window / detector.update_rate
-        counts = draw_counts(mean, counter.random) if self._noise and detector.noise else mean
-        shown = counts / period, "cps", counts, detector.frame_id, *_aim(detector.pose)
+        end, true = counter.window / detector.update_rate, sum(values) / slices + meter.background
+        value, counts, is_saturated = counter.display.show(values, period)
+        shown = value, meter.unit, counts, detector.frame_id, *_aim(detector.pose)
+        ideal = true, meter.unit, true * period * (meter.calibration or 0.0), self._world_frame
         return Sample(
             detector,
-            Reading(end, period, *shown, flags),
-            Reading(end, period, rate, "cps", mean, self._world_frame, *_aim(middle), flags),
+            Reading(end, period, *shown, flags | Flag.SATURATED if is_saturated else flags),
+            Reading(end, period, *ideal, *_aim(middle), flags),
+            self._close_spectrum(counter, counts) if detector.channels else None,
         )
 
 

@@ -8,11 +8,13 @@ from radiation_core.errors import InputError, nearest, unknown
 
 NAMESPACE = "urn:gazebo-radiation:1"
 
+PLACED = ("rad:source", "rad:dosimeter")  # these have a pose, and may stand several times
 # Where each of our tags may stand.
 _PARENTS = {
     "rad:air": ("world",),
     "rad:date": ("world",),
     "rad:detector": ("sensor",),
+    "rad:dosimeter": ("link",),
     "rad:material": ("model", "link", "collision", "visual"),
     "rad:source": ("world", "model", "link"),
 }
@@ -99,7 +101,7 @@ def _check_ours(child: Element, parent: Element, warnings: list[str]) -> None:
     elif parent.tag not in _PARENTS[child.tag]:
         allowed = " or ".join(f"<{tag}>" for tag in _PARENTS[child.tag])
         raise InputError(child.place, f"<{child.tag}> belongs in {allowed}, not in <{parent.tag}>")
-    elif child.tag != "rad:source" and parent.find(child.tag) is not child:
+    elif child.tag not in PLACED and parent.find(child.tag) is not child:
         raise InputError(child.place, f"this <{parent.tag}> has a second <{child.tag}>")
 
 

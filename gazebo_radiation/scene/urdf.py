@@ -5,7 +5,7 @@ As in Gazebo, a link on a fixed joint is merged into its parent and stays only a
 
 from gazebo_radiation.scene.elements import Element, is_true
 from gazebo_radiation.scene.frames import relative_to
-from gazebo_radiation.scene.spelling import check_lookalike, is_ours
+from gazebo_radiation.scene.spelling import PLACED, check_lookalike, is_ours
 from radiation_core.errors import InputError, nearest, unknown
 
 LUMP = "_fixed_joint_lump__"
@@ -122,9 +122,9 @@ def _fill(host: Element, link: Element, extensions: list[Element], warnings: lis
             parts += own or (wanted if is_merged else [])
             host.children.append(shape.make(kind, "", parts, name=name + f"_{count}" * (count > 0)))
     for tag in extensions:
-        if is_merged and tag.tag in ("rad:material", "rad:source") and not relative_to(tag):
+        if is_merged and tag.tag in ("rad:material", *PLACED) and not relative_to(tag):
             warnings.append(_merge_warning(tag, link.name, host.name))
-        if tag.tag in ("sensor", "rad:source") and not relative_to(tag):
+        if tag.tag in ("sensor", *PLACED) and not relative_to(tag):
             pose = tag.find("pose") or tag.make("pose")
             tag = tag.with_child(pose.with_attributes(relative_to=link.name))
         is_shapes = tag.tag in ("collision", "visual") or (is_merged and tag.tag == "rad:material")
@@ -133,11 +133,7 @@ def _fill(host: Element, link: Element, extensions: list[Element], warnings: lis
 
 
 def _merge_warning(tag: Element, link: str, host: str) -> str:
-    fix = (
-        f'Give it <pose relative_to="{link}">'
-        if tag.tag == "rad:source"
-        else "Wrap it in <collision>"
-    )
+    fix = f'Give it <pose relative_to="{link}">' if tag.tag in PLACED else "Wrap it in <collision>"
     return (
         f"{tag.place}: Gazebo merges the fixed link {link!r} into {host!r}, and would move this "
         f"<{tag.tag}> there. {fix}, or set <preserveFixedJoint> on the joint."

@@ -24,7 +24,8 @@ def test_the_macro_puts_a_detector_with_its_settings_on_any_link(tmp_path, capfd
 
     narrow, plain = sorted(scene.detectors, key=lambda detector: detector.topic)
     assert (plain.topic, plain.update_rate, plain.noise) == ("radiation/plain", 1, True)
-    assert (narrow.topic, narrow.update_rate, narrow.noise, narrow.range) == ("a/b", 10, False, 30)
-    assert plain.sensitivity is None and narrow.sensitivity is not None
+    assert (narrow.topic, narrow.update_rate, narrow.noise) == ("a/b", 10, False)
+    assert narrow.view.range == 30
+    assert plain.view.sensitivity is None and narrow.view.sensitivity is not None
     assert scene.pose_of(narrow)[:3, 3] == pytest.approx([0, 0.5, 1], abs=1e-9)
     assert capfd.readouterr().err == ""
