@@ -21,7 +21,8 @@ def within_table(view: View) -> View | None:
     response = view.response
     if response.quantity == "cps" and isinstance(response.efficiency, Efficiency):
         inner = response.efficiency.within_data()
-        return inner and replace(view, response=replace(response, efficiency=inner))
+        if inner is not None:
+            return replace(view, response=replace(response, efficiency=inner))
     return None
 
 
