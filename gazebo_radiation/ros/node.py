@@ -104,6 +104,7 @@ class SensorNode(Node):
         if scene.version != self._version:
             self._version = scene.version
             self._status.scene_changed()
+            self._sampler.rehearse()  # before the topics appear, which is the cue to start a run
             self._outlets.update(scene.detectors)
         self._time = tick.time
         if self._clock_out is not None:

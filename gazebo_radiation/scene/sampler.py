@@ -95,6 +95,12 @@ class Sampler:
         tracer.move([0], np.eye(4)[None])
         tracer.crossings([[0.0, 0.0, 0.0]], [[1.0, 1.0, 1.0]])
 
+    def rehearse(self) -> None:
+        """Trace once for each detector, so that no reading waits for tables or compiled code."""
+        if detectors := self._scene.detectors:
+            poses = np.array([self._scene.pose_of(detector) for detector in detectors])
+            self._scene.placed_field().rates(poses, [detector.view for detector in detectors])
+
     def restart(self) -> None:
         """Drop the open windows, and begin the random streams again."""
         self._counters, self._streams, self._version, self._time = {}, {}, -1, math.inf
