@@ -32,7 +32,7 @@ def main():
     parser.add_argument("--sim", choices=["kinematic", "gazebo"], default="kinematic")
     parser.add_argument("--offsets", type=float, nargs="+", default=[0], help="to the left, in m")
     options = parser.parse_args()
-    print("offset  unaware dose  aware share: least  median   most  arrived untouched")
+    print("offset  unaware, µSv  aware share: least  median   most  arrived untouched")
     for offset in options.offsets:
         with tempfile.TemporaryDirectory() as folder:
             scenario = with_source_at(offset, Path(folder))
@@ -42,7 +42,7 @@ def main():
         least, median, most = np.quantile([run.dose / unaware.dose for run in runs], [0, 0.5, 1])
         good = sum(run.reached_goal and not run.collided for run in runs)
         print(
-            f"{offset:6g}{unaware.dose:14.0f}{least:20.0%}{median:8.0%}{most:7.0%}"
+            f"{offset:6g}{unaware.dose:14.3g}{least:20.0%}{median:8.0%}{most:7.0%}"
             f"  {good} of {len(runs)}",
             flush=True,
         )

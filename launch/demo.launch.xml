@@ -22,7 +22,9 @@
   <include file="$(var share)/launch/sensors.launch.xml">
     <arg name="seed" value="$(var seed)"/>
   </include>
-  <include file="$(var share)/launch/layer.launch.xml"/>
+  <include file="$(var share)/launch/layer.launch.xml">
+    <arg name="params_file" value="$(var share)/config/demo_layer.yaml"/>
+  </include>
 
   <node pkg="gazebo_radiation" exec="radiation_bridge" output="screen"/>
   <node pkg="gazebo_radiation" exec="radiation_navigator" output="screen">

@@ -89,6 +89,6 @@ def _check_truth(truth: list[Reading]) -> None:
     for reading in truth:
         if abs(reading.time - reading.duration - covered) > _SAME_TIME:
             raise RunError(f"the true readings break off at {covered:g} s, so the dose is unknown")
-        if reading.flags & (Flag.STALE | Flag.INCOMPLETE):
+        if reading.flags & (Flag.STALE | Flag.INCOMPLETE | Flag.OUT_OF_DATA):
             raise RunError(f"the true reading at {reading.time:g} s is in doubt: {reading.flags!r}")
         covered = reading.time

@@ -14,7 +14,7 @@ from radiation_missions.scenario import Scenario
 from radiation_missions.scoring import Run, run_mission
 from radiation_missions.wiring import simulate
 
-LAYER = LayerSettings()
+LAYER = LayerSettings(lower_threshold="1 µSv/h", upper_threshold="5 µSv/h")
 NAVIGATOR = NavigatorSettings()
 
 

@@ -39,7 +39,11 @@ def draw(comparison: Comparison) -> Figure:
     estimate_axes.set_title("The aware robot's estimate (grey: not visited)")
     _draw_room(estimate_axes, comparison, ["aware"])
     maps.colorbar(
-        image, ax=estimate_axes, label=f"rate ({comparison.rate_unit})", shrink=0.8, extend="min"
+        image,
+        ax=estimate_axes,
+        label=f"dose rate ({comparison.rate_unit})",
+        shrink=0.8,
+        extend="min",
     )
     rate_axes, dose_axes = curves.subplots(1, 2)
     _draw_curves(rate_axes, dose_axes, comparison)
@@ -73,7 +77,9 @@ def _draw_curves(rate_axes: Axes, dose_axes: Axes, comparison: Comparison) -> No
         rate_axes.stairs(rates, times, baseline=None, linewidth=1.5, **_STYLES[name])
         doses = np.cumsum([0.0, *(reading.dose for reading in run.truth)])
         dose_axes.plot(times, doses, label=name, **_STYLES[name])
-    rate_axes.set(title="True rate at the detector", ylabel=f"rate ({comparison.rate_unit})")
+    rate_axes.set(
+        title="True dose rate at the detector", ylabel=f"dose rate ({comparison.rate_unit})"
+    )
     dose_axes.set(title="Dose", ylabel=f"dose ({comparison.dose_unit})")
     rate_axes.set_yscale("log")
     dose_axes.set_ylim(bottom=0)

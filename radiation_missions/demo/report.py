@@ -42,7 +42,8 @@ def write_report(comparison: Comparison, page: Path, picture: Path) -> None:
     caption = (
         "Both robots have the floor plan, in dark grey. Neither is told where the sources are."
         " The aware one learns the field from its noisy readings as it drives."
-        " Dose is summed from the true rate, which neither robot sees."
+        " Dose is the ambient dose equivalent H*(10) at the detector, scatter in shields included."
+        " It is summed from the true rate, which neither robot sees."
     )
     settings = [
         ["Seed", str(comparison.seed)],

@@ -1,6 +1,8 @@
 import base64
 import json
+import math
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -10,8 +12,11 @@ from pathlib import Path
 
 import psutil
 import pytest
+import yaml
 
-from radiation_missions.demo.comparison import cross
+from radiation_core.resources import share_path
+from radiation_layer import LayerSettings
+from radiation_missions.demo.comparison import LAYER, cross
 from radiation_missions.demo.store import drum_store
 from radiation_missions.wiring import missing_for_gazebo
 
@@ -70,9 +75,31 @@ def test_the_kinematic_demo_cuts_the_dose_to_a_third_and_writes_one_whole_page(g
     assert result["reached_goal"] and not result["collided"]
     assert result["dose_aware"] <= result["dose_unaware"] / 3
     page = Path(result["report"]).read_text(encoding="utf-8")
-    assert f"<td>{result['dose_aware']:.0f}</td>" in page
+    assert result["dose_unit"] == "µSv"
+    cells = re.search(r"Dose \(µSv\)</t.>\s*<td>(.*?)</td>\s*<td>(.*?)</td>", page).groups()
+    doses = [result["dose_unaware"], result["dose_aware"]]
+    assert [float(cell) for cell in cells] == pytest.approx(doses, rel=0.005)
     assert base64.b64encode(Path(result["picture"]).read_bytes()).decode() in page
     assert "://" not in page
+
+
+def test_the_unaware_dose_is_mostly_that_of_a_straight_pass_over_the_caesium(unaware):
+    at_one_metre, speed = 0.27 * 92.7, 0.4  # 92.7 µSv/h for each GBq
+    _, aside, height = min((reading.position for reading in unaware.truth), key=lambda p: abs(p[0]))
+    miss = math.hypot(aside, height - 0.1)
+    bare = at_one_metre / 3600 * 2 * math.atan(6 / miss) / (miss * speed)
+
+    assert 0.97 * bare < unaware.dose < 1.05 * bare
+
+
+def test_the_launch_file_s_layer_is_the_demo_s_and_keeps_the_paper_s_ratios():
+    nodes = yaml.safe_load(share_path("config/demo_layer.yaml").read_text(encoding="utf-8"))
+    scene, thresholds = drum_store().scene(), LAYER.thresholds()
+    (bare,) = (p.value for p in scene.explain([0, 0, 1.1]) if "lost_source" in p.source.name)
+
+    assert LayerSettings(**nodes["/**/radiation_layer"]["ros__parameters"]) == LAYER
+    ratios = [thresholds.lower / bare, thresholds.upper / bare]
+    assert ratios == pytest.approx([10 / 250, 50 / 250], rel=0.01)
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])

@@ -14,8 +14,9 @@ from radiation_missions.robot import Command, Pose2D
 from radiation_missions.scoring import run_mission
 
 WORLD = """<sdf version="1.9" xmlns:rad="urn:gazebo-radiation:1"><world name="w">
+  <rad:air>none</rad:air>
   <model name="source"><static>true</static><pose>0 1.1 0.3 0 0 0</pose><link name="l">
-    <rad:source name="s"><rate_at_1m>100 cps</rate_at_1m></rad:source>
+    <rad:source name="s"><nuclide>Co-60</nuclide><rate_at_1m>100 uSv/h</rate_at_1m></rad:source>
   </link></model>
   <model name="wall"><static>true</static><pose>4 0 0 0 0 0</pose><link name="l">
     <collision name="c"><geometry><box><size>0.2 9 2</size></box></geometry></collision>
@@ -47,7 +48,7 @@ def test_the_dose_of_a_straight_pass_is_the_integral_of_the_inverse_square(scena
     run = run_mission(scenario, StraightOn(), KinematicSimulator(scenario, seed=0))
 
     # The detector passes 1 m from the source. It waits at x = -2 for one step, then goes to 1.9.
-    expected = 0.2 * 100 / 5 + 100 / 0.5 * (math.atan(1.9) + math.atan(2))
+    expected = (0.2 * 100 / 5 + 100 / 0.5 * (math.atan(1.9) + math.atan(2))) / 3600
     # The solid angle of a detector of finite size differs from 1 / r² by far less than this.
     assert run.dose == pytest.approx(expected, rel=1e-3)
     assert (run.reached_goal, run.collided) == (False, False)
@@ -60,7 +61,12 @@ def test_driving_through_a_wall_counts_as_a_collision(scenario):
 
 
 @pytest.mark.parametrize(
-    ("change", "cause"), [({"duration": 0.5}, "break off"), ({"flags": Flag.STALE}, "in doubt")]
+    ("change", "cause"),
+    [
+        ({"duration": 0.5}, "break off"),
+        ({"flags": Flag.STALE}, "in doubt"),
+        ({"flags": Flag.OUT_OF_DATA}, "in doubt"),
+    ],
 )
 def test_no_dose_is_given_if_a_true_reading_is_missing_or_in_doubt(scenario, change, cause):
     simulator = KinematicSimulator(scenario, seed=0)

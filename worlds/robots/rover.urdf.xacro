@@ -72,7 +72,8 @@
   <xacro:skid name="rear_skid" x="-0.2"/>
 
   <!-- Forward and to one side, so that the robot prefers one way round (West et al. 2022). -->
-  <xacro:radiation_detector name="gamma" link="base_link" xyz="0.2 0.1 0.3" update_rate="1"/>
+  <xacro:radiation_detector name="gamma" link="base_link" xyz="0.2 0.1 0.3" update_rate="1"
+                            unit="uSv/h" calibration="10 cps/(uSv/h)"/>
 
   <gazebo>
     <plugin filename="gz-sim-diff-drive-system" name="gz::sim::systems::DiffDrive">

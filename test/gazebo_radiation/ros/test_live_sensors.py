@@ -16,7 +16,19 @@ from radiation_core.reading import Flag
 from radiation_core.resources import share_path
 from radiation_core.ros.qos import LATCHED
 from radiation_core.transforms import from_xyz_rpy
-from sdf_text import box, collision, detector, model, mu, sdf, solid_angle, source, wall, world
+from sdf_text import (
+    box,
+    collision,
+    detector,
+    model,
+    mu,
+    nuclide,
+    sdf,
+    solid_angle,
+    source,
+    wall,
+    world,
+)
 
 PAIR = model("emitter", source(1000)), model("probe", detector(), at=(2,))
 OPEN = 1000 * solid_angle(2)
@@ -123,7 +135,7 @@ def test_nested_sources_are_at_the_same_place_live_and_offline_100_km_out(live, 
 def test_a_robot_spawned_from_urdf_reads_as_it_does_offline(live, write):
     urdf = share_path("worlds/robots/rover.urdf.xacro")
     live.start_node(frame_prefix="r1/")
-    live.start_gazebo(world("<gravity>0 0 0</gravity>", PAIR[0]))
+    live.start_gazebo(world("<gravity>0 0 0</gravity>", model("emitter", nuclide())))
     live.logged("Found no detector")
     at = from_xyz_rpy(2, 1, 0, yaw=0.7)
     offline = load_scene(live.folder / "world.sdf")

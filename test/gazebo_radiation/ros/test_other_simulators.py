@@ -58,8 +58,9 @@ def test_a_real_robot_reads_imaginary_sources_along_its_odometry(live, write):
 
 def test_a_robot_that_falls_silent_stops_reading_and_the_other_goes_on(live, write):
     urdf = share_path("worlds/robots/rover.urdf.xacro")
+    caesium = "<nuclide>Cs-137</nuclide><rate_at_1m>1000 uSv/h</rate_at_1m>"
     live.start_node(
-        world_file=write(world(EMITTER)),
+        world_file=write(world(model("emitter", source(strength=caesium)))),
         robots=f"['a={urdf}', 'b={urdf}']",
         odometry="[a/odom, b/odom]",
     )
