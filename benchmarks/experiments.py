@@ -4,17 +4,16 @@
 """
 
 import argparse
-import io
 import math
 from pathlib import Path
 
 import numpy as np
 from matplotlib.patheffects import withStroke
-from PIL import Image
 
 from gazebo_radiation import load_scene
 from gazebo_radiation.scene.plan import floor_plan
 from gazebo_radiation.scene.sampler import Sampler
+from radiation_core.files import write_atomic
 from radiation_core.grid import Grid
 from radiation_core.report.plots import draw_field, log_scale, new_figure, to_png
 from radiation_missions.robot import Pose2D
@@ -141,8 +140,7 @@ def main():
         parser.error(f"no experiment is called {min(strange)!r}")
     for name in names:
         path = ROOT / "docs" / "images" / f"experiment_{name}.png"
-        picture = Image.open(io.BytesIO(to_png(plots[name]()))).convert("RGB")
-        picture.quantize(256, Image.Quantize.MAXCOVERAGE).save(path, optimize=True)
+        write_atomic(path, to_png(plots[name]()))
         print(path.relative_to(ROOT))
 
 
