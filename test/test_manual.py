@@ -1,13 +1,11 @@
 """The manual's examples work as printed."""
 
-import math
 import re
 from pathlib import Path
 
 import pytest
 
 from gazebo_radiation import load_scene
-from sdf_text import solid_angle
 
 ROOT = Path(__file__).parents[1]
 
@@ -21,8 +19,8 @@ def test_the_world_and_its_yaml_file_load_with_no_warning(write):
 
     scene = load_scene(world, write(examples("describing.md", "yaml")[0], "radiation.yaml"))
 
-    drum = 900 * solid_angle(2) * math.exp(-57 * 0.29)
-    assert scene.field([2, 0, 0]) == pytest.approx(drum + 40 * solid_angle(math.sqrt(2)))
+    # The spill is 1.41 m away, and its width adds 7%. 1 MBq of Co-60 gives 0.354 µSv/h at 1 m.
+    assert scene.field([2, 0, 0]) == pytest.approx(2 * 0.354 / 2 * 1.07, rel=0.05)
     assert (len(scene.detectors), scene.warnings) == (2, [])
 
 

@@ -13,8 +13,8 @@ from gazebo_radiation import load_scene
 from gazebo_radiation.physics.substances import named
 from radiation_core.files import write_atomic
 
-# For 1 Bq: fluence rates in 1/(cm² s), and H*(10) in µSv/h. Errors are relative, of one sigma.
-COLUMNS = ["case", "unshielded", "uncollided", "uncollided_error", "dose", "dose_error"]
+# For 1 Bq: the fluence rate in 1/(cm² s), and H*(10) in µSv/h. The error is relative, of one sigma.
+COLUMNS = ["case", "uncollided", "dose", "dose_error"]
 
 
 def transport(cases, path, effort, processes):
@@ -36,10 +36,8 @@ def transport(cases, path, effort, processes):
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(COLUMNS)
     for case, (_, batches) in zip(cases, results, strict=True):
-        unshielded, uncollided, _, dose = batches.T
-        # The same photons give the unshielded fluence, which takes most noise out of the ratio.
-        passed = uncollided / unshielded
-        numbers = [unshielded.mean(), uncollided.mean(), _error(passed), dose.mean(), _error(dose)]
+        uncollided, dose = batches.T
+        numbers = [uncollided.mean(), dose.mean(), _error(dose)]
         writer.writerow([case.label, *(f"{number:.5g}" for number in numbers)])
     write_atomic(path, file.getvalue())
 
@@ -68,7 +66,7 @@ def ratios(case, reference):
 
     photons = scene.sources[0].emission.radiation("gamma", None)[1].sum()
     unshielded = np.mean(photons / (4e4 * np.pi * (points**2).sum(axis=1)))
-    theirs = np.log(reference["uncollided"] / reference["unshielded"])
+    theirs = np.log(reference["uncollided"] / unshielded)
     coefficient = np.log(mean("fluence", False) / unshielded) / theirs
     return (
         coefficient,

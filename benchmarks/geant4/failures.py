@@ -89,7 +89,7 @@ def main():
         {name: named(name) for name in ("air", "concrete", "steel")}, texts, processes
     )
     for (label, (shapes, _, point, _)), (_, batches) in zip(CASES.items(), results, strict=True):
-        dose, error = batches[:, 3].mean(), batches[:, 3].std(ddof=1) / np.sqrt(len(batches))
+        dose, error = batches[:, 1].mean(), batches[:, 1].std(ddof=1) / np.sqrt(len(batches))
         bare = h10_per_fluence(np.array([662.0]))[0] / (4e4 * np.pi * np.dot(point, point))
         print(
             f"{label}: ours over Geant4's {ours(shapes, point) / dose:.3g} (± {error / dose:.0%}); "

@@ -125,6 +125,10 @@ struct Geometry : G4VUserDetectorConstruction {
     auto* vacuum = G4NistManager::Instance()->FindOrBuildMaterial("G4_Galactic");
     auto* world = new G4LogicalVolume(new G4Box("world", 1 * km, 1 * km, 1 * km), vacuum, "world");
     auto* mother = world;
+    // A speck of each material, far away. Geant4 crashes if one falls out of use and comes back.
+    for (G4Material* material : *G4Material::GetMaterialTable())
+      new G4PVPlacement(nullptr, {material->GetIndex() * m, 0, 900 * m},
+                        new G4LogicalVolume(new G4Orb("speck", 1 * um), material, "speck"), "speck", world, false, 0);
     limits.SetMaxAllowedStep(current.step);
     for (const Shape& shape : current.shapes) {
       G4VSolid* solid;
@@ -162,7 +166,6 @@ struct Source : G4VUserPrimaryGeneratorAction {
     if (c.fillRadius > 0)
       at.setRhoPhiZ(c.fillRadius * sqrt(G4UniformRand()), CLHEP::twopi * G4UniformRand(),
                     c.fillLength * (G4UniformRand() - 0.5));
-    if (c.score != "ladder") c.tally(0) += c.factor * c.fluence(at, direction, 1 * km);
     auto* photon = new G4PrimaryParticle(G4Gamma::Definition());
     photon->SetMomentumDirection(direction);
     photon->SetKineticEnergy(c.energy);
@@ -199,8 +202,7 @@ struct Stepping : G4UserSteppingAction {
       reweigh(*track, history, level);
   }
 
-  // Columns: for a ladder, [level][node]; else the fluence with no shield, the uncollided fluence,
-  // and the worth of the uncollided and of all photons.
+  // Columns: for a ladder, [level][node]; else the uncollided fluence, and all photons' worth.
   static void score(const G4Step& step, History& history, size_t level) {
     Case& c = current;
     const G4StepPoint& from = *step.GetPreStepPoint();
@@ -218,9 +220,8 @@ struct Stepping : G4UserSteppingAction {
     double fluence = c.fluence(from.GetPosition(), from.GetMomentumDirection(), step.GetStepLength());
     if (fluence == 0) return;
     fluence *= weight * c.factor;
-    c.tally(1) += history.collided ? 0 : fluence;
-    c.tally(2) += history.collided ? 0 : fluence * c.worth(energy);
-    c.tally(3) += fluence * c.worth(energy);
+    c.tally(0) += history.collided ? 0 : fluence;
+    c.tally(1) += fluence * c.worth(energy);
   }
 
   void reweigh(G4Track& track, const History& history, size_t level) {
@@ -269,7 +270,7 @@ void run(G4RunManager& manager) {
   Case& c = current;
   c.histories = long(read());
   G4Random::setTheSeed(long(read()));
-  c.columns = c.nodes ? c.levels.size() * c.nodes : 4;
+  c.columns = c.nodes ? c.levels.size() * c.nodes : 2;
   c.tallies.assign(BATCHES * c.columns, 0);
   c.passed.assign(c.levels.size(), 0);
   std::partial_sum(c.chances.begin(), c.chances.end(), c.chances.begin());

@@ -42,7 +42,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--run", action="store_true")
     parser.add_argument(
-        "--histories", type=int, default=40_000, help="for a sphere; others get more"
+        "--histories", type=int, default=60_000, help="for a sphere; others get more"
     )
     parser.add_argument("--processes", type=int, default=os.cpu_count())
     parser.add_argument("--picture", type=Path)
@@ -77,16 +77,8 @@ def main():
         f"\nDose within 20%: {within} of {len(cases)}. "
         f"Least {doses.min():.3f}, most {doses.max():.3f}."
     )
-    worst = np.argsort(-np.abs(coefficients - 1))
-    for index in worst[:3]:
-        reference = references[index]
-        error = reference["uncollided_error"] / np.log(
-            reference["unshielded"] / reference["uncollided"]
-        )
-        print(
-            f"Coefficient over Geant4's: {coefficients[index]:.4f} ± {error:.4f}, "
-            f"{cases[index].label}"
-        )
+    for index in np.argsort(-np.abs(coefficients - 1))[:3]:
+        print(f"Coefficient over Geant4's: {coefficients[index]:.4f}, {cases[index].label}")
     if options.picture:
         write_atomic(options.picture, picture(cases, doses, bare, errors))
 

@@ -13,7 +13,6 @@ from radiation_core.errors import OutOfDataWarning
 
 if TYPE_CHECKING:
     from gazebo_radiation.scene.field import Contribution
-    from gazebo_radiation.scene.parts import Detector
     from radiation_core.transforms import Floats
 
 _OPTIONS = [
@@ -87,16 +86,7 @@ class Question:
             notes.append("no solid has a material, so nothing shields")
         for note in notes + [str(w.message) for w in caught if w.category is OutOfDataWarning]:
             self.warn(note)
-        if self._detector and self.quantity == "cps":
-            self._check_table(scene.detector(self._detector), points.reshape(-1, 3), values.ravel())
         return values
-
-    def _check_table(self, detector: "Detector", points: "Floats", values: "Floats") -> None:
-        from gazebo_radiation.scene.coverage import table_warnings
-
-        field, pose = self.scene.placed_field(), self.scene.pose_of(detector)
-        for note in table_warnings(field, detector.view, self._buildup, pose, points, values):
-            self.warn(note)
 
     def explain(self, point: "Floats") -> list[tuple["Contribution", float]]:
         """Return each source's share, and how much of that share came with no scatter."""

@@ -130,9 +130,9 @@ def _merged_link_warnings(model: Element) -> Iterator[str]:
         joints = [
             f for f in model.find_all("frame") if f.attributes.get("attached_to") == link.name
         ]
-        for tag in link.find_all("rad:source") if merged or joints else ():
+        for tag in link.find_all("rad:source", "rad:dosimeter") if merged or joints else ():
             if not relative_to(tag):
                 yield (
-                    f"{tag.place}: this source is placed on {link.name!r}. If a URDF put it on a "
+                    f"{tag.place}: this <{tag.tag}> is on {link.name!r}. If a URDF put it on a "
                     'fixed link that was merged into that one, give it <pose relative_to="LINK">.'
                 )

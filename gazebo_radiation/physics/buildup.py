@@ -20,7 +20,6 @@ from gazebo_radiation.physics.paths import Paths
 from radiation_core.transforms import Floats
 
 STEPS_PER_PATH = 4  # of the tables, in each mean free path
-SLANT = 0.30  # scatter takes a short cut through a slanted slab: see `_slant_gain`
 _ABSORBED = 1.7
 _THIN = 0.05  # mean free paths: under this, a layer only adds its own first scatters
 
@@ -49,7 +48,7 @@ def _layers(
 ) -> int:
     """Sum a ray's lengths by medium, and order the media by where the ray last leaves each.
 
-    `excess` is how much longer a medium's path is for being slanted, weighted by the slant.
+    `excess` is how much longer a medium's path is for being slanted.
     """
     air, count, inside = len(lengths) - 1, 0, 0.0
     for index in range(paths.offsets[ray + 1] - 1, paths.offsets[ray] - 1, -1):
@@ -63,15 +62,18 @@ def _layers(
         lengths[medium] += length
         inside += length
         if length > paths.width_of[solid]:
-            excess[medium] += _slant_gain(length, paths.width_of[solid])
+            excess[medium] += length - paths.width_of[solid]
     lengths[air], excess[air] = max(paths.distance[ray] - inside, 0.0), 0.0
     return count
 
 
 @inlined
-def _slant_gain(length: float, width: float) -> float:
-    """Return the length of path that scattered photons are spared, in a slab of this width."""
-    return SLANT * (length - width)
+def _short_cut(excess: float) -> float:
+    """Return the mean free paths that scatter is spared, of those that a slant adds to a ray.
+
+    Scattered photons can cross a slab squarely. Fitted to `benchmarks/geant4/slants.py`.
+    """
+    return 0.25 * excess * excess / (excess + 2.5)
 
 
 @compiled
@@ -95,14 +97,14 @@ def transmit(
             for line in range(lines):
                 totals[line] += tables.mu[order[slot], line] * lengths[order[slot]]
         for line in range(lines):
-            depth, scatter, spared, last = 0.0, 0.0, 0.0, media - 1
+            depth, scatter, slant, last = 0.0, 0.0, 0.0, media - 1
             for slot in range(count - 1, -2, -1):
                 medium = order[slot] if slot >= 0 else media - 1
                 layer = tables.mu[medium, line] * lengths[medium]
                 if not tables.scatters[medium]:
                     continue
                 own = _look_up(tables.scatter, line, medium, layer)
-                spared += tables.mu[medium, line] * excess[medium]
+                slant += tables.mu[medium, line] * excess[medium]
                 if layer < _THIN or depth < _THIN:
                     scatter += own * (1 + scatter * (layer < _THIN))
                 else:
@@ -116,8 +118,10 @@ def transmit(
                     last = medium
                 depth += layer
             direct = tables.worth[line] * math.exp(-totals[line])
-            if spared > 0:
-                scattered = tables.worth[line] * scatter * math.exp(spared - totals[line])
+            if slant > 0:
+                scattered = (
+                    tables.worth[line] * scatter * math.exp(_short_cut(slant) - totals[line])
+                )
             else:
                 scattered = direct * scatter
             values[ray] += direct + scattered

@@ -34,10 +34,10 @@ def beyond_table(
 
 
 def table_warnings(
-    field: Field, view: View, buildup: bool, pose: Floats, points: Floats, rates: Floats
+    field: Field, view: View, pose: Floats, points: Floats, rates: Floats
 ) -> list[str]:
     """Warn if the rates at some points, of a view that is turned as `pose`, go beyond its table."""
-    inner = within_table(replace(view, response=replace(view.response, buildup=buildup)))
+    inner = within_table(view)
     if inner is None:
         return []
     count = 0

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from gazebo_radiation.physics.quantities import UNITS, Response
 from gazebo_radiation.scene.carriers import Carriers
 from gazebo_radiation.scene.config import Config, read_config
+from gazebo_radiation.scene.coverage import table_warnings
 from gazebo_radiation.scene.field import Contribution, Field
 from gazebo_radiation.scene.parts import (
     Detector,
@@ -168,6 +169,8 @@ class Scene:
                 "deeper in shielding than the scatter tables reach, or where a spread-out source "
                 "could not be summed to its tolerance"
             )
+            warnings.warn(text, OutOfDataWarning, stacklevel=2)
+        for text in table_warnings(self.placed_field(), view, pose, flat, rates):
             warnings.warn(text, OutOfDataWarning, stacklevel=2)
         return rates.reshape(array.shape[:-1])
 

@@ -65,7 +65,7 @@ def test_a_robot_that_falls_silent_stops_reading_and_the_other_goes_on(live, wri
         odometry="[a/odom, b/odom]",
     )
     a, b = (odometry(live, f"{name}/odom", f"{name}/base_link", "world") for name in "ab")
-    first = until_listed(live, "radiation/gamma", lambda: a(0, 1.8, -0.1) or b(0, 3.8, -0.1))
+    first = until_listed(live, "radiation/gamma", lambda: a(0, 1.8, -0.1))
     for step in range(1, 11):
         a(step / 10, 1.8, -0.1)
         b(step / 10, 3.8, -0.1)
