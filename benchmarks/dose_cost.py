@@ -6,6 +6,7 @@ import resource
 import subprocess
 import tempfile
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,8 @@ DRUM = (
     '<rad:material name="steel" thickness="1.5 mm" filling="concrete"/>'
 )
 ONE_LINE = "<energy>662 keV</energy>"
-TWENTY_LINES = "<nuclide>Ir-192</nuclide><cutoff>136.5 keV</cutoff>"
+IRIDIUM = Emission(1, "activity", ("gamma",), (("Ir-192", 1),)).radiation("gamma", None)[0]
+TWENTY_LINES = f"<nuclide>Ir-192</nuclide><cutoff>{IRIDIUM[-20] - 0.001} keV</cutoff>"
 
 
 def store(folder, nature):
@@ -38,15 +40,12 @@ def store(folder, nature):
 
 
 def cost_of_a_ray(folder):
-    lines = Emission(1, "activity", ("gamma",), (("Ir-192", 1),), cutoff=136.5).radiation(
-        "gamma", None
-    )
     one, many = (load_scene(store(folder, nature)) for nature in (ONE_LINE, TWENTY_LINES))
     points = np.random.default_rng(1).uniform([0, 0, 0.1], [36, 37, 0.8], (10_000, 3))
     runs = {
         "one line, no build-up": (one, False),
         "one line with build-up": (one, True),
-        f"{lines.shape[1]} lines with build-up": (many, True),
+        "20 lines with build-up": (many, True),
     }
     times = {name: [] for name in runs}
     for _ in range(6):
@@ -75,8 +74,6 @@ def large_map(folder):
 
 
 if __name__ == "__main__":
-    import warnings
-
     warnings.simplefilter("ignore")  # most of the store is deeper than the scatter tables reach
     with tempfile.TemporaryDirectory() as scratch:
         cost_of_a_ray(scratch)

@@ -72,7 +72,9 @@ class LiveReader:
     def may_change_the_field(self, entity: Entity) -> bool:
         """Tell whether a model that could not be read might hold a source or a shield."""
         by_file = self._config.sources or self._config.materials
-        ours = re.search(r"<(?!rad:detector)\w+:|\bmu=|rate_at_1m|<activity", entity.sdf)
+        ours = re.search(
+            r"<(?!rad:detector|rad:dosimeter)\w+:|\bmu=|rate_at_1m|<activity", entity.sdf
+        )
         return bool(by_file or ours or not entity.sdf)
 
     def _withheld(self, name: str) -> str:

@@ -123,8 +123,9 @@ class Replica:
             copy.reading = None
             try:
                 self._adopt(copy, future.result())
-            except (InputError, RunError) as error:
-                copy.error = f"{error} The model {copy.entity.name} is left out."
+            except Exception as error:  # even a bug of ours must not stop the other detectors
+                cause = str(error) if isinstance(error, InputError | RunError) else repr(error)
+                copy.error = f"The model {copy.entity.name} is left out: {cause}"
                 self._failed[copy.entity.id] = copy
                 _LOG.error(copy.error)
 

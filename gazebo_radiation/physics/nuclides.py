@@ -58,18 +58,19 @@ _SPELLINGS = (
 
 
 @functools.cache
-def _library() -> dict[str, Any]:
-    path = data_file("actigamma", "lines_decay_2012.min.json")
-    entries = json.loads(path.read_bytes()).items()
-    # Only what is used is kept, as arrays: the parsed file would hold 60 MB.
-    return {
-        re.sub(r"(?<=[A-Za-z])(?=\d)", "-", name, count=1): {
-            "zai": entry["zai"],
-            "half_life": entry["halflife"],
-            **{key: _lines(entry[key]) for key in (*_STEPS, "gamma", "x-ray") if key in entry},
-        }
-        for name, entry in entries
-    }
+def _library() -> tuple[str, dict[str, tuple[int, int]]]:
+    """Return the file's text, and each nuclide's ZAI and place in it. Parsing it all is slow."""
+    text = data_file("actigamma", "lines_decay_2012.min.json").read_text(encoding="utf-8")
+    heads = re.finditer(r'"([A-Z][a-z]?)(\d+[a-z]?)":\s*(\{)\s*"zai":\s*(\d+)', text)
+    return text, {f"{head[1]}-{head[2]}": (int(head[4]), head.start(3)) for head in heads}
+
+
+@functools.cache
+def _entry(name: str) -> dict[str, Any]:
+    text, index = _library()
+    entry, _ = json.JSONDecoder().raw_decode(text, index[name][1])
+    lines = {key: _lines(entry[key]) for key in (*_STEPS, "gamma", "x-ray") if key in entry}
+    return {"zai": entry["zai"], "half_life": entry["halflife"], **lines}
 
 
 def _lines(section: dict[str, Any]) -> Floats:
@@ -81,7 +82,7 @@ def _lines(section: dict[str, Any]) -> Floats:
 
 @functools.cache
 def _by_zai() -> dict[int, str]:
-    return {entry["zai"]: name for name, entry in _library().items()}
+    return {zai: name for name, (zai, _) in _library()[1].items()}
 
 
 def find_nuclide(text: str, place: Place | None) -> str:
@@ -90,24 +91,24 @@ def find_nuclide(text: str, place: Place | None) -> str:
     matches = filter(None, (spelling.fullmatch(plain) for spelling in _SPELLINGS))
     names = [f"{m['symbol'].capitalize()}-{m['mass']}{m['state']}" for m in matches]
     for name in names:
-        if name in _library():
+        if name in _library()[1]:
             return name
     common = [*_FEEDS_ISOMER, *_FEEDS_GROUND, "Co-60", "Na-22", "Ra-226", "Cf-252"]
     written = names[0] if names else text
-    match = nearest(written, common, cutoff=0.8) or nearest(written, _library(), cutoff=0.5)
+    match = nearest(written, common, cutoff=0.8) or nearest(written, _library()[1], cutoff=0.5)
     advice = f"Did you mean {match!r}?" if match else "Write it as Cs-137."
     raise InputError(place, f"unknown or stable nuclide {text!r}. {advice}")
 
 
 def half_life(name: str) -> float:
     """Return the half-life in s."""
-    return _library()[name]["half_life"]
+    return _entry(name)["half_life"]
 
 
 @functools.cache
 def _daughters(name: str) -> dict[str, float]:
     """Return the radioactive daughters, and the share of the decays that gives each."""
-    entry = _library()[name]
+    entry = _entry(name)
     ground = entry["zai"] // 10 * 10
     shares = {ground + step: entry[mode][1].sum() for mode, step in _STEPS.items() if mode in entry}
     total = sum(shares.values())
@@ -117,7 +118,7 @@ def _daughters(name: str) -> dict[str, float]:
         shares = {zai: share / total for zai, share in shares.items()}
     if name in _FEEDS_ISOMER:
         isomer, share = _FEEDS_ISOMER[name]
-        zai = _library()[isomer]["zai"]
+        zai = _entry(isomer)["zai"]
         shares |= {zai: share, zai - 1: max(shares.get(zai - 1, 0.0) - share, 0.0)}
     return {_by_zai()[zai]: s for zai, s in shares.items() if zai in _by_zai() and s > 1e-4}
 
@@ -150,7 +151,7 @@ def unknown_isomers(name: str) -> list[str]:
     """Name the isomers that the family's decays may feed, for all that the data say."""
     isomers = []
     for member, activity in family(name)[0].items():
-        entry = _library()[member]
+        entry = _entry(member)
         if activity > 0.01 and member not in _FEEDS_ISOMER and member not in _FEEDS_GROUND:
             ends = [entry["zai"] // 10 * 10 + step + 1 for m, step in _STEPS.items() if m in entry]
             isomers += [_by_zai()[zai] for zai in ends if zai in _by_zai()]
@@ -195,7 +196,7 @@ def radiation(activities: dict[str, float], particle: str) -> Floats:
     parts = [np.empty((2, 0))]
     for head, activity in activities.items():
         for name, relative in family(head)[0].items():
-            entry, scale = _library()[name], [[1.0], [activity * relative]]
+            entry, scale = _entry(name), [[1.0], [activity * relative]]
             parts += [entry[key] * scale for key in _SECTIONS.get(particle, ()) if key in entry]
             if particle == "neutron" and name in _NEUTRONS_PER_DECAY:
                 parts.append(np.array([[2130.0], [_NEUTRONS_PER_DECAY[name]]]) * scale)

@@ -9,6 +9,7 @@ from radiation_core.errors import InputError, Place, unknown
 from radiation_core.transforms import Floats, from_quaternion, from_xyz_rpy, invert
 
 MAX_CHAIN = 200
+FARTHEST = 1e7  # m. UTM coordinates reach this; beyond it, a float is too coarse to trace with.
 IDENTITY = np.eye(4)
 IDENTITY.flags.writeable = False
 _POSE_ATTRIBUTES = ("relative_to", "frame", "degrees", "rotation_format")
@@ -25,6 +26,13 @@ def read_pose(pose: Element | None) -> Floats:
         raise InputError(pose.place, "a pose is six numbers in a row: x y z roll pitch yaw")
     if not pose.text:
         return IDENTITY
+    matrix = _pose_matrix(pose)
+    if np.abs(matrix[:3, 3]).max() > FARTHEST:
+        raise InputError(pose.place, f"this <pose> is farther than the limit of {FARTHEST:g} m")
+    return matrix
+
+
+def _pose_matrix(pose: Element) -> Floats:
     form = pose.attributes.get("rotation_format", "euler_rpy")
     if form == "quat_xyzw":
         numbers = parse_numbers(pose.text, 7, "<pose>", pose.place)

@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from gazebo_radiation.geometry.meshes.pieces import MeshError
+from gazebo_radiation.geometry.meshes.walls import hollow_out
 from gazebo_radiation.geometry.shapes import Shape
 from gazebo_radiation.scene.geometries import Geometry
 from gazebo_radiation.scene.materials import empty_filling
@@ -34,10 +36,6 @@ def _walls(solid: Solid, shape: Shape, notes: list[str]) -> Iterator[Solid]:
     if material is None or material.thickness is None:
         yield solid
         return
-    # These load scipy, which a world of plain solids need not wait for.
-    from gazebo_radiation.geometry.meshes.pieces import MeshError
-    from gazebo_radiation.geometry.meshes.walls import hollow_out
-
     try:
         outer, inner, shift, doubts = hollow_out(shape, material.thickness)
     except MeshError as error:

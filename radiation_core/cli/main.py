@@ -1,5 +1,6 @@
 """`gzrad`: finds commands by entry point, and turns errors and signals into exit codes."""
 
+import gc
 import signal
 import sys
 from importlib.metadata import entry_points
@@ -50,7 +51,12 @@ def main() -> None:
     # shell starts its background jobs with that signal ignored.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
-    sys.exit(run())
+    # Importing numba makes a million objects. Searching them for garbage, as they come and again
+    # on the way out, would take a quarter of a short command's time.
+    gc.set_threshold(100_000)
+    status = run()
+    gc.freeze()
+    sys.exit(status)
 
 
 if __name__ == "__main__":

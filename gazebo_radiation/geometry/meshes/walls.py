@@ -5,7 +5,6 @@ from functools import lru_cache
 
 from gazebo_radiation.geometry import shapes
 from gazebo_radiation.geometry.meshes.pieces import MeshError
-from gazebo_radiation.geometry.meshes.skins import inset
 from gazebo_radiation.geometry.shapes import MeshCopy, Shape
 
 
@@ -21,6 +20,8 @@ def hollow_out(shape: Shape, thickness: float) -> tuple[Shape, Shape, float, lis
         is_ball = len(set(shape.radii)) == 1
         shape = shapes.Sphere(shape.radii[0]) if is_ball else MeshCopy(_ball(), shape.radii)
     if isinstance(shape, MeshCopy):
+        from gazebo_radiation.geometry.meshes.skins import inset  # SciPy is slow to import
+
         reports: list[str] = []
         return shape, MeshCopy(inset(shape, thickness, reports)), 0.0, reports
     try:
