@@ -17,7 +17,6 @@ from radiation_core.errors import RunError
 
 _PR_SET_PDEATHSIG = 1
 _DOMAINS = range(50, 102)  # higher domains use ports that Linux hands out to anyone
-_claimed_domains: list[socket.socket] = []
 
 
 def isolated_environment() -> dict[str, str]:
@@ -45,7 +44,7 @@ def _claim_domain(taken: str | None) -> int:
         except OSError:
             claim.close()
         else:
-            _claimed_domains.append(claim)
+            claim.detach()  # it stays open, and so held, until this process ends
             return domain
     raise RunError("every ROS domain from 50 to 101 is held by another run on this machine")
 

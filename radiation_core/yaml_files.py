@@ -23,9 +23,11 @@ class Entry:
 
 def read_yaml(path: Path) -> Entry:
     """Read one document. A key that stands twice is an error, and `<<` merges."""
-    file = str(path)
+    file, text = str(path), read_text(path, MAX_BYTES)
+    if text.count(",") + text.count("\n") > MAX_ENTRIES:  # before the slow parser sees it
+        raise InputError(Place(file), f"more entries than the limit of {MAX_ENTRIES:,}")
     try:
-        root = yaml.compose(read_text(path, MAX_BYTES), Loader=yaml.SafeLoader)
+        root = yaml.compose(text, Loader=yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
         advice = " Quote a pattern that starts with *." if "alias" in str(error) else ""

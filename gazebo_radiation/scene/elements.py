@@ -119,22 +119,20 @@ def make_strict(text: str) -> str:
 
 def parse_xml(text: str, file: str, folder: Path | None = None) -> Element:
     """Return the root element. `file` is the name to use in messages."""
+    text = make_strict(text)
+    if text.count("<") - text.count("</") > MAX_ELEMENTS:
+        raise InputError(Place(file), f"more elements than the limit of {MAX_ELEMENTS:,}")
     parser = expat.ParserCreate()
     parser.buffer_text = True
     stack = [Element("", Place(file))]
     texts: list[list[str]] = [[]]
-    count = 0
 
     def here() -> Place:
         return Place(file, parser.CurrentLineNumber)
 
     def start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal count
-        count += 1
         if len(stack) > MAX_DEPTH:
             raise InputError(here(), f"elements are nested deeper than the limit of {MAX_DEPTH}")
-        if count > MAX_ELEMENTS:
-            raise InputError(here(), f"more elements than the limit of {MAX_ELEMENTS:,}")
         line, _, origin = attributes.pop(PLACE_ATTRIBUTE, "").partition(":")
         place = Place(origin, int(line)) if line.isdecimal() else here()
         element = Element(tag, place, attributes, "", [], folder)
@@ -152,7 +150,7 @@ def parse_xml(text: str, file: str, folder: Path | None = None) -> Element:
     parser.CharacterDataHandler = lambda data: texts[-1].append(data)
     parser.EntityDeclHandler = refuse_entity
     try:
-        parser.Parse(make_strict(text), True)
+        parser.Parse(text, True)
     except expat.ExpatError as error:
         cause = f"broken XML: {expat.ErrorString(error.code)}"
         if len(stack) > 1:

@@ -1,5 +1,6 @@
 """What a material makes of a shape: one solid, or a skin and what fills it."""
 
+import functools
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -13,6 +14,8 @@ from gazebo_radiation.scene.materials import empty_filling
 from gazebo_radiation.scene.parts import Solid
 from radiation_core.errors import InputError
 
+_OUTLINE_THICKNESS = 0.002  # m
+
 
 def layers(solid: Solid, geometry: Geometry, notes: list[str]) -> list[Solid]:
     """Return the solids that stand for one, innermost first. A shield's files are read now.
@@ -21,7 +24,7 @@ def layers(solid: Solid, geometry: Geometry, notes: list[str]) -> list[Solid]:
     """
     material = solid.material
     if material is None:
-        return [solid]
+        return [replace(solid, shape=functools.cache(lambda: _outline(geometry)))]
     sheet = geometry.sheet(material.thickness) if material.thickness and geometry.sheet else None
     if sheet is None:
         return list(_walls(solid, solid.shape(), notes))[::-1]
@@ -29,6 +32,16 @@ def layers(solid: Solid, geometry: Geometry, notes: list[str]) -> list[Solid]:
         cause = f"{solid.name} is an open surface, so it holds no filling. Make that its own shape."
         raise InputError(solid.place, cause)
     return [replace(solid, shape=lambda: sheet)]
+
+
+def _outline(geometry: Geometry) -> Shape:
+    """A transparent solid only marks floor plans, so an open surface serves as a thin sheet."""
+    try:
+        return geometry.shape()
+    except InputError:
+        if geometry.sheet is None or (sheet := geometry.sheet(_OUTLINE_THICKNESS)) is None:
+            raise
+        return sheet
 
 
 def _walls(solid: Solid, shape: Shape, notes: list[str]) -> Iterator[Solid]:

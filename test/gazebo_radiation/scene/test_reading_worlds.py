@@ -6,7 +6,9 @@ import trimesh
 
 from gazebo_radiation import load_scene
 from gazebo_radiation.scene.checks import all_warnings
+from gazebo_radiation.scene.plan import floor_plan
 from radiation_core.errors import InputError
+from radiation_core.grid import Grid
 from sdf_text import (
     box,
     collision,
@@ -310,3 +312,12 @@ def test_models_can_come_move_and_go(write):
         scene.remove(f"wall{index}")
 
     assert depth(scene, [10.5, 0, 0]) == pytest.approx(5)
+
+
+def test_an_open_surface_with_no_material_still_marks_the_floor_plan(write):
+    write("v 1.02 -1 0\nv 1.02 1 0\nv 1.02 1 2\nv 1.02 -1 2\nf 1 2 3 4\n", "sheet.obj")
+    scene = load_scene(write(world(model("m", collision("<mesh><uri>sheet.obj</uri></mesh>")))))
+
+    plan = floor_plan(scene, Grid((0, -2), 0.1, (40, 20)), 0.1, 0.5)
+
+    assert np.argwhere(plan).tolist() == [[row, 10] for row in range(10, 30)]
