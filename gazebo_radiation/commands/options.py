@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from gazebo_radiation.scene.field import Contribution
     from radiation_core.transforms import Floats
 
+_SHADOW_SAMPLES = 5000
 _OPTIONS = [
     click.option(
         "--quantity",
@@ -84,6 +85,11 @@ class Question:
         notes = scene.warnings + ([] if scene.sources else ["the world has no source"])
         if scene.solids and not any(solid.material for solid in scene.solids):
             notes.append("no solid has a material, so nothing shields")
+        if (self.quantity, self._buildup, self._detector) == ("h10", True, None):
+            from gazebo_radiation.scene.checks import deep_shadows
+
+            every = max(1, values.size // _SHADOW_SAMPLES)
+            notes += deep_shadows(scene, points.reshape(-1, 3)[::every], values.ravel()[::every])
         for note in notes + [str(w.message) for w in caught if w.category is OutOfDataWarning]:
             self.warn(note)
         return values

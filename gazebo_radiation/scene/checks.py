@@ -4,11 +4,15 @@ from collections import Counter
 
 import numpy as np
 
-from gazebo_radiation.scene.parts import Material
+from gazebo_radiation.physics.quantities import Response
+from gazebo_radiation.scene.field import Field
+from gazebo_radiation.scene.parts import Material, Source, View
 from gazebo_radiation.scene.plan import solid_bounds
 from gazebo_radiation.scene.scene import Scene
 from radiation_core.errors import InputError
+from radiation_core.transforms import Floats
 
+_DEEP_SHADOW = 0.01
 _FAR_OUTSIDE = 20.0  # m, or the world's own size if that is more
 _THIN, _THIN_MU = 0.01, 0.1  # g/cm³ and 1/m: about ten times air's
 
@@ -73,6 +77,25 @@ def detector_errors(scene: Scene) -> list[InputError]:
         InputError(error.place, f"{error.cause} The detector {detector.name} asks for that.")
         for response, detector in firsts.items()
         for error in field.errors(response)
+    ]
+
+
+def deep_shadows(scene: Scene, points: Floats, doses: Floats) -> list[str]:
+    """Warn of H*(10) values so well shielded that scatter round the shield could be the more."""
+    if not all(
+        isinstance(s, Source) and (s.emission.mixture or s.emission.energy) for s in scene.sources
+    ):
+        return []
+    poses = np.tile(np.eye(4), (len(points), 1, 1))
+    poses[:, :3, 3] = points
+    bare = Field([], scene.sources, *scene.surroundings, scene.carriers)
+    unshielded, _ = bare.rates(poses, [View(Response("h10"))] * len(poses))
+    if not (count := np.count_nonzero(doses < _DEEP_SHADOW * unshielded)):
+        return []
+    return [
+        f"{count / len(points):.0%} of the points get under {_DEEP_SHADOW:.0%} of the unshielded dose. "
+        "Scatter round a corner or over a wall is not modelled: if there is an open way, it can "
+        "give a few percent of the unshielded dose."
     ]
 
 

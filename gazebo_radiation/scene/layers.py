@@ -24,7 +24,7 @@ def layers(solid: Solid, geometry: Geometry, notes: list[str]) -> list[Solid]:
     """
     material = solid.material
     if material is None:
-        return [replace(solid, shape=functools.cache(lambda: _outline(geometry)))]
+        return [replace(solid, outline=functools.cache(lambda: _outline(geometry)))]
     sheet = geometry.sheet(material.thickness) if material.thickness and geometry.sheet else None
     if sheet is None:
         return list(_walls(solid, solid.shape(), notes))[::-1]

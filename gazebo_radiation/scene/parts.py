@@ -66,6 +66,7 @@ class Solid(Part):
     material: Material | None
     collides: bool = True
     hollow: float = 0.0
+    outline: Callable[[], Shape] | None = None  # for floor plans, where `shape` may be no solid
 
     @property
     def mass(self) -> float | None:

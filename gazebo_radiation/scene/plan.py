@@ -22,7 +22,7 @@ def _bounded(solids: list[Solid]) -> list[tuple[Solid, Shape]]:
     pairs = []
     for solid in solids:
         with contextlib.suppress(InputError):
-            pairs.append((solid, solid.shape()))
+            pairs.append((solid, (solid.outline or solid.shape)()))
     return [(solid, shape) for solid, shape in pairs if not isinstance(shape, Plane)]
 
 

@@ -9,7 +9,7 @@ import yaml
 from PIL import Image
 
 from radiation_core.resources import share_path
-from sdf_text import box, collision, model, mu, solid_angle, source, wall, world
+from sdf_text import box, collision, material, model, mu, nuclide, solid_angle, source, wall, world
 
 SLABS = share_path("worlds/slabs.sdf")
 
@@ -101,3 +101,13 @@ def test_importing_a_package_loads_nothing_heavy(package):
     code = f"import sys, {package}; print(sorted({heavy} & sys.modules.keys()))"
 
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_a_dose_in_deep_shadow_comes_with_a_warning_of_scatter_round_it(gzrad, write):
+    lead = model("lead", collision(box(0.1, 1, 1), material("lead")), at=(1,))
+    path = write(world(model("s", nuclide()), lead))
+
+    behind, beside = (result(gzrad, "probe", path, "--at", x, 0, 0)["warnings"] for x in (2, -2))
+
+    assert "round a corner" in behind[0]
+    assert beside == []

@@ -3,11 +3,13 @@
 import math
 
 import pytest
+from geometry_msgs.msg import TransformStamped, Vector3
 from nav_msgs.msg import Odometry
 from scipy.integrate import quad
 
 from radiation_core.resources import share_path
 from radiation_core.ros.node import to_stamp
+from radiation_core.ros.qos import LATCHED
 from sdf_text import detector, model, solid_angle, source, wall, world
 
 EMITTER = model("emitter", source(1000))
@@ -101,3 +103,35 @@ def test_a_fixed_monitor_reads_by_the_node_s_clock(live):
     live.until(lambda: readings)
 
     assert readings[0].value == pytest.approx(1000 * math.exp(-0.08956 * 5))
+
+
+def test_a_detector_follows_its_link_through_a_chain_of_transforms(live, write):
+    tf = pytest.importorskip("tf2_msgs.msg", reason="needs a ROS 2 installation's tf2_msgs")
+    links = f'<link name="base"/><link name="hand">{detector(rate=1)}</link>'
+    live.start_node(
+        world_file=write(world(EMITTER, f'<model name="robot">{links}</model>')), world_frame="map"
+    )
+    fixed = live.listener.create_publisher(tf.TFMessage, "/tf_static", LATCHED)
+    moving = live.listener.create_publisher(tf.TFMessage, "/tf", 100)
+
+    def joint(parent, child, time, **offset):
+        message = TransformStamped(child_frame_id=child)
+        message.header.frame_id, message.header.stamp = parent, to_stamp(time)
+        message.transform.translation = Vector3(**offset)
+        return message
+
+    def send(time):
+        joints = [joint("odom", "base", time, x=1.0), joint("base", "hand", time, y=time)]
+        moving.publish(tf.TFMessage(transforms=joints))
+        live.spin(0.01)
+
+    fixed.publish(tf.TFMessage(transforms=[joint("map", "odom", 0, x=2.0)]))
+    live.until(lambda: fixed.get_subscription_count() and moving.get_subscription_count())
+    live.logged("waiting for odometry")
+    readings = until_listed(live, "radiation/gamma", lambda: send(0.0))
+    for step in range(1, 21):
+        send(step / 10)
+    live.until(lambda: readings and readings[-1].time == 2)
+
+    expected = quad(lambda y: 1000 * solid_angle(math.hypot(3, y)), 1, 2)[0]
+    assert readings[-1].counts == pytest.approx(expected, rel=1e-3)

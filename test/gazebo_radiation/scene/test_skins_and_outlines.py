@@ -135,7 +135,7 @@ def test_a_wall_that_meets_itself_is_refused(scene_of, tmp_path, shape, scale):
         ('<rad:material mu="1 1/m" thickness="2"/>', "unit"),
         (f'<rad:material mu="1 1/m">{WATER}</rad:material>', "needs a wall"),
         (SKIN.format('<filling mu="1 1/m" priority="-1"/>'), "priority"),
-        (SKIN.format("<filling>water</filling>"), "filling needs its coefficient"),
+        (SKIN.format("<filling>watr</filling>"), "Did you mean .water."),
     ],
 )
 def test_a_slip_in_a_skin_is_refused(scene_of, material, cause):
