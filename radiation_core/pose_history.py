@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import bisect
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,6 +13,7 @@ from radiation_core.transforms import from_quaternion, invert, to_quaternion
 
 _SAME_TIME = 1e-6  # s. A float holds today's Unix time to a quarter of this.
 _LATEST_ARRIVAL = 1.0  # s. A pose that is later than this means that the clock has gone back.
+_LEAST_ANGLE = 1e-9  # rad. Here a sine equals its angle, and a turn of zero keeps its weights.
 
 
 class MissingPoseError(LookupError):
@@ -87,8 +89,9 @@ class PoseHistory:
                 + (f"; it is known only in {ours[-1]!r}" if len(ours) > 1 else "")
             )
         up = self._chain(ours[: ours.index(shared)], time)
-        down = self._chain(theirs[: theirs.index(shared)], time)
-        return invert(down) @ up
+        if shared == within:
+            return up
+        return invert(self._chain(theirs[: theirs.index(shared)], time)) @ up
 
     def _lineage(self, frame: str) -> list[str]:
         frames = [frame]
@@ -128,13 +131,12 @@ def interpolate_pose(
     start: NDArray[np.float64], end: NDArray[np.float64], fraction: float
 ) -> NDArray[np.float64]:
     """Return the 4x4 pose `fraction` of the way along a straight line and the shortest turn."""
-    first, second = np.asarray(to_quaternion(start)), np.asarray(to_quaternion(end))
-    cosine = float(first @ second)
-    if cosine < 0:
-        second, cosine = -second, -cosine
-    # Shoemake's slerp. Written with sinc, it holds down to a turn of zero.
-    half_turns = np.arccos(min(cosine, 1.0)) / np.pi
-    shares = np.array([1 - fraction, fraction])
-    weights = shares * np.sinc(shares * half_turns) / np.sinc(half_turns)
-    position = shares[0] * start[:3, 3] + shares[1] * end[:3, 3]
-    return from_quaternion(position, weights[0] * first + weights[1] * second)
+    first, second = to_quaternion(start), to_quaternion(end)
+    cosine = sum(a * b for a, b in zip(first, second, strict=True))
+    # Shoemake's slerp. Its common factor 1 / sin(angle) goes when the quaternion is normalised.
+    angle = max(math.acos(min(abs(cosine), 1.0)), _LEAST_ANGLE)
+    early = math.sin((1 - fraction) * angle)
+    late = math.sin(fraction * angle) * (-1 if cosine < 0 else 1)
+    position = (1 - fraction) * start[:3, 3] + fraction * end[:3, 3]
+    turn = [early * a + late * b for a, b in zip(first, second, strict=True)]
+    return from_quaternion(position, turn)

@@ -56,11 +56,17 @@ def from_quaternion(position: ArrayLike, quaternion: ArrayLike) -> Floats:
 def to_quaternion(pose: Floats) -> tuple[float, float, float, float]:
     """Return the unit quaternion of one pose's rotation, with w ≥ 0."""
     # The matrix below is 4 q qᵀ; its largest row is the best conditioned multiple of q.
-    form = (_TABLE @ pose[:3, :3].ravel()).reshape(4, 4)
-    form = (form + form.T) / 2 + np.eye(4)
-    q = form[np.argmax(np.diag(form))]
-    x, y, z, w = (q / np.linalg.norm(q) * (-1 if q[3] < 0 else 1)).tolist()
-    return x, y, z, w
+    # It is in plain floats, since a call to numpy costs more than all of this arithmetic.
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = pose[:3, :3].tolist()
+    form = [
+        (1 + xx - yy - zz, xy + yx, xz + zx, zy - yz),
+        (xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx),
+        (xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy),
+        (zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz),
+    ]
+    x, y, z, w = form[max(range(4), key=lambda i: form[i][i])]
+    norm = math.hypot(x, y, z, w) * (-1 if w < 0 else 1)
+    return x / norm, y / norm, z / norm, w / norm
 
 
 def invert(pose: Floats) -> Floats:
