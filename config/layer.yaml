@@ -1,12 +1,33 @@
 # Parameters of the radiation_layer node, at their defaults. See docs/layer.md.
 /**/radiation_layer:
   ros__parameters:
+    # A real detector: "geiger field=data unit=cpm frame=base_link duration=1s"
     readings: [radiation/gamma]
+    odometry: [odom]
+    silence_timeout: 5.0     # s
+    overload_rate: auto      # about half the highest rate that the detector can show
+
+    weighting: gaussian      # or inverse_distance
+    radius: 0.5              # m; more than the robot covers between two readings
+    footprint: "[]"          # a polygon around the detector, in place of the radius
+    scale: 0.15              # m; for gaussian
+    power: 2.0               # for inverse_distance
+    half_life: 0.0           # s; 0 forgets nothing
+
     lower_threshold: 10 cps  # no cost up to here
     upper_threshold: 50 cps  # the highest cost from here on
-    radius: 0.5              # m; more than the robot covers between two readings
-    scale: 0.15              # m
+    cost_curve: linear       # or logarithmic
+    lethal: false
+    robot_radius: 0.3        # m; for lethal
+    robot_frames: [base_link]
+
     frame: map
     resolution: 0.05         # m; until a map arrives
     keep_unknown: true
+    other_masks: [""]
+    merge: maximum           # or addition, or overwrite
     publish_period: 0.2      # s
+
+    autosave_file: auto      # a file's name resumes that file; none saves nothing
+    save_file: ""
+    load_file: ""

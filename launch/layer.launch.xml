@@ -5,7 +5,7 @@
        description="The layer's parameters"/>
   <arg name="map_topic" default="map" description="The map whose grid the mask takes"/>
   <arg name="odom_topic" default="odom" description="The robot's odometry"/>
-  <arg name="use_sim_time" default="false" description="Stamp diagnostics by /clock"/>
+  <arg name="use_sim_time" default="false" description="Take the time from /clock"/>
 
   <node pkg="gazebo_radiation" exec="radiation_layer" name="radiation_layer" output="screen">
     <param from="$(var params_file)"/>

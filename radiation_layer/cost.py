@@ -18,14 +18,23 @@ class Thresholds:
     lower: float
     upper: float
     unit: str
+    logarithmic: bool = False
 
     def mask(self, rates: NDArray[np.float64]) -> NDArray[np.int8]:
         """Return 99 (rate - lower) / (upper - lower), rounded, and at most 99.
 
         This is equation 4 of West et al. (2022), Front. Robot. AI 9:862067, on the mask's scale.
+        If `logarithmic`, the logarithms of the three rates take their places.
         A cell with no cost, or with NaN for a rate, is -1: the filter skips that value, whereas
         it would take 0 as proof that unknown space is free.
         """
-        share = np.clip((rates - self.lower) / (self.upper - self.lower), 0, 1)
+        costly = rates > self.lower
+        above = np.minimum(rates[costly], self.upper)
+        if self.logarithmic:
+            share = np.log(above / self.lower) / np.log(self.upper / self.lower)
+        else:
+            share = (above - self.lower) / (self.upper - self.lower)
         values = np.rint(HIGHEST * share)
-        return np.where(values > 0, values, UNKNOWN).astype(np.int8)
+        mask = np.full(rates.shape, UNKNOWN, dtype=np.int8)
+        mask[costly] = np.where(values > 0, values, UNKNOWN)
+        return mask

@@ -1,11 +1,18 @@
 """The rate in each cell, as a weighted mean of the readings near it."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
 from radiation_core.grid import Grid
 from radiation_core.reading import Flag
+from radiation_layer.estimator import Cells
+from radiation_layer.footprint import Footprint
 from radiation_layer.survey import Measurement
+
+_CLOCK_RESET = 5.0  # s. A stamp that is further back than this starts a new stretch of time.
+_SATURATION_LASTS = 10  # half-lives
 
 
 class Interpolation:
@@ -15,39 +22,80 @@ class Interpolation:
     w = exp(-d² / (2 scale²)) (equations 5 and 6). The sums are kept, so a reading costs the same
     however large the grid or long the survey. It says nothing of places not yet visited.
 
+    Args:
+        power: If given, w = 1 / d^power instead, with d no less than half a cell.
+        footprint: If given, it takes the place of the radius.
+        half_life: The time in which a reading loses half its weight against newer ones, in s.
+            A cell that is not visited again keeps its rate. Zero forgets nothing.
+
     Attributes:
         grid: Where the cells lie.
         saturated: The cells reached by a saturated reading, whose rate is only a lower bound.
     """
 
-    def __init__(self, grid: Grid, radius: float, scale: float) -> None:
+    def __init__(
+        self,
+        grid: Grid,
+        radius: float,
+        scale: float,
+        *,
+        power: float | None = None,
+        footprint: Footprint | None = None,
+        half_life: float = 0.0,
+    ) -> None:
         self.grid = grid
         self.saturated = np.zeros(grid.shape, dtype=np.bool_)
-        self._radius = radius
+        self._radius = footprint.reach if footprint else radius
         self._scale = scale
+        self._power = power
+        self._footprint = footprint
+        self._half_life = half_life
+        self._reached = np.zeros(grid.shape, dtype=np.bool_)
         self._weights = np.zeros(grid.shape)
         self._values = np.zeros(grid.shape)
         self._variances = np.zeros(grid.shape)
         self._xs = grid.centre_of(0, np.arange(grid.shape[1]))[:, 0]
         self._ys = grid.centre_of(np.arange(grid.shape[0]), 0)[:, 1]
+        # Ages are in half-lives since the first reading, and never run backwards.
+        self._age, self._stamp = 0.0, math.inf
+        self._visited_at = np.zeros(grid.shape if half_life else (0, 0))
+        self._saturated_at = np.zeros(self._visited_at.shape)
 
     def add(self, measurement: Measurement) -> bool:
         """Take in one measurement, and return whether it reached any cell."""
-        x, y = measurement.x, measurement.y
+        x, y, reading = measurement.x, measurement.y, measurement.reading
         window = rows, columns = self.grid.window(x, y, self._radius)
-        squares = (self._ys[rows, None] - y) ** 2 + (self._xs[columns] - x) ** 2
-        near = squares <= self._radius**2
-        weights = np.exp(squares[near] / (-2 * self._scale**2))
+        dx, dy = self._xs[columns] - x, self._ys[rows, None] - y
+        squares = dy**2 + dx**2
+        if self._footprint:
+            near = self._footprint.covers(dx, dy, measurement.yaw)
+        else:
+            near = squares <= self._radius**2
+        if self._half_life:
+            self._forget(window, near, reading.time)
+        weights = self._weigh(squares[near])
+        self._reached[window] |= near
         self._weights[window][near] += weights
-        self._values[window][near] += weights * measurement.reading.value
+        self._values[window][near] += weights * reading.value
         self._variances[window][near] += weights**2 * measurement.variance
-        if measurement.reading.flags & Flag.SATURATED:
+        if reading.flags and reading.flags & Flag.SATURATED:
             self.saturated[window] |= near
+            if self._half_life:
+                self._saturated_at[window][near] = self._age
         return weights.size > 0
+
+    def cells(self) -> Cells:
+        """Return the cells that a reading has reached."""
+        indices = np.flatnonzero(self._reached)
+        indices = indices[self._weights.take(indices) > 0]  # A far weight can underflow.
+        weights = self._weights.take(indices)
+        deviations = np.sqrt(self._variances.take(indices))
+        return Cells(indices, self._values.take(indices) / weights, deviations / weights)
 
     def rates(self) -> NDArray[np.float64]:
         """Return each cell's rate, in the readings' unit. NaN where no reading reaches."""
-        return self._per_weight(self._values)
+        cells = self.cells()
+        return self._on_grid(cells.indices, cells.rates)
 
     def uncertainties(self) -> NDArray[np.float64]:
         """Return the standard deviation that counting noise gives each rate.
@@ -55,8 +103,29 @@ class Interpolation:
         It leaves out how the field changes between a reading and the cell, which near a source
         is the larger error.
         """
-        return self._per_weight(np.sqrt(self._variances))
+        cells = self.cells()
+        return self._on_grid(cells.indices, cells.uncertainties)
 
-    def _per_weight(self, sums: NDArray[np.float64]) -> NDArray[np.float64]:
-        unknown = np.full(self.grid.shape, np.nan)
-        return np.divide(sums, self._weights, out=unknown, where=self._weights > 0)
+    def _on_grid(
+        self, indices: NDArray[np.intp], values: NDArray[np.float64]
+    ) -> NDArray[np.float64]:
+        result = np.full(self.grid.shape, np.nan)
+        result.put(indices, values)
+        return result
+
+    def _weigh(self, squares: NDArray[np.float64]) -> NDArray[np.float64]:
+        if self._power is None:
+            return np.exp(squares / (-2 * self._scale**2))
+        return np.maximum(squares, (self.grid.resolution / 2) ** 2) ** (-self._power / 2)
+
+    def _forget(self, window: tuple[slice, slice], near: NDArray[np.bool_], stamp: float) -> None:
+        if not self._stamp - _CLOCK_RESET < stamp < self._stamp:
+            self._age += max(stamp - self._stamp, 0.0) / self._half_life
+            self._stamp = stamp
+        kept = np.exp2(self._visited_at[window][near] - self._age)
+        self._visited_at[window][near] = self._age
+        self._weights[window][near] *= kept
+        self._values[window][near] *= kept
+        self._variances[window][near] *= kept**2
+        lapsed = self._age - self._saturated_at[window] > _SATURATION_LASTS
+        self.saturated[window] &= ~(near & lapsed)

@@ -1,23 +1,23 @@
 """Readings and poses in, an estimate and a cost mask out. The node is a shell over this."""
 
-import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from radiation_core.grid import UNKNOWN, Grid
-from radiation_core.pose_history import PoseHistory
-from radiation_core.reading import UNITS, Flag, Reading
+from radiation_core.errors import InputError, Place
+from radiation_core.grid import OCCUPIED, UNKNOWN, Grid, check_occupancy
+from radiation_core.pose_history import MissingPoseError
+from radiation_core.reading import Flag, Reading
 from radiation_layer.cost import HIGHEST
-from radiation_layer.interpolation import Interpolation
+from radiation_layer.drawing import Drawing, MakeEstimator, grid_around, interpolation
+from radiation_layer.estimator import Estimator
+from radiation_layer.lethal import Trail, lethal_cells
+from radiation_layer.merging import merge, resample
 from radiation_layer.placement import Placement
 from radiation_layer.settings import LayerSettings
-from radiation_layer.survey import Measurement
-
-_MARGIN = 5.0  # m. With no map, the grid reaches this far beyond the readings, to grow seldom.
-_MOST_CELLS = 4000**2  # With no map, the grid grows no larger.
+from radiation_layer.survey import Measurement, fault_of
 
 
 class Layer:
@@ -26,51 +26,119 @@ class Layer:
     Args:
         settings: How readings become costs.
         warn: Called with a sentence for each reading that is lost or in doubt.
+        estimator: Makes an empty estimator for a grid. The default is the paper's interpolation.
 
     Attributes:
-        survey: Every reading that was placed. The grids are redrawn from it when the map changes.
-        estimate: The rates on the map's grid. With no map, the grid grows around the readings,
-            and until the first of either this is None.
-        problems: How many readings were `refused`, `unplaced`, `off the map` or `flagged`.
+        survey: Every reading that was placed. The grids are redrawn from it. It only grows, and
+            `replace_survey` puts another list in its place.
+        problems: How often each kind of problem arose, such as `refused` or `unplaced`.
+        revision: A number that rises whenever the mask may have changed.
+        stamp: The time of the reading that was placed last, in s.
     """
 
-    def __init__(self, settings: LayerSettings, warn: Callable[[str], None]) -> None:
-        self.settings = settings
-        self.thresholds = settings.thresholds()
+    def __init__(
+        self,
+        settings: LayerSettings,
+        warn: Callable[[str], None],
+        estimator: MakeEstimator = interpolation,
+    ) -> None:
         self.survey: list[Measurement] = []
-        self.estimate: Interpolation | None = None
         self.problems: Counter[str] = Counter()
+        self.revision = 0
+        self.stamp = 0.0
         self._warn = warn
-        self._unknown: NDArray[np.bool_] | None = None
-        self._poses = PoseHistory()
-        self._placement = Placement(
-            self._poses, settings.frame, lambda cause: self.count_problem("unplaced", cause)
-        )
+        self._make_estimator = estimator
+        self._drawing: Drawing | None = None
+        self._unknown: NDArray[np.bool_] | None = None  # None until there is a map
+        self._others: dict[str, tuple[Grid, NDArray[np.int8]]] = {}
+        self._previous: dict[str, Measurement] = {}
+        self._trails: dict[str, Trail] = {}
+        self._placement = Placement(settings.frame, self.count_problem)
+        self._adopt(settings)
+
+    @property
+    def estimate(self) -> Estimator | None:
+        """The rates on the map's grid, or on one around the readings. None before either."""
+        return self._drawing.estimate if self._drawing else None
 
     @property
     def waiting(self) -> int:
         """The number of readings whose pose has not arrived."""
         return self._placement.waiting
 
+    @property
+    def lost_robots(self) -> list[str]:
+        """The robots with no pose yet. They could be walled in, so till then nothing is lethal."""
+        return [frame for frame, trail in self._trails.items() if not trail.points]
+
+    def configure(self, settings: LayerSettings) -> None:
+        """Change the settings, and redraw the grids from the survey.
+
+        Raises:
+            InputError: The survey is in another frame or unit. Nothing has changed.
+        """
+        if self.survey or self.waiting:
+            advice = "Clear it first, or restart the node."
+            if settings.frame != self.settings.frame:
+                cause = f"the survey is in {self.settings.frame!r}. {advice}"
+                raise InputError(Place("parameter frame"), cause)
+            if settings.thresholds().unit != self.thresholds.unit:
+                cause = f"the survey holds another kind of rate. {advice}"
+                raise InputError(Place("parameter upper_threshold"), cause)
+        if settings.frame != self.settings.frame:
+            self._unknown, self._others, self._trails = None, {}, {}
+            self._placement.frame = settings.frame
+        self._adopt(settings)
+        self._redraw(self._fitting_grid())
+
+    def replace_survey(self, measurements: Iterable[Measurement] = ()) -> None:
+        """Put other measurements in the survey's place, or none, and redraw the grids."""
+        survey = list(measurements)
+        for number, measurement in enumerate(survey, start=1):
+            if fault := fault_of(measurement.reading, self.thresholds.unit):
+                raise InputError(Place(f"measurement {number}"), fault)
+        self.survey, self._previous = survey, {}
+        self._placement.discard_waiting()
+        self._redraw(self._fitting_grid())
+
     def set_map(self, grid: Grid, occupancy: NDArray[np.int8]) -> None:
         """Take the map's grid for our own, and note which of its cells are unknown."""
         self._unknown = occupancy < 0
+        self.revision += 1
         if self.estimate is None or self.estimate.grid != grid:
             self._redraw(grid)
+
+    def set_other_mask(self, name: str, grid: Grid, mask: NDArray[np.int8]) -> None:
+        """Merge a mask in our frame, on any grid, in place of the last one of that name."""
+        try:
+            self._others[name] = grid, check_occupancy(grid, mask)
+        except ValueError as error:
+            raise InputError(None, str(error)) from None
+        self.revision += 1
+
+    def keep_other_masks(self, names: Iterable[str]) -> None:
+        """Stop merging all masks but these."""
+        self._others = {name: self._others[name] for name in names if name in self._others}
+        self.revision += 1
 
     def add_pose(
         self, parent: str, child: str, time: float | None, pose: NDArray[np.float64]
     ) -> None:
         """Record a pose, as `PoseHistory.add` does, and place the readings that waited for it."""
-        self._poses.add(parent, child, time, pose)
+        self._placement.add_pose(parent, child, time, pose)
+        if time is not None:
+            self._follow_robots(time)
         self._take_placed()
 
-    def add_reading(self, reading: Reading) -> None:
-        """Take in a reading, now or as soon as the pose at the middle of its window is known."""
-        if fault := _fault(reading, self.thresholds.unit):
+    def add_reading(self, reading: Reading, detector: str = "") -> None:
+        """Take in a reading, now or as soon as the pose at the middle of its window is known.
+
+        Detectors that share a frame need a name each, since each one's readings are followed.
+        """
+        if fault := fault_of(reading, self.thresholds.unit):
             self.count_problem("refused", fault)
             return
-        self._placement.add(reading)
+        self._placement.add(reading, detector or reading.frame)
         self._take_placed()
 
     def count_problem(self, kind: str, cause: str) -> None:
@@ -79,54 +147,88 @@ class Layer:
         self._warn(f"reading {kind}: {cause}")
 
     def mask(self) -> NDArray[np.int8]:
-        """Return the costs on the estimate's grid: 1 to 99, or -1 for none."""
-        if self.estimate is None:
+        """Return the costs on the estimate's grid: 1 to 99, 100 if lethal, or -1 for none."""
+        if (estimate := self.estimate) is None:
             return np.empty((0, 0), dtype=np.int8)
-        mask = self.thresholds.mask(self.estimate.rates())
-        mask[self.estimate.saturated] = HIGHEST
-        if self.settings.keep_unknown and self._unknown is not None:
-            mask[self._unknown] = UNKNOWN
+        settings, cells = self.settings, estimate.cells()
+        mask = np.full(estimate.grid.shape, UNKNOWN, dtype=np.int8)
+        costs = self.thresholds.mask(cells.rates)
+        # In a merge, a cell that is known to be clean differs from one that is not known.
+        mask.put(cells.indices, costs.clip(0) if self._others else costs)
+        mask[estimate.saturated] = HIGHEST
+        if settings.lethal:
+            hot = estimate.saturated.copy()
+            hot.put(cells.indices[cells.rates >= self.thresholds.upper], True)
+            trails = self._trails.values()
+            closed, opened = lethal_cells(estimate.grid, hot, settings.robot_radius, trails)
+            mask[opened] = HIGHEST
+            mask[closed] = HIGHEST if self.lost_robots else OCCUPIED
+        if self._others:
+            for _, (grid, other) in sorted(self._others.items(), reverse=True):
+                mask = merge(resample(other, grid, estimate.grid), mask, settings.merge)
+            mask[mask == 0] = UNKNOWN
+        if settings.keep_unknown and self._unknown is not None:
+            mask[self._unknown & (mask != OCCUPIED)] = UNKNOWN
         return mask
+
+    def _adopt(self, settings: LayerSettings) -> None:
+        self.settings, self.thresholds = settings, settings.thresholds()
+        polygon = settings.polygon()
+        self._reach = polygon.reach if polygon else settings.radius
+        self._clearance = polygon.clearance if polygon else settings.radius
+        robots = settings.robot_frames if settings.lethal else ()
+        self._trails = {frame: self._trails.get(frame, Trail()) for frame in robots}
+
+    def _follow_robots(self, time: float) -> None:
+        for frame, trail in self._trails.items():
+            try:
+                pose = self._placement.poses.pose(frame, self.settings.frame, time)
+            except MissingPoseError:
+                continue
+            self.revision += trail.add(time, float(pose[0, 3]), float(pose[1, 3]))
 
     def _take_placed(self) -> None:
         for measurement in self._placement.ready():
             if self._unknown is None:
-                self._grow_around(measurement)
+                grid = self.estimate.grid if self.estimate else None
+                grown = grid_around(measurement, self._reach, self.settings.resolution, grid)
+                if grown is not grid:
+                    self._redraw(grown)
             self.survey.append(measurement)
-            if self.estimate is None or not self.estimate.add(measurement):
-                place = f"({measurement.x:.2f}, {measurement.y:.2f})"
-                self.count_problem("off the map", f"no cell is within the radius of {place}")
-            if flags := measurement.reading.flags:
-                names = [str(flag.name).lower() for flag in Flag if flag & flags]
-                self.count_problem("flagged", ", ".join(names) or f"flags {int(flags)}")
+            self.stamp = measurement.reading.time
+            self.revision += 1
+            reached, is_blind = self._drawing.add(measurement) if self._drawing else (False, False)
+            self._report(measurement, reached, is_blind)
 
-    def _grow_around(self, measurement: Measurement) -> None:
-        point = np.array([measurement.x, measurement.y])
-        radius, resolution = self.settings.radius, self.settings.resolution
-        low = np.floor((point - radius - _MARGIN) / resolution) * resolution
-        high = point + radius + _MARGIN
-        if self.estimate is not None:
-            if self.estimate.grid.contains([point - radius, point + radius]).all():
-                return
-            left, right, bottom, top = self.estimate.grid.extent
-            low, high = np.minimum(low, [left, bottom]), np.maximum(high, [right, top])
-        grid = Grid.covering(low, high, resolution)
-        if math.prod(grid.shape) <= _MOST_CELLS:
-            self._redraw(grid)
+    def _report(self, measurement: Measurement, reached: bool, is_blind: bool) -> None:
+        reading, detector = measurement.reading, measurement.detector
+        previous = self._previous.get(detector, measurement)
+        self._previous[detector] = measurement
+        period, step = reading.time - previous.reading.time, measurement.distance_to(previous)
+        if period > 0 and step > self._clearance:
+            cause = f"{step / period:.2f} m/s for {period:.2f} s is over the {self._clearance:g} m"
+            self.count_problem("sparse", f"{cause} that it reaches. Slow down, or widen that.")
+        if not reached:
+            place = f"({measurement.x:.2f}, {measurement.y:.2f})"
+            self.count_problem("off the map", f"no cell is within the radius of {place}")
+        if flags := reading.flags:
+            names = [str(flag.name).lower() for flag in Flag if flag & flags]
+            self.count_problem("flagged", ", ".join(names) or f"flags {int(flags)}")
+        if is_blind:
+            cause = f"{detector!r} fell faster than the field can, and is taken as saturated"
+            self.count_problem("in doubt", cause)
 
-    def _redraw(self, grid: Grid) -> None:
-        self.estimate = Interpolation(grid, self.settings.radius, self.settings.scale)
-        for measurement in self.survey:
-            self.estimate.add(measurement)
+    def _fitting_grid(self) -> Grid | None:
+        grid = None
+        if self._unknown is None:
+            for measurement in self.survey:
+                grid = grid_around(measurement, self._reach, self.settings.resolution, grid)
+        # An empty survey keeps its grid, so that an empty mask can replace the one that Nav2 has.
+        return grid or (self.estimate.grid if self.estimate else None)
 
-
-def _fault(reading: Reading, unit: str) -> str | None:
-    if reading.unit != unit:
-        given, wanted = UNITS[reading.unit][0], UNITS[unit][0]
-        return f"it is in {given}, and the thresholds are in {wanted}. Give them in {given}."
-    for name in ("value", "duration", "counts"):
-        if not 0 <= (number := getattr(reading, name)) < math.inf:
-            return f"its {name} is {number}"
-    if not all(map(math.isfinite, (reading.time, *reading.position))):
-        return "its time or position is not finite"
-    return None
+    def _redraw(self, grid: Grid | None) -> None:
+        if grid is not None:
+            self._drawing = Drawing(self._make_estimator(grid, self.settings), self.settings)
+            for measurement in self.survey:
+                self._drawing.add(measurement)
+            self.revision += 1

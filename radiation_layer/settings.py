@@ -1,17 +1,28 @@
 """The layer's settings. Each is a parameter of the node, under the same name."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from radiation_core.errors import InputError, Place
+from radiation_core.errors import InputError, Place, unknown
 from radiation_core.units import COUNT_RATE, DOSE_RATE, parse_any
 from radiation_layer.cost import Thresholds
+from radiation_layer.footprint import Footprint
+from radiation_layer.merging import METHODS
 
 _WIDEST = 25  # scales. Beyond it, the square of a Gaussian weight is too small for a float.
+_HIGHEST_POWER = 16
+_OVERLOAD = {"cps": 1000.0, "usv_h": 50.0}  # A counter with 200 µs of dead time peaks at 1,839 cps.
+_CHOICES = {
+    "weighting": ("gaussian", "inverse_distance"),
+    "cost_curve": ("linear", "logarithmic"),
+    "merge": METHODS,
+}
 
 
-def _setting(default: Any, description: str) -> Any:
+def setting(default: Any, description: str) -> Any:
+    """Return a field of a dataclass that is also a described parameter of the node."""
     return field(default=default, metadata={"description": description})
 
 
@@ -19,24 +30,47 @@ def _setting(default: Any, description: str) -> Any:
 class LayerSettings:
     """How readings become costs. The defaults are those of West et al. (2022), figure 2."""
 
-    lower_threshold: str = _setting("10 cps", "The rate, with its unit, up to which cost is zero.")
-    upper_threshold: str = _setting("50 cps", "The rate, with its unit, of the highest cost.")
-    radius: float = _setting(0.5, "How far a reading reaches, in m.")
-    scale: float = _setting(0.15, "The standard deviation of a reading's weight, in m.")
-    frame: str = _setting("map", "The frame of the map, the mask and the estimate.")
-    resolution: float = _setting(0.05, "The side of a cell until a map arrives, in m.")
-    keep_unknown: bool = _setting(True, "Give no cost to cells that the map has not seen.")
+    lower_threshold: str = setting("10 cps", "The rate, with its unit, up to which cost is zero.")
+    upper_threshold: str = setting("50 cps", "The rate, with its unit, of the highest cost.")
+    radius: float = setting(0.5, "How far a reading reaches, in m.")
+    scale: float = setting(0.15, "The standard deviation of a reading's weight, in m.")
+    frame: str = setting("map", "The frame of the map, the mask and the estimate.")
+    resolution: float = setting(0.05, "The side of a cell until a map arrives, in m.")
+    keep_unknown: bool = setting(True, "Give no cost to cells that the map has not seen.")
+    weighting: str = setting("gaussian", "gaussian or inverse_distance.")
+    power: float = setting(2.0, "The power of the distance in inverse_distance weights.")
+    footprint: str = setting("[]", "Corners around the detector, in m, in place of the radius.")
+    half_life: float = setting(0.0, "The time in which a reading's weight halves, in s. 0: never.")
+    cost_curve: str = setting("linear", "linear or logarithmic, between the thresholds.")
+    overload_rate: str = setting("auto", "The rate from which a detector may go blind, or none.")
+    merge: str = setting("maximum", "How other masks join ours: maximum, addition or overwrite.")
+    lethal: bool = setting(False, "Close the cells that reach the upper threshold.")
+    robot_radius: float = setting(0.3, "By how much lethal zones are grown, in m.")
+    robot_frames: Sequence[str] = setting(("base_link",), "The robots that need a way out.")
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "robot_frames", tuple(self.robot_frames))
         for name in ("radius", "scale", "resolution"):
             if not 0 < (length := getattr(self, name)) < math.inf:
                 raise InputError(_place(name), f"{length} is not a length above zero, in m")
-        if self.radius > _WIDEST * self.scale:
-            cause = f"{self.radius} m is over {_WIDEST} times the scale. Raise the scale."
-            raise InputError(_place("radius"), cause)
+        for name in ("half_life", "robot_radius"):
+            if not 0 <= (number := getattr(self, name)) < math.inf:
+                raise InputError(_place(name), f"{number} is not 0 or more")
+        for name, choices in _CHOICES.items():
+            if (word := getattr(self, name)) not in choices:
+                raise unknown(_place(name), "choice", word, choices)
+        if not 0 <= self.power <= _HIGHEST_POWER:
+            raise InputError(_place("power"), f"{self.power} is not from 0 to {_HIGHEST_POWER}")
+        polygon = self.polygon()
+        name, reach = ("footprint", polygon.reach) if polygon else ("radius", self.radius)
+        if self.weighting == "gaussian" and reach > _WIDEST * self.scale:
+            cause = f"{reach} m is over {_WIDEST} times the scale. Raise the scale."
+            raise InputError(_place(name), cause)
         if not self.frame:
             raise InputError(_place("frame"), "it is empty. Name the map's frame.")
-        self.thresholds()
+        if self.lethal and not (self.robot_frames and all(self.robot_frames)):
+            raise InputError(_place("robot_frames"), "name the robot's frame, or turn lethal off")
+        self.overload()
 
     def thresholds(self) -> Thresholds:
         """Return the thresholds in a unit that readings have."""
@@ -46,7 +80,25 @@ class LayerSettings:
             fault = "is not above" if upper_unit == unit else "is another kind of rate than"
             cause = f"{self.upper_threshold!r} {fault} lower_threshold, {self.lower_threshold!r}"
             raise InputError(_place("upper_threshold"), cause)
-        return Thresholds(lower, upper, unit)
+        logarithmic = self.cost_curve == "logarithmic"
+        if logarithmic and lower == 0:
+            raise InputError(_place("lower_threshold"), "a logarithmic cost cannot start at zero")
+        return Thresholds(lower, upper, unit, logarithmic)
+
+    def polygon(self) -> Footprint | None:
+        """Return the footprint, or None if the radius holds."""
+        return Footprint.parse(self.footprint, _place("footprint"))
+
+    def overload(self) -> float:
+        """Return `overload_rate` in the thresholds' unit. `none` is infinite."""
+        unit = self.thresholds().unit
+        if self.overload_rate in ("auto", "none"):
+            return _OVERLOAD[unit] if self.overload_rate == "auto" else math.inf
+        rate, given = _rate(self.overload_rate, "overload_rate")
+        if given != unit or rate == 0:
+            cause = f"{self.overload_rate!r} is not a rate above zero of the thresholds' kind"
+            raise InputError(_place("overload_rate"), cause)
+        return rate
 
 
 def _place(name: str) -> Place:

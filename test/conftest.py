@@ -13,9 +13,10 @@ os.environ.update(_isolated)
 
 
 @pytest.fixture
-def env(monkeypatch):
+def env(monkeypatch, tmp_path_factory):
     """The environment for one test's processes: this run's domain, and a new partition."""
     monkeypatch.setenv("GZ_PARTITION", f"test-{uuid.uuid4().hex[:12]}")
+    monkeypatch.setenv("ROS_HOME", str(tmp_path_factory.mktemp("ros")))
     return dict(os.environ)
 
 

@@ -6,16 +6,16 @@ import numpy as np
 from sensor_msgs.msg import PointCloud2, PointField
 from std_msgs.msg import Header
 
-from radiation_layer.interpolation import Interpolation
+from radiation_layer.estimator import Estimator
 
 
-def estimate_to_message(estimate: Interpolation, unit: str, header: Header) -> PointCloud2:
-    """Encode the fields x, y, z, the rate under the name of its unit, and `uncertainty`."""
-    rates = estimate.rates()
-    cells = np.nonzero(~np.isnan(rates))
-    columns = [*estimate.grid.centre_of(*cells).T, np.zeros(len(cells[0]))]
-    points = np.column_stack([*columns, rates[cells], estimate.uncertainties()[cells]])
-    names = ["x", "y", "z", unit, "uncertainty"]
+def estimate_to_message(estimate: Estimator, unit: str, header: Header) -> PointCloud2:
+    """Encode x, y, z, the rate under the name of its unit, `uncertainty`, `saturated`."""
+    indices, rates, uncertainties = estimate.cells()
+    places = estimate.grid.centre_of(*np.unravel_index(indices, estimate.grid.shape))
+    saturated = estimate.saturated.take(indices)
+    points = np.column_stack([places, np.zeros(len(places)), rates, uncertainties, saturated])
+    names = ["x", "y", "z", unit, "uncertainty", "saturated"]
     return PointCloud2(
         header=header,
         height=1,

@@ -1,29 +1,27 @@
 """The `radiation_layer` node."""
 
-import dataclasses
-import math
-import time
+from collections.abc import Callable
 from typing import Any
 
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from diagnostic_msgs.msg import DiagnosticArray
 from nav_msgs.msg import OccupancyGrid
-from rcl_interfaces.msg import ParameterDescriptor
+from rcl_interfaces.msg import SetParametersResult
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 from sensor_msgs.msg import PointCloud2
+from std_srvs.srv import Trigger
 
-from radiation_core.errors import InputError, Place, nearest, unknown
+from radiation_core.errors import InputError
 from radiation_core.ros import qos
-from radiation_core.ros.grids import grid_from_message, grid_to_message
-from radiation_core.ros.node import declare, spin
-from radiation_core.ros.poses import PoseListener
-from radiation_core.ros.readings import reading_from_message
-from radiation_core.transforms import Floats
+from radiation_core.ros.grids import grid_to_message
+from radiation_core.ros.node import spin
 from radiation_layer.layer import Layer
 from radiation_layer.ros.estimate import estimate_to_message
-from radiation_layer.settings import LayerSettings
-
-_RECENT = 10.0  # s of wall time, for which a problem keeps the diagnostics at WARN
+from radiation_layer.ros.health import Health
+from radiation_layer.ros.inputs import Inputs
+from radiation_layer.ros.parameters import declare_all, interpret
+from radiation_layer.storage import Storage
 
 
 class LayerNode(Node):
@@ -31,111 +29,96 @@ class LayerNode(Node):
 
     def __init__(self) -> None:
         super().__init__("radiation_layer")
-        self._layer = Layer(self._declare_settings(), self._warn)
-        topics = declare(self, "readings", ["radiation/gamma"], "The topics of the detectors.")
-        self._period = declare(
-            self, "publish_period", 0.2, "Least wall time between masks, in s. 0 sends each change."
-        )
-        if not 0 <= self._period < math.inf:
-            raise InputError(Place("parameter publish_period"), f"{self._period} is not 0 or more")
-        self._refuse_misspelt_parameters()
-        self._problem, self._problem_time = "", -math.inf
-        self._map_problem = ""
-        self._map_changed = False
-        self._published = 0
+        self._values = declare_all(self)
+        settings, self._wiring = interpret(self._values)
+        self._health = Health(self)
+        self._layer = Layer(settings, self._health.warn)
+        self._storage = Storage(self._layer, self._health.warn)
+        self._autosave_to(self._wiring.autosave_file)
+        self._published = -1
 
         self._mask = self.create_publisher(OccupancyGrid, "radiation/mask", qos.LATCHED)
         self._estimate = self.create_publisher(PointCloud2, "radiation/estimate", qos.LATCHED)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        self.create_subscription(OccupancyGrid, "map", self._on_map, qos.LATCHED)
-        PoseListener(self, self._on_pose)
-        for topic in dict.fromkeys(topics):
-            heard = self.create_subscription(PointCloud2, topic, self._on_reading, qos.READINGS)
-            self.get_logger().info(f"Listening for readings on {heard.topic_name}")
-        wall = Clock(clock_type=ClockType.STEADY_TIME)  # goes on while a simulation is paused
-        self.create_timer(1.0, self._diagnose, clock=wall)
-        if self._period:
-            self.create_timer(self._period, self._publish, clock=wall)
+        self._inputs = Inputs(self, self._layer, self._after_input)
+        self._serve("~/save", lambda: self._storage.save(self._wiring.save_file))
+        self._serve("~/load", lambda: self._storage.load(self._wiring.load_file))
+        self._serve("~/clear", self._storage.clear)
+        self._wall = Clock(clock_type=ClockType.STEADY_TIME)  # goes on while a simulation is paused
+        self.create_timer(0.25, self._inputs.match_publishers, clock=self._wall)
+        self.create_timer(1.0, self._storage.autosave, clock=self._wall)
+        self.create_timer(1.0, self._diagnose, clock=self._wall)
+        self._publishing: Any = None
+        self._connect()
+        self.add_on_set_parameters_callback(self._on_parameters)
 
-    def _declare_settings(self) -> LayerSettings:
-        values: dict[str, Any] = {}
-        for field in dataclasses.fields(LayerSettings):
-            name, description = field.name, field.metadata["description"]
-            if name.endswith("_threshold"):
-                # Of any type, so that a bare number is told that it lacks its unit.
-                free = ParameterDescriptor(
-                    description=description, read_only=True, dynamic_typing=True
-                )
-                values[name] = str(self.declare_parameter(name, field.default, free).value)
-            else:
-                values[name] = declare(self, name, field.default, description)
-        return LayerSettings(**values)
+    def destroy_node(self) -> None:
+        self._storage.autosave()
+        self._storage.autosave_to("none")
+        super().destroy_node()
 
-    def _refuse_misspelt_parameters(self) -> None:
-        # ROS ignores what is not declared, so a slip would leave a threshold at its default.
-        known = list(self.get_parameters_by_prefix(""))
-        for name in self._parameter_overrides:
-            if name not in known and nearest(name, known, cutoff=0.8):
-                raise unknown(None, "parameter", name, known)
+    def _connect(self) -> None:
+        self._inputs.connect(self._wiring)
+        if self._publishing is not None:
+            self.destroy_timer(self._publishing)
+        period = self._wiring.publish_period
+        self._publishing = (
+            self.create_timer(period, self._publish, clock=self._wall) if period else None
+        )
+        self._after_input()
 
-    def _on_map(self, message: OccupancyGrid) -> None:
-        frame, wanted = message.header.frame_id.lstrip("/"), self._layer.settings.frame
+    def _autosave_to(self, name: str) -> None:
+        self._storage.autosave()
+        self._storage.autosave_to(name)
+        if path := self._storage.autosave_path:
+            self.get_logger().info(f"Saving to {path}, from {len(self._layer.survey)} readings")
+
+    def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
+        values = self._values | {parameter.name: parameter.value for parameter in parameters}
+        before = self._layer.settings
         try:
-            if frame != wanted:
-                raise InputError(None, f"it is in {frame!r}, but the parameter frame is {wanted!r}")
-            self._layer.set_map(*grid_from_message(message))
+            settings, wiring = interpret(values)
+            if settings != before:
+                self._layer.configure(settings)
+            if wiring.autosave_file != self._wiring.autosave_file:
+                self._autosave_to(wiring.autosave_file)
         except InputError as error:
-            self._map_problem = f"map refused: {error}"
-            self.get_logger().error(self._map_problem, throttle_duration_sec=5.0)
-        else:
-            self._map_problem, self._map_changed = "", True
+            if self._layer.settings != before:
+                self._layer.configure(before)
+            self._health.warn(f"change refused: {error}")
+            return SetParametersResult(successful=False, reason=str(error))
+        self._values, self._wiring = values, wiring
+        self._connect()
+        return SetParametersResult(successful=True)
+
+    def _serve(self, name: str, act: Callable[[], str]) -> None:
+        def respond(_: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+            try:
+                response.message, response.success = act(), True
+            except InputError as error:
+                response.message, response.success = str(error), False
             self._after_input()
+            return response
 
-    def _on_pose(self, parent: str, child: str, time: float | None, pose: Floats) -> None:
-        self._layer.add_pose(parent, child, time, pose)
-        self._after_input()
-
-    def _on_reading(self, message: PointCloud2) -> None:
-        message.header.frame_id = message.header.frame_id.lstrip("/")
-        try:
-            self._layer.add_reading(reading_from_message(message))
-        except InputError as error:
-            self._layer.count_problem("refused", str(error))
-        self._after_input()
+        self.create_service(Trigger, name, respond)
 
     def _after_input(self) -> None:
-        if not self._period:
+        if not self._wiring.publish_period:
             self._publish()
 
     def _publish(self) -> None:
         layer = self._layer
-        changed = self._map_changed or len(layer.survey) != self._published
-        if layer.estimate is None or not changed:
+        if layer.estimate is None or layer.revision == self._published:
             return
-        self._map_changed, self._published = False, len(layer.survey)
-        newest = layer.survey[-1].reading.time if layer.survey else 0.0
-        mask = grid_to_message(layer.estimate.grid, layer.mask(), layer.settings.frame, newest)
+        self._published = layer.revision
+        mask = grid_to_message(layer.estimate.grid, layer.mask(), layer.settings.frame, layer.stamp)
         self._mask.publish(mask)
         unit = layer.thresholds.unit
         self._estimate.publish(estimate_to_message(layer.estimate, unit, mask.header))
 
-    def _warn(self, problem: str) -> None:
-        self._problem, self._problem_time = problem, time.monotonic()
-        self.get_logger().warning(problem, throttle_duration_sec=5.0)
-
     def _diagnose(self) -> None:
-        layer = self._layer
-        level, text = DiagnosticStatus.WARN, self._map_problem
-        if not text and time.monotonic() - self._problem_time < _RECENT:
-            text = self._problem
-        if not text and not layer.survey:
-            text = "readings are waiting for a pose" if layer.waiting else "no reading yet"
-        if not text:
-            level, text = DiagnosticStatus.OK, "placing readings"
-        counts = {"placed": len(layer.survey), "waiting": layer.waiting, **layer.problems}
-        values = [KeyValue(key=key, value=str(count)) for key, count in counts.items()]
-        status = DiagnosticStatus(level=level, name=self.get_name(), message=text, values=values)
-        message = DiagnosticArray(status=[status])
+        problems = self._inputs.problems(self._wiring.silence_timeout)
+        message = DiagnosticArray(status=[self._health.status(self._layer, problems)])
         message.header.stamp = self.get_clock().now().to_msg()
         self._diagnostics.publish(message)
 

@@ -36,7 +36,8 @@ def start_stack(
     scenario: Scenario, layer: LayerSettings, topic: str, seed: int, env: Mapping[str, str]
 ) -> Iterator[Stack]:
     """Start everything, with the layer listening on `topic`. End it all on the way out."""
-    layer_parameters = dataclasses.asdict(layer) | {"readings": [topic], "publish_period": 0.0}
+    wiring = {"readings": [topic], "publish_period": 0.0, "autosave_file": "none"}
+    layer_parameters = dataclasses.asdict(layer) | wiring
     nodes: list[tuple[str, str, Mapping[str, object]]] = [
         ("radiation_sensors", "gazebo_radiation.ros.node", {"seed": seed}),
         ("radiation_layer", "radiation_layer.ros.node", layer_parameters),

@@ -6,32 +6,14 @@ import numpy as np
 import pytest
 import yaml
 
+from layers import FREE, GRID, at, cost_at, make_layer, rate_at
 from radiation_core.errors import InputError
 from radiation_core.grid import Grid
-from radiation_core.reading import Flag, Reading
+from radiation_core.reading import Flag
 from radiation_core.resources import share_path
 from radiation_core.transforms import from_xyz_rpy
 from radiation_layer import Layer, LayerSettings
-
-GRID = Grid((-2.0, -1.0), 0.1, (30, 40))
-FREE = np.zeros(GRID.shape, dtype=np.int8)
-
-
-def make_layer(occupancy=FREE, **settings):
-    warnings = []
-    layer = Layer(LayerSettings(**settings), warnings.append)
-    if occupancy is not None:
-        layer.set_map(GRID, occupancy)
-    return layer, warnings
-
-
-def at(x, y, value, **fields):
-    reading = Reading(1.0, 1.0, value, counts=value, frame="map", position=(x, y, 0.0))
-    return dataclasses.replace(reading, **fields)
-
-
-def rate_at(layer, x, y):
-    return layer.estimate.rates()[layer.estimate.grid.cell_of((x, y))]
+from radiation_layer.interpolation import Interpolation
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -135,6 +117,8 @@ def test_a_reading_from_before_a_reset_is_not_placed_by_poses_from_after_it():
         (at(0, 0, -1.0), "its value is -1.0"),
         (at(0, 0, 5, duration=np.inf), "its duration is inf"),
         (at(np.nan, 0, 5), "position is not finite"),
+        (at(1e308, 0, 5), "its position is over"),
+        (at(0, 0, 5, unit="Bq"), "its unit is 'Bq'"),
         (at(0, 0, 5, unit="usv_h"), "it is in µSv/h, and the thresholds are in cps"),
     ],
 )
@@ -185,6 +169,13 @@ def test_with_no_map_the_grid_grows_around_the_readings_but_not_to_a_wild_one():
         ({"upper_threshold": "50 uSv/h"}, "another kind of rate"),
         ({"radius": np.nan}, "radius: nan is not a length"),
         ({"scale": 0.001}, "Raise the scale"),
+        ({"weighting": "gausian"}, "Did you mean 'gaussian'"),
+        ({"cost_curve": "logarithmic", "lower_threshold": "0 cps"}, "cannot start at zero"),
+        ({"footprint": "[[1, 1], [2"}, "not a list of corners"),
+        ({"footprint": "[[1, 1], [2, 1], [1, 2]]"}, "must go round the detector"),
+        ({"overload_rate": "5 uSv/h"}, "overload_rate: '5 uSv/h' is not a rate"),
+        ({"half_life": -1.0}, "half_life: -1.0 is not 0 or more"),
+        ({"lethal": True, "robot_frames": []}, "name the robot's frame"),
     ],
 )
 def test_a_bad_setting_is_named_with_its_cause(settings, cause):
@@ -194,8 +185,9 @@ def test_a_bad_setting_is_named_with_its_cause(settings, cause):
 
 def test_the_shipped_parameter_file_has_the_defaults():
     (node,) = yaml.safe_load(share_path("config/layer.yaml").read_text()).values()
+    names = dataclasses.asdict(LayerSettings())
 
-    assert node["ros__parameters"].items() >= dataclasses.asdict(LayerSettings()).items()
+    assert LayerSettings(**{n: node["ros__parameters"][n] for n in names}) == LayerSettings()
 
 
 def test_importing_the_layer_loads_nothing_heavy():
@@ -204,3 +196,110 @@ def test_importing_the_layer_loads_nothing_heavy():
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
 
     assert not {"numba", "trimesh", "gz", "rclpy", "matplotlib"} & set(loaded)
+
+
+def test_a_logarithmic_cost_gives_each_decade_the_same_share():
+    layer, _ = make_layer(
+        lower_threshold="1 cps", upper_threshold="1 kcps", cost_curve="logarithmic", radius=0.2
+    )
+
+    for x, rate in [(-1, 0), (0, 10), (1, 100)]:
+        layer.add_reading(at(x, 0, rate))
+
+    assert [cost_at(layer, x, 0) for x in (-1, 0, 1)] == [-1, 33, 66]
+
+
+def test_a_robot_that_outruns_the_radius_is_warned_of_but_two_robots_apart_are_not():
+    layer, warnings = make_layer()
+    for time in range(3):
+        layer.add_reading(at(0.4 * time, 0, 5, time=time), "one")
+        layer.add_reading(at(-1.5, 0.4 * time, 5, time=time), "other")
+    assert warnings == []
+
+    layer.add_reading(at(1.6, 0, 5, time=4.0), "one")
+
+    assert "0.40 m/s for 2.00 s is over the 0.5 m" in warnings[0]
+
+
+def drive(layer, times, y):
+    for time in times:
+        layer.add_pose("map", "base", time, from_xyz_rpy(time / 10, y))
+
+
+def test_a_reading_out_of_order_is_counted_and_lands_in_its_own_place():
+    layer, _ = make_layer()
+    drive(layer, range(10), 0)
+
+    for time in (5.0, 4.5):
+        layer.add_reading(at(0, 0, 30, frame="base", time=time, duration=0.0))
+
+    assert [m.x for m in layer.survey] == pytest.approx([0.5, 0.45])
+    assert layer.problems == {"out of order": 1}
+
+
+def test_a_reading_from_after_a_reset_is_not_placed_by_poses_from_before_it():
+    layer, _ = make_layer(radius=1.5)
+    drive(layer, range(10), 0)
+    layer.add_reading(at(0, 0, 30, frame="base", time=9.0))
+
+    layer.add_reading(at(0, 0, 30, frame="base", time=1.0))
+    drive(layer, range(3), 1)
+    layer.add_reading(at(0, 0, 30, frame="base", time=2.0))
+
+    assert [m.y for m in layer.survey] == [0, 1]
+    assert layer.problems == {"late": 1, "times reset": 1}
+
+
+def test_one_stamp_far_in_the_future_does_not_block_its_detector():
+    layer, _ = make_layer()
+    drive(layer, range(10), 0)
+
+    for time in (1.0, 1e9, 2.0, 3.0):
+        layer.add_reading(at(0, 0, 30, frame="base", time=time))
+
+    assert (len(layer.survey), layer.problems) == (3, {"unplaced": 1})
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_changes_of_map_and_settings_leave_what_the_last_of_each_would_have_drawn(seed):
+    rng = np.random.default_rng(seed)
+    final = {"radius": 0.8, "weighting": "inverse_distance", "upper_threshold": "90 cps"}
+    changed, fresh = make_layer(None)[0], make_layer(**final)[0]
+
+    for x, y, value in rng.uniform((-3, -3, 0), (3, 3, 100), (20, 3)):
+        changed.add_reading(at(x, y, value))
+        fresh.add_reading(at(x, y, value))
+        changed.configure(LayerSettings(radius=rng.uniform(0.1, 1)))
+        grid = Grid(tuple(rng.uniform(-4, 0, 2)), rng.uniform(0.05, 0.3), (9, 14))
+        changed.set_map(grid, np.zeros(grid.shape, dtype=np.int8))
+    changed.set_map(GRID, FREE)
+    changed.configure(LayerSettings(**final))
+
+    assert fresh.mask().max() > 0
+    np.testing.assert_array_equal(changed.mask(), fresh.mask())
+    np.testing.assert_array_equal(changed.estimate.rates(), fresh.estimate.rates())
+
+
+@pytest.mark.parametrize(
+    "change", [{"frame": "odom"}, {"lower_threshold": "1 uSv/h", "upper_threshold": "2 uSv/h"}]
+)
+def test_the_frame_and_the_kind_of_rate_change_only_while_the_survey_is_empty(change):
+    layer, _ = make_layer()
+    layer.add_reading(at(0, 0, 50))
+
+    with pytest.raises(InputError, match="Clear it first"):
+        layer.configure(LayerSettings(**change))
+    assert cost_at(layer, 0, 0) == 99
+    layer.replace_survey()
+    layer.configure(LayerSettings(**change))
+
+    assert (layer.settings, layer.mask().max()) == (LayerSettings(**change), -1)
+
+
+def test_another_estimator_can_stand_behind_the_layer():
+    layer = Layer(LayerSettings(), print, lambda grid, _: Interpolation(grid, 10.0, 10.0))
+    layer.set_map(GRID, FREE)
+
+    layer.add_reading(at(0, 0, 50))
+
+    assert (layer.mask() == 99).all()

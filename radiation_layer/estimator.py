@@ -1,0 +1,41 @@
+"""What the layer asks of a method that turns measurements into rates."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from radiation_core.grid import Grid
+from radiation_layer.survey import Measurement
+
+
+class Cells(NamedTuple):
+    """The cells that have a rate. `indices` count along the grid's rows, as `numpy.put` does."""
+
+    indices: NDArray[np.intp]
+    rates: NDArray[np.float64]
+    uncertainties: NDArray[np.float64]
+
+
+class Estimator(Protocol):
+    """Rates on one grid. The layer makes a new one, and replays the survey, to change anything."""
+
+    @property
+    def grid(self) -> Grid:
+        """Where the cells lie."""
+
+    @property
+    def saturated(self) -> NDArray[np.bool_]:
+        """The cells whose rate is only a lower bound, because of a saturated reading."""
+
+    def add(self, measurement: Measurement) -> bool:
+        """Take in one measurement, and return whether it bears on any cell."""
+
+    def cells(self) -> Cells:
+        """Return the cells that have a rate. On a large map they are few, and quick to publish."""
+
+    def rates(self) -> NDArray[np.float64]:
+        """Return each cell's rate, in the readings' unit. NaN where nothing is known."""
+
+    def uncertainties(self) -> NDArray[np.float64]:
+        """Return the standard deviation of each rate. NaN where it is not known."""
