@@ -93,9 +93,9 @@ def deep_shadows(scene: Scene, points: Floats, doses: Floats) -> list[str]:
     if not (count := np.count_nonzero(doses < _DEEP_SHADOW * unshielded)):
         return []
     return [
-        f"{count / len(points):.0%} of the points get under {_DEEP_SHADOW:.0%} of the unshielded dose. "
-        "Scatter round a corner or over a wall is not modelled: if there is an open way, it can "
-        "give a few percent of the unshielded dose."
+        f"{count / len(points):.0%} of the points get under {_DEEP_SHADOW:.0%} of the "
+        "unshielded dose. Scatter round a corner or over a wall is not modelled: if there is an "
+        "open way, it can give a few percent of the unshielded dose."
     ]
 
 
