@@ -1,11 +1,12 @@
 """CSV as spreadsheets and loggers save it: any delimiter, titles, units, decimal commas."""
 
 import csv
+import functools
 import io
 import itertools
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from radiation_core.units import LENGTH, parse_number, parse_quantity
 
 MAX_BYTES = 256 * 2**20
 _HEADER_WITHIN = 100  # lines
+_GAPS = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-"}
 _HEADER = re.compile(r"(.+?)\s*(?:\((.*)\)|\[(.*)\]|(?:[_/ ]|\sin\s)([mck]?m|ft))")
 _POINT_OR_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
 _COMMA_IS_DECIMAL = re.compile(r"(?![-+]?[1-9]\d{0,2},\d{3}$)[-+]?[\d.]*,\d+([eE][-+]?\d+)?")
@@ -36,12 +38,19 @@ class Column:
 
 @dataclass
 class Table:
+    """The text under a header. It is split into cells only if they are asked for, which is slow."""
+
     file: str
     header_line: int
     columns: list[Column]
-    rows: list[list[str]]
-    lines: list[int]
     titles: list[str]
+    delimiter: str
+    body: str
+
+    @functools.cached_property
+    def lines(self) -> list[int]:
+        """The line of the file on which each row ends."""
+        return [line for line, _ in self.rows()]
 
     def column(self, name: str) -> Column:
         found = [column for column in self.columns if column.name == name]
@@ -50,31 +59,109 @@ class Table:
             raise InputError(place, f"{len(found)} columns are named {name!r}, and one is needed")
         return found[0]
 
-    def numbers(self, columns: Sequence[Column]) -> Floats:
-        """Return finite numbers (rows, columns). All the columns share one decimal mark."""
+    def numbers(self, columns: Sequence[Column], gaps: bool = False) -> Floats:
+        """Return finite numbers (rows, columns). All the columns share one decimal mark.
+
+        With `gaps`, a cell that is empty or says NaN gives NaN, where it would be an error.
+        """
         indices = [self.columns.index(column) for column in columns]
-        cells = [row[index] for row in self.rows for index in indices]
-        try:
-            numbers = np.array(cells, dtype=np.float64)
-        except ValueError:
-            numbers = np.array([np.nan])
-        if not np.isfinite(numbers).all():
-            numbers = self._parse_with_care(cells, columns)
-        return numbers.reshape(len(self.rows), len(columns))
+        numbers = self._plain_numbers(indices)
+        if numbers is None or np.isinf(numbers).any() or (not gaps and np.isnan(numbers).any()):
+            cells = [row[index] for _, row in self.rows() for index in indices]
+            if gaps:
+                cells = ["nan" if cell.strip().lower() in _GAPS else cell for cell in cells]
+            try:
+                numbers = np.array(cells, dtype=np.float64)
+            except ValueError:
+                numbers = np.array([np.inf])
+            if (np.isinf(numbers) if gaps else ~np.isfinite(numbers)).any():
+                numbers = self._parse_with_care(cells, columns, gaps)
+        return numbers.reshape(-1, len(columns))
 
     def points(self) -> Floats:
         """Return the columns x, y and z, in metres."""
         columns = [self.column(name) for name in "xyz"]
+        metres = self.metres(columns)
+        return self.numbers(columns) * metres
+
+    def metres(self, columns: Sequence[Column]) -> list[float]:
+        """Return the size, in m, of the unit of each of some columns of lengths."""
         place = Place(self.file, self.header_line)
+        names = " and ".join(", ".join(column.name for column in columns).rsplit(", ", 1))
         if len({bool(column.unit) for column in columns}) > 1 and any(
             c.unit not in ("", "m") for c in columns
         ):
-            raise InputError(place, "give a unit for each of x, y and z, or for none")
+            raise InputError(place, f"give a unit for each of {names}, or for none")
         if not columns[0].unit and (line := self._line_with_other_length()):
-            cause = "x, y and z are in metres unless the header says otherwise, as in `x (cm)`"
+            cause = f"{names} are in metres unless the header says otherwise, as in `x (cm)`"
             raise InputError(Place(self.file, line), cause)
-        metres = [parse_quantity(f"1 {column.unit or 'm'}", LENGTH, place) for column in columns]
-        return self.numbers(columns) * metres
+        return [parse_quantity(f"1 {column.unit or 'm'}", LENGTH, place) for column in columns]
+
+    def refuse_doubtful_points(self, columns: Sequence[Column]) -> None:
+        """Refuse `1.234` between semicolons, unless another number shows that points are decimal.
+
+        Spreadsheets that part cells with semicolons mostly group thousands with points.
+        """
+        if self.delimiter != ";" or "." not in self.body:
+            return
+        indices, doubt = [self.columns.index(column) for column in columns], None
+        for line, row in self.rows():
+            for cell in (row[index].strip() for index in indices):
+                if _POINT_OR_THOUSANDS.fullmatch(cell):
+                    doubt = doubt or (cell, line)
+                elif "." in cell:
+                    return
+        if doubt:
+            cell, line = doubt
+            cause = f"{cell!r} is ambiguous. Write {cell.replace('.', '')} or {cell}0."
+            raise InputError(Place(self.file, line), cause)
+
+    def _plain_numbers(self, indices: list[int]) -> Floats | None:
+        """Read with NumPy's parser, if there are no quotes and every line is a whole row."""
+        if self.delimiter == " " or '"' in self.body or not (body := self.body.strip("\n")):
+            return None
+        if self.delimiter != "," and "." not in body and "," in body:
+            first = (row[i] for _, row in itertools.islice(self.rows(), 100) for i in indices)
+            if any(map(_COMMA_IS_DECIMAL.fullmatch, first)):
+                body = body.replace(",", ".")
+        data = f"{body}\n".encode()
+        codes = np.frombuffer(data, dtype=np.uint8)
+        marks, ends = (np.flatnonzero(codes == ord(mark)) for mark in (self.delimiter, "\n"))
+        widths = np.diff(np.searchsorted(marks, ends), prepend=0) + 1
+        if (widths != len(self.columns)).any():
+            return None
+        try:
+            return np.loadtxt(
+                io.BytesIO(data), delimiter=self.delimiter, usecols=indices, comments=None, ndmin=2
+            )
+        except ValueError:
+            return None
+
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        """Yield each row's line and cells. They are not kept: a million would fill the memory."""
+        line = None
+        reader = _reader(self.body, self.delimiter)
+        width, headers = len(self.columns), [column.header for column in self.columns]
+        try:
+            for row in reader:
+                if not "".join(row).strip() or (row[0].startswith("#") and len(row) != width):
+                    continue
+                if (
+                    row[0].strip() == headers[0]
+                    and [_column(c).header for c in row[:width]] == headers
+                ):
+                    continue  # the header again, where two logs were joined
+                line = self.header_line + reader.line_num
+                if len(row) > width and "".join(row[width:]).strip():
+                    cause = f"this row has {len(row)} cells, and the header has {width}"
+                    raise InputError(Place(self.file, line), cause)
+                yield line, row if len(row) >= width else row + [""] * (width - len(row))
+        except csv.Error as error:
+            place = Place(self.file, self.header_line + reader.line_num)
+            raise InputError(place, f"broken CSV: {error}") from None
+        if line is None:
+            place = Place(self.file, self.header_line)
+            raise InputError(place, "there are no rows under the header")
 
     def _line_with_other_length(self) -> int | None:
         """Find a unit of length that a title or a `unit` column gives."""
@@ -83,16 +170,18 @@ class Table:
                 return number
         for index, column in enumerate(self.columns):
             if column.name in ("unit", "units"):
-                for row, line in zip(self.rows, self.lines, strict=True):
+                for line, row in self.rows():
                     if LENGTH.spellings.get(row[index].strip(), 1.0) != 1.0:
                         return line
         return None
 
-    def _parse_with_care(self, cells: list[str], columns: Sequence[Column]) -> Floats:
+    def _parse_with_care(self, cells: list[str], columns: Sequence[Column], gaps: bool) -> Floats:
         cells = [re.sub(r"(?<=\d)[\s'’](?=\d{3}\b)", "", cell.strip()) for cell in cells]
         decimal_comma = any(map(_COMMA_IS_DECIMAL.fullmatch, cells))
-        numbers = np.empty(len(cells))
+        numbers = np.full(len(cells), np.nan)
         for index, cell in enumerate(cells):
+            if gaps and cell == "nan":
+                continue
             row, column = divmod(index, len(columns))
             try:
                 numbers[index] = parse_number(_with_point(cell, decimal_comma), None)
@@ -120,53 +209,47 @@ def _column(header: str) -> Column:
 
 
 def _reader(text: str, delimiter: str) -> Any:
-    return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    return csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True)
 
 
-def _find_header(text: str, needed: Sequence[str]) -> tuple[int, str, list[Column]] | None:
+def _lines(text: str) -> Iterator[str]:
+    return (match[0] for match in re.finditer(r".*\n|.+", text))
+
+
+def _find_header(
+    text: str, choices: Sequence[Sequence[str]], aliases: Mapping[str, str]
+) -> tuple[int, str, list[Column]] | None:
     """Take the last line that would do, since a title above the header may name the columns too."""
     found = None
-    for number, line in enumerate(itertools.islice(io.StringIO(text), _HEADER_WITHIN), 1):
+    for number, line in enumerate(itertools.islice(_lines(text), _HEADER_WITHIN), 1):
         if found and re.search(r"(^|[,;\t| ])\"?[-+]?\d", line) and not line.startswith("#"):
             break
         for delimiter in ",;\t| ":
-            columns = [_column(cell) for cell in next(_reader(line[:10_000], delimiter), [])]
-            if set(needed) <= {column.name for column in columns}:
+            columns = [
+                replace(column, name=aliases.get(re.sub(r"[\W_]", "", column.name), column.name))
+                for column in map(_column, next(_reader(line[:10_000], delimiter), []))
+            ]
+            if any(set(needed) <= {column.name for column in columns} for needed in choices):
                 found = number, delimiter, columns
                 break
     return found
 
 
-def read_table(path: Path, needed: Sequence[str]) -> Table:
-    """Read the rows under the line that names all the `needed` columns, in lower case."""
+def read_table(
+    path: Path, *choices: Sequence[str], aliases: Mapping[str, str] | None = None
+) -> Table:
+    """Read the rows under the line that names all the columns of one of the `choices`.
+
+    Names are in lower case. `aliases` gives the name for other spellings, in letters and digits.
+    """
     text, file = read_text(path, MAX_BYTES), str(path)
-    header = _find_header(text, needed)
+    header = _find_header(text, choices, aliases or {})
     if header is None:
-        raise InputError(Place(file, 1), f"no header names all of the columns {', '.join(needed)}")
+        names = " or ".join(", ".join(needed) for needed in choices)
+        raise InputError(Place(file, 1), f"no header names all of the columns {names}")
     header_line, delimiter, columns = header
     while not columns[-1].header:
         columns.pop()
-    table = Table(
-        file, header_line, columns, [], [], text.split("\n", header_line)[: header_line - 1]
-    )
-    reader = _reader("".join(text.split("\n", header_line)[header_line:]), delimiter)
-    width = len(columns)
-    try:
-        for row in reader:
-            if not "".join(row).strip() or (row[0].startswith("#") and len(row) != width):
-                continue
-            if row[0].strip() == columns[0].header and [*map(_column, row[:width])] == columns:
-                continue  # the header again, where two logs were joined
-            line = header_line + reader.line_num
-            if len(row) > width and "".join(row[width:]).strip():
-                cause = f"this row has {len(row)} cells, and the header has {width}"
-                raise InputError(Place(file, line), cause)
-            table.rows.append(row if len(row) >= width else row + [""] * (width - len(row)))
-            table.lines.append(line)
-    except csv.Error as error:
-        raise InputError(
-            Place(file, header_line + reader.line_num), f"broken CSV: {error}"
-        ) from None
-    if not table.rows:
-        raise InputError(Place(file, header_line), "there are no rows under the header")
-    return table
+    parts = text.split("\n", header_line)
+    titles, body = parts[: header_line - 1], "".join(parts[header_line:])
+    return Table(file, header_line, columns, titles, delimiter, body)
