@@ -6,6 +6,7 @@ from setuptools import find_packages, setup
 
 NAME = "gazebo_radiation"
 PACKAGES = ["gazebo_radiation", "radiation_core", "radiation_layer", "radiation_missions"]
+EXTRAS = {"bags": ["rosbags>=0.10"], "geotiff": ["rasterio>=1.3"]}
 
 
 def shared(*folders):
@@ -39,6 +40,7 @@ setup(
         "numpy>=1.21",
         "opencv-python-headless",
         "pillow",
+        "pyproj>=3.3",
         "pyyaml",
         "roentgen>=2.2",
         "scipy>=1.8",
@@ -47,7 +49,8 @@ setup(
         "xacro",
     ],
     extras_require={
-        "all": [],
+        **EXTRAS,
+        "all": [name for names in EXTRAS.values() for name in names],
         "dev": ["import-linter", "mypy", "psutil", "pycollada", "pytest", "ruff", "types-PyYAML"],
         "test": ["psutil", "pycollada", "pytest"],
     },
@@ -65,6 +68,7 @@ setup(
             "demo = radiation_missions.commands.demo:command",
             "map = gazebo_radiation.commands.map:command",
             "probe = gazebo_radiation.commands.probe:command",
+            "survey = radiation_layer.commands.survey:command",
         ],
     },
     zip_safe=False,

@@ -1,0 +1,1 @@
+"""The `gzrad` commands that work on readings."""

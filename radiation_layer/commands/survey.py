@@ -1,0 +1,137 @@
+"""`gzrad survey`: the layer's maps, from readings that were recorded."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from radiation_core.cli import PATH, emit, json_option, warn
+from radiation_core.errors import InputError, Place, RunError
+
+if TYPE_CHECKING:
+    from radiation_layer.cost import Thresholds
+    from radiation_layer.logs.log import Log
+    from radiation_layer.maps.batch import Estimate
+
+_FILES = ("estimate.png", "estimate.csv", "estimate.tif", "mask.yaml", "mask.pgm")
+
+
+@click.command("survey")
+@click.argument("readings", type=PATH)
+@click.option("-o", "--output", type=PATH, required=True, metavar="DIR", help="Where to write.")
+@click.option("--column", metavar="NAME", help="The column, or a message's field, with the rates.")
+@click.option("--unit", metavar="UNIT", help="Their unit, if the file does not say: cpm, uSv/h, …")
+@click.option("--heights", type=float, nargs=2, metavar="LOW HIGH", help="Keep only these, in m.")
+@click.option(
+    "--thresholds",
+    nargs=2,
+    metavar="LOWER UPPER",
+    help="The rates, with units, between which cost rises. [default: '10 cps' '50 cps'; "
+    "for dose rates, from 0 to what a tenth of the readings reach]",
+)
+@click.option("--radius", type=float, metavar="M", help="A reading's reach. [default: 0.5 or more]")
+@click.option("--scale", type=float, metavar="M", help="Its weight's width. [default: 0.3 radius]")
+@click.option(
+    "--resolution", type=float, metavar="M", help="A cell's side. [default: 0.05 or more]"
+)
+@click.option("--topic", metavar="NAME", help="Bag: the topic of the readings.")
+@click.option("--frame", metavar="NAME", help="Bag: the maps' frame. [default: map, or the root]")
+@click.option("--detector-frame", metavar="NAME", help="Bag: for messages that name no frame.")
+@click.option("--odometry", metavar="TOPIC", help="Bag: which odometry, if there are several.")
+@json_option
+def command(
+    readings: Path,
+    output: Path,
+    column: str | None,
+    unit: str | None,
+    heights: tuple[float, float] | None,
+    thresholds: tuple[str, str] | None,
+    radius: float | None,
+    scale: float | None,
+    resolution: float | None,
+    as_json: bool,
+    **bag: str | None,
+) -> None:
+    """Map recorded readings, as a picture, a CSV file, a GeoTIFF and a Nav2 mask.
+
+    READINGS is a ROS 1 or ROS 2 bag, a CSV file with x and y or with latitude and longitude,
+    a Safecast log or a Radiacode track.
+
+    Example: gzrad survey walk.csv -o maps --thresholds '0.5 uSv/h' '10 uSv/h'
+    """
+    from radiation_core.files import protect_inputs
+    from radiation_core.reading import UNITS
+    from radiation_layer.logs.bag import BagOptions
+    from radiation_layer.logs.formats import read_log
+    from radiation_layer.logs.projection import LocalFrame
+    from radiation_layer.maps import checks
+    from radiation_layer.maps.batch import interpolate
+    from radiation_layer.maps.costs import choose_thresholds
+    from radiation_layer.maps.sizing import choose_sizes
+
+    protect_inputs([output / name for name in _FILES], [readings])
+    log = read_log(readings, column, unit, BagOptions(**bag))
+    if heights:
+        log = checks.between_heights(log, *heights)
+    costs = choose_thresholds(thresholds, log)
+    try:
+        grid, radius, scale = choose_sizes(log.points, resolution, radius, scale)
+    except InputError as error:
+        raise InputError(error.place or Place(str(readings)), error.cause) from None
+    estimate = interpolate(log, grid, radius, scale)
+    warnings = log.warnings + checks.doubts(log, estimate)
+    files = _write(output, estimate, log, costs, readings.name, warnings)
+    for warning in warnings:
+        warn(warning)
+    label, low, high = UNITS[log.unit][0], float(log.values.min()), float(log.values.max())
+    result = {
+        "readings": len(log.values),
+        "min": low,
+        "max": high,
+        "unit": label,
+        "heights": checks.height_range(log),
+        "frame": log.frame.crs if isinstance(log.frame, LocalFrame) else log.frame,
+        "shape": grid.shape,
+        "origin": grid.origin,
+        "resolution": grid.resolution,
+        "radius": radius,
+        "scale": scale,
+        "thresholds": [costs.lower, costs.upper],
+        "files": [str(output / name) for name in files],
+        "warnings": warnings,
+    }
+    text = (
+        f"{checks.describe(log)}, from {low:.4g} to {high:.4g} {label}, each reaching "
+        f"{radius:g} m, on {grid.shape[1]} × {grid.shape[0]} cells of {grid.resolution:g} m.\n"
+        + (f"The frame is {result['frame']}.\n" if log.frame else "")
+        + f"The mask's cost rises from {costs.lower:.4g} to {costs.upper:.4g} {label}.\n"
+        f"Wrote {', '.join(files)} in {output}"
+    )
+    emit(as_json, result, text)
+
+
+def _write(
+    output: Path,
+    estimate: "Estimate",
+    log: "Log",
+    costs: "Thresholds",
+    name: str,
+    warnings: list[str],
+) -> list[str]:
+    """Write the files and return their names. A GeoTIFF that cannot be made adds a warning."""
+    from radiation_core.files import write_atomic
+    from radiation_core.grid import write_nav2_map
+    from radiation_layer.maps.costs import mask_of
+    from radiation_layer.maps.exports import to_csv, to_geotiff
+    from radiation_layer.maps.picture import to_picture
+
+    write_atomic(output / "estimate.png", to_picture(estimate, log, name))
+    write_atomic(output / "estimate.csv", to_csv(estimate, log))
+    write_nav2_map(output / "mask.yaml", estimate.grid, mask_of(estimate, costs))
+    try:
+        write_atomic(output / "estimate.tif", to_geotiff(estimate, log))
+    except RunError as error:
+        stale = ". The one there is from an earlier run." * (output / "estimate.tif").exists()
+        warnings.append(f"estimate.tif was not written: {error}{stale}")
+        return [file for file in _FILES if file != "estimate.tif"]
+    return list(_FILES)

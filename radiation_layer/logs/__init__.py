@@ -1,0 +1,1 @@
+"""Recorded readings: bags, CSV files and the logs of instruments."""
