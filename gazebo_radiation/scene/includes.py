@@ -14,6 +14,7 @@ from radiation_core.errors import InputError, Place
 from radiation_core.files import read_text
 from radiation_core.transforms import invert, to_quaternion
 
+_CLASSIC_STOCK = ("model://sun", "model://ground_plane")  # neither holds a source or a material
 MAX_NESTING = 32
 MAX_PARTS = 300_000  # models, links and what the links hold, counting every included copy
 
@@ -95,7 +96,14 @@ class Documents:
 
     def _include(self, include: Element) -> list[Element]:
         uri = include.require("uri")
-        root = self.read(self._finder.find(uri, "model"), uri.place)
+        try:
+            path = self._finder.find(uri, "model")
+        except InputError as error:
+            if uri.text not in _CLASSIC_STOCK:
+                raise
+            self._warnings.append(f"{error} It came with Gazebo Classic, and is left out.")
+            return []
+        root = self.read(path, uri.place)
         model = root.find("model")
         if model is None:
             if root.find_all("light", "actor"):

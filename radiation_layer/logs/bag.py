@@ -70,7 +70,7 @@ def _opened(path: Path) -> Iterator[Any]:
         from rosbags.highlevel import AnyReader
         from rosbags.typesys import Stores, get_typestore
     except ImportError:
-        cause = "reading a bag needs the extra `bags`: pip install 'gazebo_radiation[bags]'"
+        cause = "reading a bag needs the extra `bags`: pip install '.[bags]' in a checkout"
         raise RunError(cause) from None
     with _blamed_on(path):
         # Bags from before ROS 2 Iron do not define their types, and get the standard ones.

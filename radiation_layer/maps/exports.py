@@ -46,7 +46,7 @@ def to_geotiff(estimate: Estimate, log: Log) -> bytes:
         from rasterio.io import MemoryFile
         from rasterio.transform import Affine
     except ImportError:
-        cause = "a GeoTIFF needs the extra `geotiff`: pip install 'gazebo_radiation[geotiff]'"
+        cause = "a GeoTIFF needs the extra `geotiff`: pip install '.[geotiff]' in a checkout"
         raise RunError(cause) from None
     grid, unit = estimate.grid, UNITS[log.unit][0]
     left, _, _, top = grid.extent

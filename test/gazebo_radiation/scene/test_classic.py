@@ -63,3 +63,13 @@ def test_the_state_gives_world_poses_of_models_and_links(write):
 
     assert list(places(scene).values()) == [(5, 1, 0), (1, 4, 2), (7, 0, 0)]
     assert len(scene.warnings) == 1
+
+
+def test_classic_s_sun_and_ground_need_not_be_installed(write, monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    stock = [f"<include><uri>model://{name}</uri></include>" for name in ("sun", "ground_plane")]
+
+    scene = load_scene(write(world(*stock, model("can", source()))))
+
+    assert len(scene.sources) == 1
+    assert ["came with Gazebo Classic" in warning for warning in scene.warnings] == [True, True]

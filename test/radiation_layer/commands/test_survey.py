@@ -75,7 +75,7 @@ def test_without_the_geotiff_extra_the_rest_is_written(survey, tmp_path, monkeyp
 
     result = survey("x,y,cps\n0,0,0\n")
 
-    assert "gazebo_radiation[geotiff]" in result["warnings"][0]
+    assert ".[geotiff]" in result["warnings"][0]
     assert {str(path) for path in tmp_path.iterdir() if path.stem != "walk"} == set(result["files"])
     assert len(result["files"]) == 4
 

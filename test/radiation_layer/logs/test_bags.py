@@ -180,4 +180,4 @@ def test_the_missing_extra_is_named(tmp_path, gzrad, monkeypatch):
 
     status, _, error = gzrad("survey", Bag(tmp_path).write(), "-o", tmp_path / "out")
 
-    assert status == 1 and "gazebo_radiation[bags]" in error
+    assert status == 1 and ".[bags]" in error
