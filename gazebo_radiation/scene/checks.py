@@ -92,10 +92,11 @@ def deep_shadows(scene: Scene, points: Floats, doses: Floats) -> list[str]:
     unshielded, _ = bare.rates(poses, [View(Response("h10"))] * len(poses))
     if not (count := np.count_nonzero(doses < _DEEP_SHADOW * unshielded)):
         return []
+    where = "here" if count == len(points) else f"at {100 * count / len(points):.2g}% of the points"
     return [
-        f"{count / len(points):.0%} of the points get under {_DEEP_SHADOW:.0%} of the "
-        "unshielded dose. Scatter round a corner or over a wall is not modelled: if there is an "
-        "open way, it can give a few percent of the unshielded dose."
+        f"the dose {where} is under {_DEEP_SHADOW:.0%} of the unshielded dose. Scatter round a "
+        "corner or over a wall is not modelled: if there is an open way, it can give a few percent "
+        "of the unshielded dose."
     ]
 
 
