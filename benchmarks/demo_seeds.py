@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from radiation_missions.demo.comparison import cross
+from radiation_missions.demo.comparison import LAYER, cross
 from radiation_missions.demo.store import drum_store
 
 
@@ -31,14 +31,18 @@ def main():
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--sim", choices=["kinematic", "gazebo"], default="kinematic")
     parser.add_argument("--offsets", type=float, nargs="+", default=[0], help="to the left, in m")
+    parser.add_argument("--estimator", default=LAYER.estimator, help="as the layer's parameter")
     options = parser.parse_args()
+    layer = dataclasses.replace(LAYER, estimator=options.estimator)
     print("offset  unaware, µSv  aware share: least  median   most  arrived untouched")
     for offset in options.offsets:
         with tempfile.TemporaryDirectory() as folder:
             scenario = with_source_at(offset, Path(folder))
             # The unaware robot ignores its readings, so its dose does not depend on the seed.
             unaware, _ = cross(scenario, options.sim, 0, aware=False)
-            runs = [cross(scenario, options.sim, seed, True)[0] for seed in range(options.seeds)]
+            runs = [
+                cross(scenario, options.sim, seed, True, layer)[0] for seed in range(options.seeds)
+            ]
         least, median, most = np.quantile([run.dose / unaware.dose for run in runs], [0, 0.5, 1])
         good = sum(run.reached_goal and not run.collided for run in runs)
         print(

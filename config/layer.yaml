@@ -7,6 +7,9 @@
     silence_timeout: 5.0     # s
     overload_rate: auto      # about half the highest rate that the detector can show
 
+    estimator: interpolation # or sources, or gaussian_process: see docs/prediction.md
+    source_height: auto      # for sources; or their z, such as 0.1 m
+
     weighting: gaussian      # or inverse_distance
     radius: 0.5              # m; more than the robot covers between two readings
     footprint: "[]"          # a polygon around the detector, in place of the radius

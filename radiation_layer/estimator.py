@@ -1,6 +1,6 @@
 """What the layer asks of a method that turns measurements into rates."""
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,14 @@ class Cells(NamedTuple):
     indices: NDArray[np.intp]
     rates: NDArray[np.float64]
     uncertainties: NDArray[np.float64]
+
+
+@runtime_checkable
+class WallAware(Protocol):
+    """An estimator that the layer tells of the map's walls."""
+
+    def set_walls(self, occupied: NDArray[np.bool_]) -> None:
+        """Take the map's occupied cells, on the estimator's grid."""
 
 
 class Estimator(Protocol):

@@ -11,13 +11,16 @@ from radiation_core.grid import OCCUPIED, UNKNOWN, Grid, check_occupancy
 from radiation_core.pose_history import MissingPoseError
 from radiation_core.reading import Flag, Reading
 from radiation_layer.cost import HIGHEST
-from radiation_layer.drawing import Drawing, MakeEstimator, grid_around, interpolation
-from radiation_layer.estimator import Estimator
+from radiation_layer.drawing import Drawing, MakeEstimator, grid_around
+from radiation_layer.estimator import Estimator, WallAware
 from radiation_layer.lethal import Trail, lethal_cells
 from radiation_layer.merging import merge, resample
+from radiation_layer.methods import chosen_estimator
 from radiation_layer.placement import Placement
 from radiation_layer.settings import LayerSettings
 from radiation_layer.survey import Measurement, fault_of
+
+_WALL = 65  # The occupancy from which a cell is a wall, as in Nav2's map saver
 
 
 class Layer:
@@ -26,7 +29,7 @@ class Layer:
     Args:
         settings: How readings become costs.
         warn: Called with a sentence for each reading that is lost or in doubt.
-        estimator: Makes an empty estimator for a grid. The default is the paper's interpolation.
+        estimator: Makes an empty estimator for a grid. By default, the one the settings name.
 
     Attributes:
         survey: Every reading that was placed. The grids are redrawn from it. It only grows, and
@@ -40,7 +43,7 @@ class Layer:
         self,
         settings: LayerSettings,
         warn: Callable[[str], None],
-        estimator: MakeEstimator = interpolation,
+        estimator: MakeEstimator = chosen_estimator,
     ) -> None:
         self.survey: list[Measurement] = []
         self.problems: Counter[str] = Counter()
@@ -50,6 +53,7 @@ class Layer:
         self._make_estimator = estimator
         self._drawing: Drawing | None = None
         self._unknown: NDArray[np.bool_] | None = None  # None until there is a map
+        self._walls: NDArray[np.bool_] | None = None
         self._others: dict[str, tuple[Grid, NDArray[np.int8]]] = {}
         self._previous: dict[str, Measurement] = {}
         self._trails: dict[str, Trail] = {}
@@ -86,7 +90,7 @@ class Layer:
                 cause = f"the survey holds another kind of rate. {advice}"
                 raise InputError(Place("parameter upper_threshold"), cause)
         if settings.frame != self.settings.frame:
-            self._unknown, self._others, self._trails = None, {}, {}
+            self._unknown, self._walls, self._others, self._trails = None, None, {}, {}
             self._placement.frame = settings.frame
         self._adopt(settings)
         self._redraw(self._fitting_grid())
@@ -102,11 +106,13 @@ class Layer:
         self._redraw(self._fitting_grid())
 
     def set_map(self, grid: Grid, occupancy: NDArray[np.int8]) -> None:
-        """Take the map's grid for our own, and note which of its cells are unknown."""
-        self._unknown = occupancy < 0
+        """Take the map's grid for our own, and note which of its cells are unknown or walls."""
+        self._unknown, self._walls = occupancy < 0, occupancy >= _WALL
         self.revision += 1
         if self.estimate is None or self.estimate.grid != grid:
             self._redraw(grid)
+        else:
+            self._pass_walls()
 
     def set_other_mask(self, name: str, grid: Grid, mask: NDArray[np.int8]) -> None:
         """Merge a mask in our frame, on any grid, in place of the last one of that name."""
@@ -226,9 +232,14 @@ class Layer:
         # An empty survey keeps its grid, so that an empty mask can replace the one that Nav2 has.
         return grid or (self.estimate.grid if self.estimate else None)
 
+    def _pass_walls(self) -> None:
+        if self._walls is not None and isinstance(estimate := self.estimate, WallAware):
+            estimate.set_walls(self._walls)
+
     def _redraw(self, grid: Grid | None) -> None:
         if grid is not None:
             self._drawing = Drawing(self._make_estimator(grid, self.settings), self.settings)
+            self._pass_walls()
             for measurement in self.survey:
                 self._drawing.add(measurement)
             self.revision += 1

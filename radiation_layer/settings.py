@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from radiation_core.errors import InputError, Place, unknown
-from radiation_core.units import COUNT_RATE, DOSE_RATE, parse_any
+from radiation_core.units import COUNT_RATE, DOSE_RATE, LENGTH, parse_any, parse_quantity
 from radiation_layer.cost import Thresholds
 from radiation_layer.footprint import Footprint
 from radiation_layer.merging import METHODS
@@ -15,6 +15,7 @@ _WIDEST = 25  # scales. Beyond it, the square of a Gaussian weight is too small 
 _HIGHEST_POWER = 16
 _OVERLOAD = {"cps": 1000.0, "usv_h": 50.0}  # A counter with 200 µs of dead time peaks at 1,839 cps.
 _CHOICES = {
+    "estimator": ("interpolation", "sources", "gaussian_process"),
     "weighting": ("gaussian", "inverse_distance"),
     "cost_curve": ("linear", "logarithmic"),
     "merge": METHODS,
@@ -47,6 +48,8 @@ class LayerSettings:
     lethal: bool = setting(False, "Close the cells that reach the upper threshold.")
     robot_radius: float = setting(0.3, "By how much lethal zones are grown, in m.")
     robot_frames: Sequence[str] = setting(("base_link",), "The robots that need a way out.")
+    estimator: str = setting("interpolation", "interpolation, sources or gaussian_process.")
+    source_height: str = setting("auto", "The z of all sources, with its unit, or auto to fit it.")
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "robot_frames", tuple(self.robot_frames))
@@ -70,7 +73,11 @@ class LayerSettings:
             raise InputError(_place("frame"), "it is empty. Name the map's frame.")
         if self.lethal and not (self.robot_frames and all(self.robot_frames)):
             raise InputError(_place("robot_frames"), "name the robot's frame, or turn lethal off")
+        if self.half_life and self.estimator != "interpolation":
+            cause = f"the estimator {self.estimator!r} forgets nothing. Set half_life to 0."
+            raise InputError(_place("half_life"), cause)
         self.overload()
+        self.height()
 
     def thresholds(self) -> Thresholds:
         """Return the thresholds in a unit that readings have."""
@@ -88,6 +95,12 @@ class LayerSettings:
     def polygon(self) -> Footprint | None:
         """Return the footprint, or None if the radius holds."""
         return Footprint.parse(self.footprint, _place("footprint"))
+
+    def height(self) -> float | None:
+        """Return `source_height` in m, or None if it is to be fitted."""
+        if self.source_height == "auto":
+            return None
+        return parse_quantity(self.source_height, LENGTH, _place("source_height"))
 
     def overload(self) -> float:
         """Return `overload_rate` in the thresholds' unit. `none` is infinite."""

@@ -60,12 +60,14 @@ def compare(scenario: Scenario, sim: str, seed: int) -> Comparison:
     return Comparison(scenario, sim, seed, unaware, aware, estimate)
 
 
-def cross(scenario: Scenario, sim: str, seed: int, aware: bool) -> tuple[Run, Floats]:
+def cross(
+    scenario: Scenario, sim: str, seed: int, aware: bool, settings: LayerSettings = LAYER
+) -> tuple[Run, Floats]:
     """Run one crossing. Return its score, and the rates that the layer estimated."""
     navigator = Navigator(scenario.grid, scenario.occupancy, scenario.goal, NAVIGATOR)
     distance = math.dist(scenario.start[:2], scenario.goal)
     with (
-        simulate(sim, scenario, LAYER, seed) as (simulator, layer),
+        simulate(sim, scenario, settings, seed) as (simulator, layer),
         progress("aware" if aware else "unaware", round(distance * 100), "cm") as bar,
     ):
 

@@ -1,0 +1,19 @@
+"""The estimator that the settings name."""
+
+from radiation_core.grid import Grid
+from radiation_layer.drawing import interpolation
+from radiation_layer.estimator import Estimator
+from radiation_layer.settings import LayerSettings
+
+
+def chosen_estimator(grid: Grid, settings: LayerSettings) -> Estimator:
+    """Make an empty estimator. Those that predict load scipy's solvers, so only when chosen."""
+    if settings.estimator == "sources":
+        from radiation_layer.prediction.sources import SourceFit
+
+        return SourceFit(grid, settings)
+    if settings.estimator == "gaussian_process":
+        from radiation_layer.prediction.process import LogProcess
+
+        return LogProcess(grid, settings)
+    return interpolation(grid, settings)

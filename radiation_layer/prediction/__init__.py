@@ -1,0 +1,1 @@
+"""Estimators that say what lies where no detector has been."""

@@ -1,0 +1,90 @@
+"""What the predicting estimators share: when to fit, and never to show less than was read."""
+
+import abc
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from radiation_core.grid import Grid
+from radiation_core.transforms import Floats
+from radiation_layer.drawing import interpolation
+from radiation_layer.estimator import Cells
+from radiation_layer.prediction.bins import Bins, Counts
+from radiation_layer.prediction.lattice import Lattice
+from radiation_layer.settings import LayerSettings
+from radiation_layer.survey import Measurement
+
+_PERIOD = 0.95  # s of the readings' time between fits; under 1, for a 1 Hz detector's jitter
+_BATCH = 10  # This many new readings call for a fit too.
+_SIGNIFICANT = 2.0  # standard deviations
+
+
+class Predictor(abc.ABC):
+    """An `Estimator` that fits a model when it is asked for rates, so that adding stays cheap.
+
+    Where the interpolated readings are significantly above the model, they take its place. That
+    floor, and the saturated cells, follow every reading at once.
+    """
+
+    def __init__(self, grid: Grid, settings: LayerSettings) -> None:
+        self.grid = grid
+        self._measured = interpolation(grid, settings)
+        self._bins = Bins(settings.thresholds().upper)
+        self._predicted = np.full((2, *grid.shape), np.nan)  # rates, uncertainties
+        self._stamp, self._fitted_at = 0.0, math.inf
+        self._new = 0
+
+    @property
+    def saturated(self) -> NDArray[np.bool_]:
+        return self._measured.saturated
+
+    def add(self, measurement: Measurement) -> bool:
+        self._bins.add(measurement)
+        self._stamp = measurement.reading.time
+        self._new += 1
+        return self._measured.add(measurement)
+
+    def cells(self) -> Cells:
+        rates, uncertainties = self._with_floor()
+        indices = np.flatnonzero(~np.isnan(rates))
+        return Cells(indices, rates.take(indices), uncertainties.take(indices))
+
+    def rates(self) -> Floats:
+        return self._with_floor()[0]
+
+    def uncertainties(self) -> Floats:
+        return self._with_floor()[1]
+
+    @abc.abstractmethod
+    def _predict(self, data: Counts, lattice: Lattice) -> tuple[Floats, Floats]:
+        """Fit the model. Return its rates and their standard deviations on the blocks."""
+
+    def _expire(self) -> None:
+        """Have the model fitted again, if it ever was, when it is next asked for."""
+        if self._fitted_at < math.inf:
+            self._new = _BATCH
+
+    def _refresh(self) -> None:
+        is_due = self._new >= _BATCH or abs(self._stamp - self._fitted_at) >= _PERIOD
+        if self._new and is_due:
+            data = self._bins.counts()
+            lattice = Lattice(self.grid, data.places)
+            if lattice.xs.size and lattice.ys.size:
+                predicted = self._predict(data, lattice)
+                self._predicted.fill(np.nan)
+                for layer, values in zip(self._predicted, predicted, strict=True):
+                    layer[lattice.window] = lattice.on_cells(values)
+            self._new, self._fitted_at = 0, self._stamp
+
+    def _with_floor(self) -> Floats:
+        self._refresh()
+        rates, uncertainties = both = self._predicted.copy()
+        indices, measured, noise = self._measured.cells()
+        model = rates.take(indices)
+        margin = np.where(self.saturated.take(indices), 0, _SIGNIFICANT * np.nan_to_num(noise))
+        higher = ~(model >= measured - margin)  # also where the model has no rate
+        misfit = np.hypot(np.nan_to_num(noise), measured - model)
+        rates.put(indices[higher], measured[higher])
+        uncertainties.put(indices[higher], np.where(np.isnan(model), noise, misfit)[higher])
+        return both

@@ -1,0 +1,211 @@
+"""The predicting estimators, against fields written out from the inverse-square law."""
+
+import numpy as np
+import pytest
+
+from layers import at, cost_at, rate_at
+from radiation_core.errors import InputError
+from radiation_core.grid import Grid
+from radiation_core.reading import Flag
+from radiation_layer import Layer, LayerSettings, Measurement
+from radiation_layer.prediction.bins import MOST_BINS, Bins
+from radiation_layer.prediction.sources import SourceFit
+from radiation_layer.prediction.walls import ATTENUATION, Walls
+
+GRID = Grid((-5.05, -5.05), 0.1, (101, 101))  # Cells have their middles at whole tenths.
+FREE = np.zeros(GRID.shape, dtype=np.int8)
+LAWN = [(x, y) for x in np.arange(-4, 4.1, 0.8) for y in np.arange(-4, 4.1, 0.8)]
+BOTH = pytest.mark.parametrize("estimator", ["sources", "gaussian_process"])
+
+
+def bare(*sources, background=2.0):
+    return lambda x, y: (
+        background + sum(s / ((x - a) ** 2 + (y - b) ** 2 + c**2) for a, b, c, s in sources)
+    )
+
+
+def surveyed(field, places=LAWN, occupancy=FREE, estimator="sources", seed=0, **settings):
+    layer = Layer(LayerSettings(estimator=estimator, overload_rate="none", **settings), [].append)
+    layer.set_map(GRID, occupancy)
+    rng = np.random.default_rng(seed)
+    for x, y in places:
+        layer.add_reading(at(x, y, float(rng.poisson(field(x, y)))))
+    return layer
+
+
+def uncertainty_at(layer, x, y):
+    return layer.estimate.uncertainties()[GRID.cell_of((x, y))]
+
+
+@pytest.mark.parametrize("count", [0, 1, 2, 3])
+def test_the_sources_are_counted_and_found(count):
+    sources = [(-2.1, 1.2, -0.5, 300), (2.0, -1.9, -0.5, 600), (1.3, 2.8, -0.5, 200)][:count]
+
+    found = surveyed(bare(*sources)).estimate.solutions()[0].sources
+
+    assert len(found) == count
+    for x, y, z, strength in sources:
+        match = found[np.hypot(found[:, 0] - x, found[:, 1] - y).argmin()]
+        # Some ten readings of 10% noise, 0.8 m apart, bear on each. A plane hides the sign of z.
+        assert [*match[:2], -abs(match[2])] == pytest.approx([x, y, z], abs=0.15)
+        assert np.exp(match[3]) == pytest.approx(strength, rel=0.15)
+
+
+def test_the_way_to_a_source_has_a_cost_before_the_detector_gets_there():
+    field = bare((1, 0, -0.2, 250))
+    way = [(x, 0.5 * np.sin(2 * x)) for x in np.arange(-5, -1, 0.1)]
+
+    # From 2 m away a near, weak source can look like a far, strong one, so not every seed tells.
+    costs = [cost_at(surveyed(field, way, seed=seed), 0, 0) for seed in range(10)]
+
+    assert costs.count(99) >= 8
+    assert cost_at(surveyed(field, way, estimator="interpolation"), 0, 0) == -1
+
+
+def test_a_straight_line_leaves_both_sides_hot_and_in_doubt():
+    field = bare((0, 2, -0.3, 500))
+
+    layer = surveyed(field, [(x, 0) for x in np.arange(-4, 4, 0.1)], source_height="0 m")
+
+    for y in (2, -2):
+        assert cost_at(layer, 0, y) == 99
+        assert uncertainty_at(layer, 0, y) > 0.5 * rate_at(layer, 0, y)
+
+
+def test_a_given_height_is_kept():
+    layer = surveyed(bare((0.3, 0.3, 0.7, 300)), source_height="70 cm")
+
+    assert layer.estimate.solutions()[0].sources[:, 2] == pytest.approx([0.7], abs=1e-3)
+
+
+@BOTH
+def test_the_true_field_is_within_three_standard_deviations_nearly_everywhere(estimator):
+    field = bare((-2.1, 1.2, -0.8, 300), (2.0, -1.9, -0.8, 600))
+    estimate = surveyed(field, estimator=estimator).estimate
+    inside = np.s_[10:-10, 10:-10]
+    truth = field(*GRID.centres().transpose(2, 0, 1))[inside]
+
+    errors = np.abs(estimate.rates()[inside] - truth)
+
+    assert (errors < 3 * estimate.uncertainties()[inside]).mean() > 0.95
+    assert np.median(errors / truth) < 0.12  # One reading of 70 counts has that much noise.
+
+
+def test_an_empty_survey_vouches_less_for_places_far_from_it():
+    layer = surveyed(bare(), [(x, -4) for x in np.arange(-4, 4, 0.2)])
+
+    assert uncertainty_at(layer, 0, -4) < 2 < 10 < uncertainty_at(layer, 0, 4)
+
+
+@pytest.mark.parametrize("attenuation", [0.0, 6.0])
+def test_a_wall_on_the_map_shields_as_much_as_the_readings_show(attenuation):
+    occupancy = FREE.copy()
+    occupancy[:, 53:56] = 100  # x from 0.25 to 0.55 m
+
+    def field(x, y):
+        path = 0.3 * np.hypot(x + 2, y) / (x + 2) if x > 0.55 else 0
+        return 2 + 2000 * np.exp(-attenuation * path) / ((x + 2) ** 2 + y**2 + 0.25)
+
+    layer = surveyed(field, occupancy=occupancy)
+
+    assert len(layer.estimate.solutions()[0].sources) == 1
+    assert rate_at(layer, 2, 0.4) == pytest.approx(field(2, 0.4), rel=0.25)
+
+
+def test_a_known_transmission_gives_the_unshielded_strength():
+    fit = SourceFit(GRID, LayerSettings(), lambda s, p: np.full((len(s), len(p)), 0.25))
+    for x, y in LAWN:
+        fit.add(Measurement(x, y, 0, at(x, y, bare((0.3, 0.3, -0.6, 100))(x, y))))
+
+    assert np.exp(fit.solutions()[0].sources[:, 3]) == pytest.approx([400], rel=0.05)
+
+
+@pytest.mark.parametrize("start", [(-3, 0), (-3, -4), (-300, 2)])
+def test_a_ray_crosses_a_slab_by_its_thickness_over_the_cosine(start):
+    occupied = np.zeros(GRID.shape, dtype=bool)
+    occupied[:, 50:60] = True
+    ends = np.array([[4.0, 1.0, 0.0], [-1.0, 1.0, 0.0]])
+
+    paths = -np.log(Walls(GRID, occupied)(np.array([[*start, 0.0]]), ends)[0]) / ATTENUATION
+
+    slant = np.hypot(4 - start[0], 1 - start[1]) / (4 - start[0])
+    assert paths == pytest.approx([slant, 0], abs=GRID.resolution)
+
+
+@BOTH
+def test_a_shine_path_is_never_shown_below_its_readings(estimator):
+    layer = surveyed(lambda x, y: 400 if abs(y) < 0.1 else 2, estimator=estimator)
+
+    # 400 counts have a standard deviation of 20: two for the floor's margin, three for chance.
+    assert min(rate_at(layer, x, 0) for x in np.arange(-4, 4.1, 0.8)) > 300
+
+
+@BOTH
+def test_saturated_readings_are_lower_bounds(estimator):
+    field = bare((0.4, 0.4, -0.3, 1000))
+    layer = surveyed(field, [], estimator=estimator)
+    for x, y in LAWN:
+        flags = Flag.SATURATED if field(x, y) > 500 else Flag.NONE
+        layer.add_reading(at(x, y, 5.0 if flags else field(x, y), flags=flags))
+
+    assert rate_at(layer, 0, 0) > (0.7 * field(0, 0) if estimator == "sources" else 400)
+    assert cost_at(layer, 0, 0) == 99
+
+
+@BOTH
+@pytest.mark.parametrize("flags", [Flag.NONE, Flag.SATURATED])
+@pytest.mark.parametrize("value", [0.0, 1e7])
+def test_one_reading_of_any_size_gives_about_its_rate(estimator, flags, value):
+    layer = surveyed(bare(), [], estimator=estimator)
+    assert (layer.mask() == -1).all()
+
+    layer.add_reading(at(0, 0, value, flags=flags))
+
+    assert 0.9 * value <= rate_at(layer, 0, 0) < 2 * value + 1
+
+
+def test_dose_rates_without_counts_are_fitted_too():
+    thresholds = {"lower_threshold": "1 uSv/h", "upper_threshold": "5 uSv/h"}
+    field, layer = bare((1, 1, -0.5, 25), background=0.1), surveyed(None, [], **thresholds)
+    for x, y in LAWN:
+        layer.add_reading(at(x, y, field(x, y), unit="usv_h", counts=0, duration=0))
+
+    assert rate_at(layer, 4.8, 4.8) == pytest.approx(field(4.8, 4.8), rel=0.05)
+
+
+def test_bins_stay_few_and_lose_no_count():
+    bins, rng = Bins(upper=50), np.random.default_rng(0)
+    places, counts = rng.uniform(-50, 50, (3000, 2)), rng.poisson(20, 3000)
+    for (x, y), count in zip(places, counts, strict=True):
+        bins.add(Measurement(x, y, 0, at(x, y, float(count))))
+
+    data = bins.counts()
+
+    assert len(data.counts) <= MOST_BINS
+    assert (data.counts.sum(), data.exposures.sum()) == pytest.approx((counts.sum(), 3000))
+    assert data.exposures @ data.places[:, :2] == pytest.approx(places.sum(axis=0))
+
+
+def test_a_large_map_is_predicted_only_near_the_readings():
+    field, grid = bare((0.3, 0.3, -0.5, 300)), Grid((-30, -30), 0.05, (1200, 1200))
+    layer = surveyed(field, [])
+    for x, y in LAWN:
+        layer.add_reading(at(x, y, field(x, y)))
+
+    layer.set_map(grid, np.zeros(grid.shape, dtype=np.int8))
+
+    assert 0.9 < rate_at(layer, 8, -6) / field(8, -6) < 1.1
+    assert np.isnan(rate_at(layer, 25, 25))
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"estimator": "source"}, "Did you mean 'sources'"),
+        ({"estimator": "sources", "half_life": 60.0}, "forgets nothing"),
+        ({"source_height": "0.2"}, "has no unit"),
+    ],
+)
+def test_a_bad_setting_is_refused_with_its_cause(settings, message):
+    with pytest.raises(InputError, match=message):
+        LayerSettings(**settings)
