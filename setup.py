@@ -6,7 +6,7 @@ from setuptools import find_packages, setup
 
 NAME = "gazebo_radiation"
 PACKAGES = ["gazebo_radiation", "radiation_core", "radiation_layer", "radiation_missions"]
-EXTRAS = {"bags": ["rosbags>=0.10"], "geotiff": ["rasterio>=1.3"]}
+EXTRAS = {"bags": ["rosbags>=0.10"], "dask": ["distributed"], "geotiff": ["rasterio>=1.3"]}
 
 
 def shared(*folders):
@@ -69,6 +69,7 @@ setup(
             "map = gazebo_radiation.commands.map:command",
             "probe = gazebo_radiation.commands.probe:command",
             "survey = radiation_layer.commands.survey:command",
+            "trial = radiation_missions.commands.trial:command",
         ],
     },
     zip_safe=False,

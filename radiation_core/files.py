@@ -55,6 +55,13 @@ def write_atomic(path: Path, content: str | bytes) -> None:
         raise InputError(Place(str(path)), f"cannot write the file: {cause}") from None
 
 
+def check_folder(folder: Path) -> None:
+    """Find out now, and not after long work, that a folder cannot be written to."""
+    existing = next(path for path in (folder, *folder.absolute().parents) if os.path.exists(path))
+    if not (existing.is_dir() and os.access(existing, os.W_OK | os.X_OK)):
+        raise InputError(Place(str(existing)), "this is not a folder that can be written to")
+
+
 def protect_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     """Refuse to go on if one of the outputs would replace one of the inputs."""
     read = {path.resolve() for path in inputs}

@@ -1,5 +1,6 @@
 """The simplest mission: get to a goal."""
 
+from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
@@ -8,13 +9,18 @@ from numpy.typing import NDArray
 from radiation_core.errors import RunError
 from radiation_core.grid import Grid
 from radiation_core.transforms import Floats
-from radiation_layer import Layer, LayerSettings
+from radiation_layer import Layer, LayerSettings, Measurement
 from radiation_missions.navigation.navigator import Navigator
 from radiation_missions.robot import Command, Observation
+
+_LOST = {"refused", "unplaced", "late", "off the map"}
 
 
 class LayerLink(Protocol):
     """A radiation layer as a mission sees it, whether it is in this process or is a node."""
+
+    def set_map(self, occupancy: NDArray[np.int8]) -> None:
+        """Give the layer a newer map, on the same grid."""
 
     def update(self, observation: Observation) -> None:
         """Return once the layer has taken in the observation."""
@@ -29,9 +35,20 @@ class LayerLink(Protocol):
 class LocalLayer:
     """A layer in this process. It takes the readings to be in the frame of the robot's pose."""
 
-    def __init__(self, settings: LayerSettings, grid: Grid, occupancy: NDArray[np.int8]) -> None:
-        self._layer = Layer(settings, _fail)
-        self._layer.set_map(grid, occupancy)
+    def __init__(
+        self,
+        settings: LayerSettings,
+        grid: Grid,
+        occupancy: NDArray[np.int8],
+        survey: Sequence[Measurement] = (),
+    ) -> None:
+        self._grid = grid
+        self._layer = Layer(settings, self._check)
+        self.set_map(occupancy)
+        self._layer.replace_survey(survey)
+
+    def set_map(self, occupancy: NDArray[np.int8]) -> None:
+        self._layer.set_map(self._grid, occupancy)
 
     def update(self, observation: Observation) -> None:
         frame, pose = self._layer.settings.frame, observation.pose.matrix()
@@ -46,9 +63,9 @@ class LocalLayer:
         assert self._layer.estimate is not None  # It has had a map from the start.
         return self._layer.estimate.rates()
 
-
-def _fail(problem: str) -> None:
-    raise RunError(f"the radiation layer cannot be trusted: {problem}")
+    def _check(self, problem: str) -> None:
+        if self._layer.problems.keys() & _LOST:
+            raise RunError(f"the radiation layer cannot be trusted: {problem}")
 
 
 class Crossing:
@@ -58,6 +75,7 @@ class Crossing:
         self._navigator = navigator
         self._layer = layer
         self._aware = aware
+        self._has_mask = False
 
     @property
     def done(self) -> bool:
@@ -65,6 +83,7 @@ class Crossing:
 
     def step(self, observation: Observation) -> Command:
         self._layer.update(observation)
-        if self._aware and observation.readings:
+        if self._aware and (observation.readings or not self._has_mask):
             self._navigator.set_mask(self._layer.mask())
+            self._has_mask = True
         return self._navigator.steer(observation.pose)

@@ -30,13 +30,27 @@ class Command(NamedTuple):
     turn: float = 0.0
 
 
+class Scan(NamedTuple):
+    """One sweep of a lidar at the robot's centre.
+
+    Attributes:
+        bearings: Rising, in rad from the robot's heading.
+        ranges: In m. Infinite where nothing is within `reach`.
+    """
+
+    bearings: Floats
+    ranges: Floats
+    reach: float
+
+
 @dataclass(frozen=True)
 class Observation:
-    """All that a mission may know: the time in s, the robot's pose, and the new readings."""
+    """All that a mission may know: the time in s, the robot's pose, and what it newly sensed."""
 
     time: float
     pose: Pose2D
     readings: tuple[Reading, ...] = ()
+    scan: Scan | None = None
 
 
 class Mission(Protocol):

@@ -72,7 +72,8 @@ def run_mission(
         observation = simulator.step(command)
     _check_truth(simulator.truth)
     track = np.array(simulator.track)[:, :2]
-    at_goal = math.dist(track[-1], scenario.goal) <= scenario.robot_radius
+    goal = scenario.goal
+    at_goal = math.dist(track[-1], goal) <= scenario.robot_radius if goal else mission.done
     return Run(track, tuple(simulator.truth), at_goal, clearance(scenario, track))
 
 

@@ -30,7 +30,7 @@ def simulate(
 ) -> AbstractContextManager[tuple[Simulator, LayerLink]]:
     """Return a context that holds a simulator, `gazebo` or `kinematic`, and a layer for one run."""
     if sim == "kinematic":
-        layer = LocalLayer(settings, scenario.grid, scenario.occupancy)
+        layer = LocalLayer(settings, scenario.grid, scenario.given_map, scenario.survey)
         return contextlib.nullcontext((KinematicSimulator(scenario, seed), layer))
     if cause := missing_for_gazebo():
         raise RunError(f"cannot run on Gazebo. {cause}")

@@ -1,4 +1,4 @@
-"""A wheeled robot in Gazebo: its velocity command, its odometry, and the clock."""
+"""A wheeled robot in Gazebo: its velocity command, its odometry, its lidar, and the clock."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -26,22 +26,43 @@ class Motion:
     turn: float
 
 
+@dataclass(frozen=True)
+class Sweep:
+    """One scan of a planar lidar: `ranges` within `limits`, in m, between `angles`, in rad."""
+
+    time: float
+    frame: str
+    angles: tuple[float, float]
+    step: float
+    limits: tuple[float, float]
+    ranges: list[float]
+
+
 class Drive:
     """The topics of a model with Gazebo's DiffDrive system, under their default names.
+
+    A lidar is heard on /model/NAME/scan.
 
     The callbacks run on Gazebo's threads, until `close`.
     """
 
     def __init__(
-        self, model: str, on_motion: Callable[[Motion], None], on_clock: Callable[[float], None]
+        self,
+        model: str,
+        on_motion: Callable[[Motion], None],
+        on_clock: Callable[[float], None],
+        on_sweep: Callable[[Sweep], None],
     ) -> None:
         self._node = transport().Node()
         self._velocity = self._node.advertise(f"/model/{model}/cmd_vel", message("twist.Twist"))
         if not self._velocity.valid():
             raise InputError(Place("parameter model"), f"{model!r} cannot be in a topic's name")
-        self._topics = [f"/model/{model}/odometry", "/clock"]
+        self._topics = [f"/model/{model}/odometry", "/clock", f"/model/{model}/scan"]
         self._node.subscribe(
             message("odometry.Odometry"), self._topics[0], lambda m: on_motion(_motion(m))
+        )
+        self._node.subscribe(
+            message("laserscan.LaserScan"), self._topics[2], lambda m: on_sweep(_sweep(m))
         )
         throttled = transport().SubscribeOptions()
         throttled.msgs_per_sec = _CLOCK_RATE
@@ -64,6 +85,12 @@ class Drive:
 
 def _seconds(time: Any) -> float:
     return float(time.sec + time.nsec / 1e9)
+
+
+def _sweep(scan: Any) -> Sweep:
+    angles, limits = (scan.angle_min, scan.angle_max), (scan.range_min, scan.range_max)
+    time = _seconds(scan.header.stamp)
+    return Sweep(time, scan.frame, angles, scan.angle_step, limits, list(scan.ranges))
 
 
 def _motion(odometry: Any) -> Motion:

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gazebo_radiation.geometry.compiled import inlined
 from gazebo_radiation.geometry.intrinsics import WIDTH, append_children, boxes_hit, prefetch_at
 from gazebo_radiation.geometry.shapes import Vector
 from gazebo_radiation.geometry.tree_building import Indices
+from radiation_core.compiled import inlined
 
 BATCH = 8  #: The most searches at once.
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazebo_radiation.geometry import shapes
-from gazebo_radiation.geometry.compiled import compiled, inlined
 from gazebo_radiation.geometry.intrinsics import aligned_zeros
+from radiation_core.compiled import compiled, inlined
 
 BOX, CYLINDER, ELLIPSOID, CAPSULE, CONE, PLANE, MESH = range(7)
 

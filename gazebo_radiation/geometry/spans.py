@@ -6,7 +6,7 @@ A span is a row of three floats: enter, leave, and the index of its solid.
 import numpy as np
 from numpy.typing import NDArray
 
-from gazebo_radiation.geometry.compiled import inlined
+from radiation_core.compiled import inlined
 
 Rows = NDArray[np.float64]
 

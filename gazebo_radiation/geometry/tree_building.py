@@ -6,8 +6,8 @@ A box here is a row of six float32: the lowest x, y, z, then the highest.
 import numpy as np
 from numpy.typing import NDArray
 
-from gazebo_radiation.geometry.compiled import compiled, inlined
 from gazebo_radiation.geometry.intrinsics import WIDTH
+from radiation_core.compiled import compiled, inlined
 
 Boxes = NDArray[np.float32]
 Box = tuple[np.float32, np.float32, np.float32, np.float32, np.float32, np.float32]

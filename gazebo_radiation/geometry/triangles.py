@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gazebo_radiation.geometry.compiled import inlined
 from gazebo_radiation.geometry.intrinsics import array_at, fma, prefetch_at
 from gazebo_radiation.geometry.primitives import ON_SURFACE, advance, box, over
 from gazebo_radiation.geometry.search import Searches, begin
@@ -19,6 +18,7 @@ from gazebo_radiation.geometry.shapes import Vector
 from gazebo_radiation.geometry.spans import Rows, sort_rows
 from gazebo_radiation.geometry.tree import build_tree
 from gazebo_radiation.geometry.tree_building import Boxes, Indices
+from radiation_core.compiled import inlined
 
 _TRIANGLE_BYTES = 3 * 3 * 8
 _MARGIN = 2 * ON_SURFACE

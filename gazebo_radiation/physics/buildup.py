@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gazebo_radiation.geometry.compiled import compiled, inlined
 from gazebo_radiation.physics.paths import Paths
+from radiation_core.compiled import compiled, inlined
 from radiation_core.transforms import Floats
 
 STEPS_PER_PATH = 4  # of the tables, in each mean free path

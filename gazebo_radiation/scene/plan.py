@@ -37,11 +37,16 @@ def solid_bounds(scene: Scene) -> Floats | None:
     )
 
 
-def floor_plan(scene: Scene, grid: Grid, low: float, high: float) -> NDArray[np.bool_]:
-    """Mark the cells in which a solid, with a material or not, stands between two heights."""
+def obstacles(scene: Scene) -> Tracer:
+    """Return a tracer of all solids but planes, with a material or not, as they stand now."""
     pairs = _bounded(scene.solids)
     poses = np.array([scene.pose_of(solid) for solid, _ in pairs]).reshape(-1, 4, 4)
-    tracer = Tracer([shape for _, shape in pairs], poses)
+    return Tracer([shape for _, shape in pairs], poses)
+
+
+def floor_plan(scene: Scene, grid: Grid, low: float, high: float) -> NDArray[np.bool_]:
+    """Mark the cells in which a solid, with a material or not, stands between two heights."""
+    tracer = obstacles(scene)
     centres = grid.centres()
     flat = centres.reshape(-1, 2)
     taken = np.zeros(len(flat), bool)

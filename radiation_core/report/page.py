@@ -6,8 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import jinja2
+import numpy as np
 
 from radiation_core.files import write_atomic
+
+
+def figure_text(value: float) -> str:
+    """Return three significant digits, or more if they come before the point."""
+    if value >= 100:
+        return f"{value:.0f}"
+    return np.format_float_positional(value, precision=3, fractional=False, trim="-")
 
 
 @dataclass(frozen=True)
@@ -17,6 +25,15 @@ class Table:
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
+
+    def text(self) -> str:
+        """Return the table for a terminal."""
+        lines = [self.header, *self.rows]
+        first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
+        return "\n".join(
+            "   ".join([name.ljust(first), *map(str.rjust, cells, widths)])
+            for name, *cells in lines
+        )
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,12 @@
 """`gzrad demo`."""
 
-import os
 from pathlib import Path
 
 import click
 
 from radiation_core.cli import PATH, emit, json_option, seed_option
-from radiation_core.errors import InputError, Place, RunError
+from radiation_core.errors import RunError
+from radiation_core.files import check_folder
 
 
 @click.command("demo")
@@ -31,7 +31,7 @@ def command(sim: str | None, output: Path, seed: int, as_json: bool) -> None:
 
     Example: gzrad demo --sim kinematic --seed 3 -o /tmp/demo
     """
-    _check_folder(output)
+    check_folder(output)
     # These take a second or two to load, which `gzrad --help` should not have to wait for.
     from radiation_missions.demo.comparison import compare
     from radiation_missions.demo.report import results, summary, write_report
@@ -59,15 +59,7 @@ def command(sim: str | None, output: Path, seed: int, as_json: bool) -> None:
         "report": str(page),
         "picture": str(picture),
     }
-    table = results(comparison)
-    lines = [f"{name:<24}{a:>10}{b:>10}" for name, a, b in [table.header, *table.rows]]
-    emit(as_json, result, "\n".join([summary(comparison), "", *lines, "", f"Report: {page}"]))
+    text = f"{summary(comparison)}\n\n{results(comparison).text()}\n\nReport: {page}"
+    emit(as_json, result, text)
     if comparison.failures:
         raise RunError(" ".join(comparison.failures))
-
-
-def _check_folder(folder: Path) -> None:
-    """Find out now, and not after both runs, that the report cannot be written."""
-    existing = next(path for path in (folder, *folder.absolute().parents) if os.path.exists(path))
-    if not (existing.is_dir() and os.access(existing, os.W_OK | os.X_OK)):
-        raise InputError(Place(str(existing)), "this is not a folder that can be written to")

@@ -64,15 +64,17 @@ def cross(
     scenario: Scenario, sim: str, seed: int, aware: bool, settings: LayerSettings = LAYER
 ) -> tuple[Run, Floats]:
     """Run one crossing. Return its score, and the rates that the layer estimated."""
-    navigator = Navigator(scenario.grid, scenario.occupancy, scenario.goal, NAVIGATOR)
-    distance = math.dist(scenario.start[:2], scenario.goal)
+    goal = scenario.goal
+    assert goal is not None
+    navigator = Navigator(scenario.grid, scenario.occupancy, goal, NAVIGATOR)
+    distance = math.dist(scenario.start[:2], goal)
     with (
         simulate(sim, scenario, settings, seed) as (simulator, layer),
         progress("aware" if aware else "unaware", round(distance * 100), "cm") as bar,
     ):
 
         def show(observation: Observation) -> None:
-            gained = distance - math.dist(observation.pose[:2], scenario.goal)
+            gained = distance - math.dist(observation.pose[:2], goal)
             bar.update(max(round(gained * 100) - bar.n, 0))
 
         run = run_mission(scenario, Crossing(navigator, layer, aware), simulator, show)

@@ -11,6 +11,7 @@ from radiation_core.grid import OCCUPIED
 from radiation_core.report.plots import draw_field, draw_plan, log_scale, new_figure
 from radiation_core.transforms import Floats
 from radiation_missions.demo.comparison import Comparison
+from radiation_missions.demo.store import GOAL
 
 _STYLES: dict[str, dict[str, Any]] = {
     "unaware": {"color": "#111111", "linestyle": "--"},
@@ -65,7 +66,7 @@ def _draw_room(axes: Axes, comparison: Comparison, names: list[str]) -> None:
     for name in names:
         x, y = comparison.runs[name].track.T
         axes.plot(x, y, label=name, linewidth=1.6, path_effects=_HALO, **_STYLES[name])
-    for name, (x, y) in (("start", scenario.start[:2]), ("goal", scenario.goal)):
+    for name, (x, y) in (("start", scenario.start[:2]), ("goal", GOAL)):
         axes.plot(x, y, "o", color="white", markeredgecolor="black")
         axes.text(x, y + 0.4, name, horizontalalignment="center", path_effects=_HALO)
 

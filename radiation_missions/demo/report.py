@@ -2,10 +2,8 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from radiation_core.files import write_atomic
-from radiation_core.report.page import Page, Picture, Table
+from radiation_core.report.page import Page, Picture, Table, figure_text
 from radiation_core.report.plots import to_png
 from radiation_missions.demo.comparison import LAYER, NAVIGATOR, Comparison
 from radiation_missions.demo.figure import draw
@@ -17,8 +15,8 @@ def summary(comparison: Comparison) -> str:
     unaware, aware = comparison.unaware.dose, comparison.aware.dose
     share = f", or {aware / unaware:.0%} of that" if unaware and not comparison.failures else ""
     return (
-        f"On {_SIMULATORS[comparison.sim]}, the unaware robot took {_figure(unaware)}"
-        f" {comparison.dose_unit}. The aware robot took {_figure(aware)}{share}."
+        f"On {_SIMULATORS[comparison.sim]}, the unaware robot took {figure_text(unaware)}"
+        f" {comparison.dose_unit}. The aware robot took {figure_text(aware)}{share}."
     )
 
 
@@ -26,8 +24,8 @@ def results(comparison: Comparison) -> Table:
     runs = comparison.runs.values()
     peaks = [max(reading.value for reading in run.truth) for run in runs]
     rows = [
-        [f"Dose ({comparison.dose_unit})", *(_figure(run.dose) for run in runs)],
-        [f"Highest rate ({comparison.rate_unit})", *map(_figure, peaks)],
+        [f"Dose ({comparison.dose_unit})", *(figure_text(run.dose) for run in runs)],
+        [f"Highest rate ({comparison.rate_unit})", *map(figure_text, peaks)],
         ["Time (s)", *(f"{run.time:.0f}" for run in runs)],
         ["Path (m)", *(f"{run.length:.1f}" for run in runs)],
         ["Least clearance (m)", *(f"{run.clearance:.2f}" for run in runs)],
@@ -61,10 +59,3 @@ def write_report(comparison: Comparison, page: Path, picture: Path) -> None:
     Page("A robot crosses a drum store", summary(comparison), sections, comparison.failures).write(
         page
     )
-
-
-def _figure(value: float) -> str:
-    """Return three significant digits, or more if they come before the point."""
-    if value >= 100:
-        return f"{value:.0f}"
-    return np.format_float_positional(value, precision=3, fractional=False, trim="-")

@@ -1,8 +1,8 @@
 """Costs from 0 to 254, as Nav2's static layer, inflation layer and keepout filter give them."""
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import distance_transform_edt
 
 from radiation_core.grid import OCCUPIED
 
@@ -27,10 +27,13 @@ def inflate(
     """
     if not obstacles.any():
         return np.zeros(obstacles.shape, dtype=np.uint8)
-    distance = distance_transform_edt(~obstacles) * resolution
+    cells = cv2.distanceTransform((~obstacles).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    # A squared distance is a whole number of cells, so costs can be looked up.
+    distance = np.sqrt(np.arange(int(max(reach, robot_radius) / resolution + 2) ** 2)) * resolution
     falling = (INSCRIBED - 1) * np.exp(-decay * np.maximum(distance - robot_radius, 0))
-    zones = [obstacles, distance <= robot_radius, distance <= reach]
-    return np.select(zones, [LETHAL, INSCRIBED, falling], 0).astype(np.uint8)
+    zones = [distance == 0, distance <= robot_radius, distance <= reach]
+    table = np.select(zones, [LETHAL, INSCRIBED, falling], 0).astype(np.uint8)
+    return table.take(np.rint(cells * cells).astype(np.intp), mode="clip")
 
 
 def with_mask(costs: Costs, mask: NDArray[np.int8]) -> Costs:

@@ -1,4 +1,4 @@
-"""The `radiation_bridge` node: the three topics of ros_gz_bridge that a wheeled robot needs."""
+"""The `radiation_bridge` node: the topics of ros_gz_bridge that a wheeled robot needs."""
 
 import math
 
@@ -6,14 +6,15 @@ from geometry_msgs.msg import TransformStamped, Twist
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import LaserScan
 
-from gazebo_radiation.gazebo.drive import Drive, Motion
+from gazebo_radiation.gazebo.drive import Drive, Motion, Sweep
 from radiation_core.ros.node import declare, spin, to_stamp
 from radiation_core.ros.poses import TFMessage
 
 
 class BridgeNode(Node):
-    """Pass `cmd_vel` to a model in Gazebo, and bring back `odom` and `/clock`.
+    """Pass `cmd_vel` to a model in Gazebo, and bring back `odom`, `scan` and `/clock`.
 
     A command that the robot was there to hear is repeated on `cmd_vel_out`, so that a caller in
     lock-step knows when to step.
@@ -27,7 +28,8 @@ class BridgeNode(Node):
         self._odometry = self.create_publisher(Odometry, "odom", 100)
         self._tf = self.create_publisher(TFMessage, "/tf", 100) if TFMessage else None
         self._sent = self.create_publisher(Twist, "cmd_vel_out", 10)
-        self._drive = Drive(model, self._on_motion, self._on_clock)
+        self._scans = self.create_publisher(LaserScan, "scan", 10)
+        self._drive = Drive(model, self._on_motion, self._on_clock, self._on_sweep)
         self.create_subscription(Twist, "cmd_vel", self._on_command, 10)
 
     def destroy_node(self) -> None:
@@ -46,6 +48,13 @@ class BridgeNode(Node):
         if time != self._time:
             self._time = time
             self._clock_out.publish(Clock(clock=to_stamp(time)))
+
+    def _on_sweep(self, sweep: Sweep) -> None:
+        message = LaserScan(ranges=sweep.ranges, angle_increment=sweep.step)
+        message.header.stamp, message.header.frame_id = to_stamp(sweep.time), sweep.frame
+        message.angle_min, message.angle_max = sweep.angles
+        message.range_min, message.range_max = sweep.limits
+        self._scans.publish(message)
 
     def _on_motion(self, motion: Motion) -> None:
         message = Odometry(child_frame_id=motion.child_frame)

@@ -1,16 +1,24 @@
 """A mission's poses, commands and paths as ROS messages."""
 
+import numpy as np
 from geometry_msgs.msg import Pose, PoseStamped, Twist
 from nav_msgs.msg import Path
+from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Header
 
 from radiation_core.transforms import Floats, from_quaternion
-from radiation_missions.robot import Command, Pose2D
+from radiation_missions.robot import Command, Pose2D, Scan
 
 
 def pose_from_message(pose: Pose) -> Pose2D:
     at, turn = pose.position, pose.orientation
     return Pose2D.from_matrix(from_quaternion([at.x, at.y, at.z], [turn.x, turn.y, turn.z, turn.w]))
+
+
+def scan_from_message(message: LaserScan) -> Scan:
+    ranges = np.array(message.ranges, dtype=np.float64)
+    bearings = message.angle_min + message.angle_increment * np.arange(len(ranges))
+    return Scan(bearings, ranges, message.range_max)
 
 
 def point_to_message(x: float, y: float, header: Header) -> PoseStamped:

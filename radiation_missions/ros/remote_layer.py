@@ -27,13 +27,20 @@ class RemoteLayer:
         node = lockstep.node
         node.create_subscription(OccupancyGrid, "radiation/mask", self._on_mask, qos.LATCHED)
         node.create_subscription(PointCloud2, "radiation/estimate", self._on_estimate, qos.LATCHED)
-        node.create_publisher(OccupancyGrid, "map", qos.LATCHED).publish(
-            grid_to_message(grid, occupancy, frame, 0.0)
-        )
+        self._frame = frame
+        self._map = node.create_publisher(OccupancyGrid, "map", qos.LATCHED)
+        self.set_map(occupancy)
         lockstep.wait(
             "the first mask from radiation_layer",
-            lambda: self._mask.info.width and self._estimate.fields,
+            lambda: (
+                (self._mask.info.height, self._mask.info.width) == grid.shape
+                and self._estimate.fields
+            ),
         )
+
+    def set_map(self, occupancy: NDArray[np.int8]) -> None:
+        """Publish a map. The masks follow it from the next reading on, at the latest."""
+        self._map.publish(grid_to_message(self._grid, occupancy, self._frame, 0.0))
 
     def update(self, observation: Observation) -> None:
         # Both are stamped with the newest reading that they include.

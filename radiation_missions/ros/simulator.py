@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from geometry_msgs.msg import Twist
 from nav_msgs.msg import Odometry
-from sensor_msgs.msg import PointCloud2
+from sensor_msgs.msg import LaserScan, PointCloud2
 
 from gazebo_radiation.gazebo.client import Client
 from radiation_core.processes import isolated_environment
@@ -17,10 +17,10 @@ from radiation_core.ros.readings import reading_from_message
 from radiation_layer import LayerSettings
 from radiation_missions.robot import Command, Observation
 from radiation_missions.ros.lockstep import Lockstep, join_ros
-from radiation_missions.ros.messages import command_to_message, pose_from_message
+from radiation_missions.ros.messages import command_to_message, pose_from_message, scan_from_message
 from radiation_missions.ros.remote_layer import RemoteLayer
 from radiation_missions.ros.stack import PHYSICS_STEP, start_stack
-from radiation_missions.scenario import Scenario
+from radiation_missions.scenario import Scenario, robots_detector
 
 _SAME_TIME = 1e-6  # s
 
@@ -48,11 +48,13 @@ class GazeboSimulator:
         self._readings: list[Reading] = []
         self._odometry = Odometry()
         self._passed_on: Twist | None = None
+        self._lidar, self._scan = scenario.lidar, LaserScan()
 
         node = lockstep.node
         self._velocity = node.create_publisher(Twist, "cmd_vel", 10)
         node.create_subscription(Twist, "cmd_vel_out", self._on_passed_on, 10)
         node.create_subscription(Odometry, "odom", self._on_odometry, 100)
+        node.create_subscription(LaserScan, "scan", self._on_scan, 10)
         node.create_subscription(PointCloud2, topic, self._on_reading, qos.READINGS)
         node.create_subscription(PointCloud2, f"{topic}/truth", self._on_truth, qos.READINGS)
         lockstep.wait(
@@ -78,7 +80,14 @@ class GazeboSimulator:
             lambda: min(_newest(self._readings), _newest(self.truth)) > due - _SAME_TIME,
         )
         self.track.append(pose_from_message(self._odometry.pose.pose))
-        return Observation(time, self.track[-1], tuple(self._readings[told:]))
+        scan = None
+        if self._lidar and self._lidar.is_due(time):
+            wait(
+                f"the scan at {time:g} s. Gazebo's lidar needs an EGL driver, such as Mesa's",
+                lambda: from_stamp(self._scan.header.stamp) > time - _SAME_TIME,
+            )
+            scan = scan_from_message(self._scan)
+        return Observation(time, self.track[-1], tuple(self._readings[told:]), scan)
 
     def _bridge_answers(self) -> bool:
         if self._passed_on is None:
@@ -90,6 +99,9 @@ class GazeboSimulator:
 
     def _on_odometry(self, message: Odometry) -> None:
         self._odometry = message
+
+    def _on_scan(self, message: LaserScan) -> None:
+        self._scan = message
 
     def _on_reading(self, message: PointCloud2) -> None:
         self._readings.append(reading_from_message(message))
@@ -107,13 +119,13 @@ def on_gazebo(
     scenario: Scenario, settings: LayerSettings, seed: int
 ) -> Iterator[tuple[GazeboSimulator, RemoteLayer]]:
     """Start Gazebo and the nodes, apart from all others, for one run."""
-    (detector,) = scenario.scene().detectors
+    detector = robots_detector(scenario.scene())
     env = isolated_environment()
     with (
         start_stack(scenario, settings, detector.topic, seed, env) as stack,
         join_ros(env, stack.check) as lockstep,
     ):
-        layer = RemoteLayer(lockstep, scenario.grid, scenario.occupancy, settings.frame)
+        layer = RemoteLayer(lockstep, scenario.grid, scenario.given_map, settings.frame)
         yield (
             GazeboSimulator(
                 lockstep, stack.client, scenario, detector.topic, 1 / detector.update_rate

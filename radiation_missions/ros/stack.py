@@ -4,7 +4,9 @@ import contextlib
 import dataclasses
 import json
 import sys
+import tempfile
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 from gazebo_radiation.gazebo.client import Client
 from gazebo_radiation.gazebo.server import Server
@@ -12,6 +14,7 @@ from gazebo_radiation.scene.robots import robot_xml
 from radiation_core.errors import RunError
 from radiation_core.processes import Child
 from radiation_layer import LayerSettings
+from radiation_layer.survey_file import write_survey
 from radiation_missions.scenario import ROBOT_NAME, Scenario
 
 PHYSICS_STEP = 0.01  # s
@@ -36,15 +39,20 @@ def start_stack(
     scenario: Scenario, layer: LayerSettings, topic: str, seed: int, env: Mapping[str, str]
 ) -> Iterator[Stack]:
     """Start everything, with the layer listening on `topic`. End it all on the way out."""
+    sensors = {"seed": seed, "config": str(scenario.config or "")}
     wiring = {"readings": [topic], "publish_period": 0.0, "autosave_file": "none"}
-    layer_parameters = dataclasses.asdict(layer) | wiring
-    nodes: list[tuple[str, str, Mapping[str, object]]] = [
-        ("radiation_sensors", "gazebo_radiation.ros.node", {"seed": seed}),
-        ("radiation_layer", "radiation_layer.ros.node", layer_parameters),
-        ("radiation_bridge", "radiation_missions.ros.bridge", {"model": ROBOT_NAME}),
-    ]
     with contextlib.ExitStack() as running:
-        children: list[Child] = [running.enter_context(Server(scenario.world, env))]
+        if scenario.survey:
+            survey = Path(running.enter_context(tempfile.TemporaryDirectory())) / "survey.csv"
+            write_survey(survey, scenario.survey, layer.frame, layer.thresholds().unit)
+            wiring["autosave_file"] = str(survey)
+        nodes: list[tuple[str, str, Mapping[str, object]]] = [
+            ("radiation_sensors", "gazebo_radiation.ros.node", sensors),
+            ("radiation_layer", "radiation_layer.ros.node", dataclasses.asdict(layer) | wiring),
+            ("radiation_bridge", "radiation_missions.ros.bridge", {"model": ROBOT_NAME}),
+        ]
+        server = Server(scenario.world, env, rendering=scenario.lidar is not None)
+        children: list[Child] = [running.enter_context(server)]
         for name, module, parameters in nodes:
             children.append(running.enter_context(Child(name, _command(module, parameters), env)))
         stack = Stack(running.enter_context(Client(env)), children)

@@ -10,7 +10,7 @@ from gazebo_radiation.scene.robots import robot_xml
 from radiation_core.ros import qos
 from radiation_core.ros.grids import grid_to_message
 from radiation_core.ros.node import declare, spin
-from radiation_missions.demo.store import drum_store
+from radiation_missions.demo.store import GOAL, drum_store
 from radiation_missions.ros.messages import point_to_message
 from radiation_missions.scenario import ROBOT_NAME
 
@@ -23,7 +23,7 @@ class StageNode(Node):
     def __init__(self) -> None:
         super().__init__("radiation_demo_stage")
         send_goal = declare(self, "send_goal", True, "Send the robot across the store.")
-        self._scenario = scenario = drum_store()
+        scenario = drum_store()
         self.create_publisher(OccupancyGrid, "map", qos.LATCHED).publish(
             grid_to_message(scenario.grid, scenario.occupancy, _FRAME, 0.0)
         )
@@ -37,7 +37,7 @@ class StageNode(Node):
 
     def _send_goal(self) -> None:
         # A goal is not latched, so it is repeated until the navigator acts on it.
-        self._goal.publish(point_to_message(*self._scenario.goal, Header(frame_id=_FRAME)))
+        self._goal.publish(point_to_message(*GOAL, Header(frame_id=_FRAME)))
 
     def _on_command(self, _: Twist) -> None:
         self._timer.cancel()

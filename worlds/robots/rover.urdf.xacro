@@ -3,6 +3,12 @@
 <robot name="rover" xmlns:xacro="http://www.ros.org/wiki/xacro">
   <xacro:include filename="detector.xacro"/>
 
+  <!-- Forward and to one side, so that the robot prefers one way round (West et al. 2022). -->
+  <xacro:arg name="detector_xyz" default="0.2 0.1 0.3"/>
+  <xacro:arg name="dose_rate" default="true"/> <!-- µSv/h; false for cps -->
+  <xacro:arg name="lidar" default="false"/>
+  <xacro:arg name="start_rendering" default="true"/> <!-- false if the world has a Sensors system -->
+
   <xacro:property name="body_radius" value="0.25"/>
   <xacro:property name="wheel_radius" value="0.08"/>
   <xacro:property name="track" value="0.32"/>
@@ -28,8 +34,8 @@
       <material name="blue"><color rgba="0.1 0.35 0.7 1"/></material>
     </visual>
     <visual>
-      <origin xyz="0.2 0.1 0.245"/>
-      <geometry><cylinder radius="0.02" length="0.11"/></geometry>
+      <origin xyz="$(arg detector_xyz)"/>
+      <geometry><sphere radius="0.03"/></geometry>
       <material name="yellow"><color rgba="0.95 0.8 0.1 1"/></material>
     </visual>
   </link>
@@ -71,9 +77,38 @@
   <xacro:skid name="front_skid" x="0.2"/>
   <xacro:skid name="rear_skid" x="-0.2"/>
 
-  <!-- Forward and to one side, so that the robot prefers one way round (West et al. 2022). -->
-  <xacro:radiation_detector name="gamma" link="base_link" xyz="0.2 0.1 0.3" update_rate="1"
-                            unit="uSv/h" calibration="10 cps/(uSv/h)"/>
+  <xacro:if value="$(arg dose_rate)">
+    <xacro:radiation_detector name="gamma" link="base_link" xyz="$(arg detector_xyz)"
+                              unit="uSv/h" calibration="10 cps/(uSv/h)"/>
+  </xacro:if>
+  <xacro:unless value="$(arg dose_rate)">
+    <xacro:radiation_detector name="gamma" link="base_link" xyz="$(arg detector_xyz)"/>
+  </xacro:unless>
+
+  <xacro:if value="$(arg lidar)">
+    <gazebo reference="base_link">
+      <sensor name="lidar" type="gpu_lidar">
+        <pose>0 0 0.25 0 0 0</pose>
+        <update_rate>1</update_rate>
+        <topic>/model/robot/scan</topic>
+        <lidar>
+          <scan>
+            <horizontal>
+              <samples>720</samples> <min_angle>${-pi}</min_angle> <max_angle>${pi}</max_angle>
+            </horizontal>
+          </scan>
+          <range><min>0.1</min><max>10</max></range>
+        </lidar>
+      </sensor>
+    </gazebo>
+    <xacro:if value="$(arg start_rendering)">
+      <gazebo>
+        <plugin filename="gz-sim-sensors-system" name="gz::sim::systems::Sensors">
+          <render_engine>ogre2</render_engine>
+        </plugin>
+      </gazebo>
+    </xacro:if>
+  </xacro:if>
 
   <gazebo>
     <plugin filename="gz-sim-diff-drive-system" name="gz::sim::systems::DiffDrive">

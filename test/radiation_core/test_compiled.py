@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 CALLER = """
-from gazebo_radiation.geometry.compiled import compiled
+from radiation_core.compiled import compiled
 from callee import value
 
 @compiled
@@ -13,7 +13,7 @@ def double():
 print(double(), sum(double.stats.cache_hits.values()))
 """
 CALLEE = """
-from gazebo_radiation.geometry.compiled import inlined
+from radiation_core.compiled import inlined
 
 @inlined
 def value():

@@ -1,0 +1,87 @@
+"""A trial's figures as a table, and as a page."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from radiation_core.files import write_atomic
+from radiation_core.reading import UNITS
+from radiation_core.report.page import Page, Picture, Table, figure_text
+from radiation_core.report.plots import to_png
+from radiation_missions.trials.figure import draw
+from radiation_missions.trials.trial import Outcome, Trial
+
+Summary = Mapping[str, Mapping[str, Any]]
+
+_TITLES = {"avoid": "Avoiding radiation", "explore": "Exploring among sources"}
+_LEGEND = (
+    "Medians over the seeds, with 95% bootstrap intervals. All methods have one planner and the"
+    " same thresholds. The unaware robot ignores its readings, paper interpolates them as West et"
+    " al. (2022) do, ours predicts the field from them, and oracle is told the true field."
+)
+
+
+def dose_unit(trial: Trial) -> str:
+    return UNITS[trial.layer("paper").thresholds().unit][1]
+
+
+def results(trial: Trial, summary: Summary) -> Table:
+    names = {
+        "dose": f"Dose ({dose_unit(trial)})",
+        "cut": "Times less than unaware",
+        "dose_to_oracle": "Times the oracle's dose",
+        "worst": "Worst seed, times unaware",
+        "no_worse": "No worse than unaware",
+        "time": "Time (s)",
+        "coverage": "Share of the floor mapped",
+        "successes": "Succeeded",
+    }
+    rows = [
+        [label, *(_cell(figures, name) for figures in summary.values())]
+        for name, label in names.items()
+        if any(figures.get(name) is not None for figures in summary.values())
+    ]
+    return Table("Results", ["", *summary], rows)
+
+
+def failures(outcomes: Sequence[Outcome]) -> list[str]:
+    return [
+        f"{run.method}, seed {run.seed}: "
+        + ("it touched an obstacle" if run.collided else f"it was not done after {run.time:g} s")
+        for run in outcomes
+        if not run.success
+    ]
+
+
+def write_report(
+    trial: Trial, outcomes: Sequence[Outcome], summary: Summary, page: Path, picture: Path
+) -> None:
+    """Write the HTML page, and its picture again as a PNG file."""
+    png = to_png(draw(trial, outcomes))
+    caption = (
+        "The robot starts at the white dot. Dose is summed from the true rate at its detector."
+    )
+    settings = [
+        [name.replace("_", " "), str(value)]
+        for name, value in dataclasses.asdict(trial).items()
+        if value not in (None, False)
+    ]
+    settings.append(["seeds", f"{outcomes[0].seed} to {outcomes[-1].seed}"])
+    sections: list[Table | Picture] = [
+        results(trial, summary),
+        Picture("Paths and doses", png, caption),
+        Table("Settings", ["Setting", "Value"], settings),
+    ]
+    write_atomic(picture, png)
+    Page(_TITLES[trial.mission], _LEGEND, sections, failures(outcomes)).write(page)
+
+
+def _cell(figures: Mapping[str, Any], name: str) -> str:
+    value, interval = figures.get(name), figures.get(f"{name}_interval")
+    if value is None:
+        return ""
+    if isinstance(value, int):
+        return f"{value} of {figures['runs']}"
+    text, ends = figure_text(value), [figure_text(end) for end in interval or ()]
+    return f"{text} ({ends[0]} to {ends[1]})" if len(set(ends)) == 2 else text

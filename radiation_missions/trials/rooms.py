@@ -1,0 +1,116 @@
+"""The trials' built-in worlds: the open ground of West et al. (2022), and random rooms."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+HALF_SIDE = 10.0  # m
+THICKNESS = 0.2  # m
+SOURCE_HEIGHT = 0.1  # m, which is 0.2 m below the rover's detector
+
+_BAYS = 8  # along each side. Walls run between bays, so no passage is narrower than one.
+_BAY = 2 * HALF_SIDE / _BAYS
+_CONCRETE = "13.937 1/m"  # Wright et al. (2021)
+
+Point = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Room:
+    """Walls as their two ends, and bare sources as x, y and their cps at 1 m."""
+
+    walls: list[tuple[Point, Point]]
+    sources: list[tuple[float, float, float]]
+    start: Point
+    goal: Point
+
+    def sdf(self) -> str:
+        parts = [_wall(number, *ends) for number, ends in enumerate(self.walls)]
+        parts += [
+            f'<rad:source name="source_{number}"><pose>{x} {y} {SOURCE_HEIGHT} 0 0 0</pose>'
+            f"<rate_at_1m>{rate:.1f} cps</rate_at_1m></rad:source>"
+            for number, (x, y, rate) in enumerate(self.sources)
+        ]
+        return _WORLD.format(mu=_CONCRETE, parts="\n".join(parts))
+
+
+def open_ground() -> Room:
+    """Return figure 2 of the paper: 250 cps at 1 m, half-way from x = -6 m to 6 m."""
+    return Room([], [(0.0, 0.0, 250.0)], (-6.0, 0.0), (6.0, 0.0))
+
+
+def random_room(seed: int, strengths: list[float] | None = None) -> Room:
+    """Return a closed room with 6 to 9 straight walls in it, to be crossed from west to east.
+
+    The sources lie anywhere that is 0.5 m clear of the walls and 3 m from the start and the goal.
+    Without `strengths` there are 1 to 5 of them, of 100 to 500 cps at 1 m.
+    """
+    rng = np.random.default_rng([seed, _BAYS])
+    edge = HALF_SIDE
+    corners = [(-edge, -edge), (edge, -edge), (edge, edge), (-edge, edge)]
+    walls = list(zip(corners, corners[1:] + corners[:1], strict=True)) + _inner_walls(rng)
+    start, goal = ((x, _at(rng.integers(_BAYS) + 0.5)) for x in (_at(0.5), _at(_BAYS - 0.5)))
+    sources = []
+    for strength in strengths or rng.uniform(100, 500, rng.integers(1, 6)).tolist():
+        while True:
+            place = rng.uniform(-edge, edge, 2).round(3)
+            gaps = [math.dist(place, np.clip(place, *np.sort(ends, axis=0))) for ends in walls]
+            is_clear = min(gaps) >= 0.5 + THICKNESS / 2
+            if is_clear and min(math.dist(place, start), math.dist(place, goal)) >= 3:
+                break
+        sources.append((float(place[0]), float(place[1]), strength))
+    return Room(walls, sources, start, goal)
+
+
+def _inner_walls(rng: np.random.Generator) -> list[tuple[Point, Point]]:
+    """Draw walls two or three bays long, leaving out any that would close off a bay."""
+    is_open = np.pad(np.ones((2 * _BAYS - 1,) * 2, dtype=np.bool_), 1)  # bays and their sides
+    is_open[::2, ::2] = False
+    walls: list[tuple[Point, Point]] = []
+    count = rng.integers(6, 10)
+    while len(walls) < count:
+        length, line, is_upright = rng.integers(2, 4), rng.integers(1, _BAYS), rng.random() < 0.5
+        first = int(rng.integers(_BAYS - int(length) + 1))
+        trial = is_open.copy()
+        sides = (trial.T if is_upright else trial)[2 * line, 2 * first + 1 :: 2][:length]
+        if sides.all():
+            sides[:] = False
+            if ndimage.label(trial)[1] == 1:
+                is_open = trial
+                a, b, c = _at(line), _at(first), _at(first + length)
+                walls.append(((a, b), (a, c)) if is_upright else ((b, a), (c, a)))
+    return walls
+
+
+def _at(bays: float | np.integer) -> float:
+    return float(bays * _BAY - HALF_SIDE)
+
+
+def _wall(number: int, one: Point, other: Point) -> str:
+    (x, y), (width, depth) = np.add(one, other) / 2, np.abs(np.subtract(one, other)) + THICKNESS
+    body = (
+        f"<pose>{x} {y} 1 0 0 0</pose>"
+        f"<geometry><box><size>{width} {depth} 2</size></box></geometry>"
+    )
+    return "".join(f'<{tag} name="wall_{number}_{tag}">{body}</{tag}>' for tag in _ROLES)
+
+
+_ROLES = ("collision", "visual")
+_WORLD = """<?xml version="1.0"?>
+<sdf version="1.9" xmlns:rad="urn:gazebo-radiation:1">
+  <world name="trial">
+    <model name="room">
+      <static>true</static>
+      <rad:material mu="{mu}"/>
+      <link name="body">
+        <collision name="floor">
+          <geometry><plane><normal>0 0 1</normal><size>21 21</size></plane></geometry>
+        </collision>
+{parts}
+      </link>
+    </model>
+  </world>
+</sdf>
+"""

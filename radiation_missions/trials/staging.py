@@ -1,0 +1,166 @@
+"""From a trial and a seed to a scenario, with the world and the robot as files."""
+
+import contextlib
+import dataclasses
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from xml.sax.saxutils import quoteattr
+
+import numpy as np
+
+from gazebo_radiation import load_scene
+from gazebo_radiation.scene.plan import solid_bounds
+from radiation_core.errors import InputError, Place, RunError
+from radiation_core.files import read_text
+from radiation_core.grid import Grid
+from radiation_core.reading import Reading
+from radiation_core.resources import share_path
+from radiation_core.transforms import Floats
+from radiation_layer import Measurement
+from radiation_missions.navigation.navigator import NavigatorSettings
+from radiation_missions.robot import Pose2D
+from radiation_missions.scenario import Lidar, Scenario, robots_detector
+from radiation_missions.scoring import clearance
+from radiation_missions.trials import rooms
+from radiation_missions.trials.trial import Trial
+from radiation_missions.wiring import missing_for_gazebo
+
+_MOUNTS = {"offset": "0.2 0.1 0.3", "centred": "0 0 0.3"}
+_RESOLUTION = 0.05  # m
+_MARGIN = 4.0  # m of map around a start, a goal or a source that lies beyond the solids
+_MOST_CELLS = 4_000_000
+_SURVEY_STRIDE = 8  # cells: 0.4 m, which the robot covers between readings
+_SECONDS_PER_CELL = {"avoid": 0.002, "explore": 0.008}  # 5 and 21 minutes in a 20 m square
+
+
+@contextlib.contextmanager
+def staged(trial: Trial, seed: int) -> Iterator[Scenario]:
+    """Return the scenario of a seed, whose files last as long as the context."""
+    with tempfile.TemporaryDirectory(prefix="gzrad-trial-") as name:
+        folder = Path(name)
+        if trial.world is None:
+            room = _room(trial, seed)
+            world, start, goal = folder / "world.sdf", room.start, room.goal
+            world.write_text(room.sdf(), encoding="utf-8")
+            edge = rooms.HALF_SIDE + rooms.THICKNESS * bool(room.walls)
+            grid = Grid.covering((-edge, -edge), (edge, edge), _RESOLUTION)
+        else:
+            world, start, goal = trial.world, (-6.0, 0.0), (6.0, 0.0)
+        start, goal = trial.start or start, trial.goal or goal
+        explores = trial.mission == "explore"
+        if trial.world is not None:
+            grid = _grid(trial, trial.world, [start] if explores else [start, goal])
+        scenario = Scenario(
+            world=world,
+            config=trial.config,
+            robot=_write_robot(trial, world, folder),
+            robot_radius=0.25,
+            robot_height=0.3,
+            start=Pose2D(*start),
+            goal=None if explores else goal,
+            grid=grid,
+            time_limit=max(240.0, _SECONDS_PER_CELL[trial.mission] * np.prod(grid.shape)),
+            lidar=Lidar() if explores else None,
+        )
+        _check_places(scenario)
+        if trial.field == "known":
+            unit = trial.layer("paper").thresholds().unit
+            scenario = dataclasses.replace(scenario, survey=_survey(scenario, unit, seed))
+        yield scenario
+
+
+def check(trial: Trial, seed: int) -> list[str]:
+    """Refuse a trial that cannot run, before any worker starts. Return its world's warnings."""
+    try:
+        trial.layer("ours")
+        NavigatorSettings(neutral_cost=trial.neutral_cost)
+    except InputError as error:
+        name = str(error.place).removeprefix("parameter ").removesuffix("_threshold")
+        cause = error.cause.replace("lower_threshold", "--lower")
+        raise InputError(Place("--" + name.replace("_", "-")), cause) from None
+    if trial.sim == "gazebo" and (cause := missing_for_gazebo() or ""):
+        raise RunError(f"cannot run on Gazebo. {cause}")
+    with staged(trial, seed) as scenario:
+        try:
+            true_field(scenario, stride=max(scenario.grid.shape) // 3)
+        except InputError as error:
+            advice = "The robot's detector reads in the unit of --lower and --upper: cps or µSv/h."
+            raise InputError(error.place, f"{error.cause}\n{advice}") from None
+        return load_scene(scenario.world, trial.config).warnings if trial.world else []
+
+
+def true_field(scenario: Scenario, stride: int = 1) -> tuple[Floats, Floats]:
+    """Return the cells' places at the detector's height, and its true rate there. NaN in walls."""
+    scene = scenario.scene()
+    detector = robots_detector(scene)
+    height, quantity = scene.pose_of(detector)[2, 3], scene.usual_quantity(detector.name)
+    centres = scenario.grid.centres()[::stride, ::stride]
+    places = np.dstack([centres, np.full(centres.shape[:2], height)])
+    free = scenario.occupancy[::stride, ::stride] == 0
+    rates = np.full(free.shape, np.nan)
+    rates[free] = scene.field(places[free], quantity=quantity)
+    return places, rates
+
+
+def _room(trial: Trial, seed: int) -> rooms.Room:
+    if trial.mission == "explore":
+        return rooms.random_room(seed, [300.0] * 5)
+    return rooms.random_room(seed) if trial.rooms else rooms.open_ground()
+
+
+def _grid(trial: Trial, world: Path, places: list[tuple[float, float]]) -> Grid:
+    """Cover the solids, and leave room to drive round whatever lies outside them."""
+    scene = load_scene(world, trial.config)
+    points = np.array([*places, *(scene.pose_of(source)[:2, 3] for source in scene.sources)])
+    solids = solid_bounds(scene)
+    if solids is not None:
+        points = points[((points < solids[0, :2]) | (points > solids[1, :2])).any(axis=1)]
+    corners = [points - _MARGIN, points + _MARGIN, *([] if solids is None else [solids[:, :2]])]
+    grid = Grid.covering(np.vstack(corners).min(0), np.vstack(corners).max(0), _RESOLUTION)
+    if np.prod(grid.shape) > _MOST_CELLS:
+        rows, columns = np.multiply(grid.shape, _RESOLUTION)
+        cause = f"it spans {columns:.0f} m by {rows:.0f} m, and a trial takes a hectare at most"
+        raise InputError(Place(str(world)), cause)
+    return grid
+
+
+def _write_robot(trial: Trial, world: Path, folder: Path) -> Path:
+    arguments = {
+        "detector_xyz": _MOUNTS[trial.detector],
+        "dose_rate": trial.layer("paper").thresholds().unit == "usv_h",
+        "lidar": trial.mission == "explore",
+        "start_rendering": "systems::Sensors" not in read_text(world),
+    }
+    rover = quoteattr(str(share_path("worlds/robots/rover.urdf.xacro")).replace("$", "$$"))
+    lines = [
+        '<robot name="rover" xmlns:xacro="http://www.ros.org/wiki/xacro">',
+        *(f'<xacro:arg name="{name}" default="{value}"/>' for name, value in arguments.items()),
+        f"<xacro:include filename={rover}/>",
+        "</robot>",
+    ]
+    path = folder / "robot.urdf.xacro"
+    path.write_text("\n".join(lines), encoding="utf-8")
+    return path
+
+
+def _check_places(scenario: Scenario) -> None:
+    for option, place in (("--start", scenario.start[:2]), ("--goal", scenario.goal)):
+        if place is not None:
+            where = f"({place[0]:g}, {place[1]:g})"
+            if not scenario.grid.contains(place):
+                raise InputError(Place(option), f"{where} is outside the room")
+            if clearance(scenario, np.array([place])) <= 0.15:
+                raise InputError(Place(option), f"{where} leaves the robot no room. Move it.")
+
+
+def _survey(scenario: Scenario, unit: str, seed: int) -> tuple[Measurement, ...]:
+    """Return a second's count at every 0.4 m of the floor, as an earlier visit would leave."""
+    places, rates = true_field(scenario, _SURVEY_STRIDE)
+    free = ~np.isnan(rates)
+    calibration = 10.0 if unit == "usv_h" else 1.0  # the rover's cps for each unit
+    counts = np.random.default_rng([seed, _SURVEY_STRIDE]).poisson(rates[free] * calibration)
+    return tuple(
+        Measurement(x, y, z, Reading(0.0, 1.0, count / calibration, unit, count), detector="survey")
+        for (x, y, z), count in zip(places[free].tolist(), counts.tolist(), strict=True)
+    )
