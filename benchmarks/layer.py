@@ -63,7 +63,7 @@ def publish(layer):
 
 
 def make_layer(side):
-    layer = Layer(LayerSettings(), lambda _: None)
+    layer = Layer(LayerSettings(estimator="interpolation"), lambda _: None)
     layer.set_map(Grid((0.0, 0.0), 0.05, (side, side)), np.zeros((side, side), dtype=np.int8))
     return layer
 

@@ -10,7 +10,7 @@ from radiation_layer.survey import Measurement
 
 
 class Cells(NamedTuple):
-    """The cells that have a rate. `indices` count along the grid's rows, as `numpy.put` does."""
+    """The cells that have a rate, in any order. `indices` are flat, as for `numpy.put`."""
 
     indices: NDArray[np.intp]
     rates: NDArray[np.float64]

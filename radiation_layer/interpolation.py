@@ -10,6 +10,7 @@ from radiation_core.reading import Flag
 from radiation_layer.estimator import Cells
 from radiation_layer.footprint import Footprint
 from radiation_layer.survey import Measurement
+from radiation_layer.tiles import Tiles
 
 _CLOCK_RESET = 5.0  # s. A stamp that is further back than this starts a new stretch of time.
 _SATURATION_LASTS = 10  # half-lives
@@ -50,16 +51,12 @@ class Interpolation:
         self._power = power
         self._footprint = footprint
         self._half_life = half_life
-        self._reached = np.zeros(grid.shape, dtype=np.bool_)
-        self._weights = np.zeros(grid.shape)
-        self._values = np.zeros(grid.shape)
-        self._variances = np.zeros(grid.shape)
+        # The sums of w, w v and w² variance; then the ages at the last visit and saturation.
+        self._tiles = Tiles(grid.shape, 5 if half_life else 3)
         self._xs = grid.centre_of(0, np.arange(grid.shape[1]))[:, 0]
         self._ys = grid.centre_of(np.arange(grid.shape[0]), 0)[:, 1]
         # Ages are in half-lives since the first reading, and never run backwards.
         self._age, self._stamp = 0.0, math.inf
-        self._visited_at = np.zeros(grid.shape if half_life else (0, 0))
-        self._saturated_at = np.zeros(self._visited_at.shape)
 
     def add(self, measurement: Measurement) -> bool:
         """Take in one measurement, and return whether it reached any cell."""
@@ -71,26 +68,25 @@ class Interpolation:
             near = self._footprint.covers(dx, dy, measurement.yaw)
         else:
             near = squares <= self._radius**2
+        slots = self._tiles.slots(rows, columns)[near]
         if self._half_life:
-            self._forget(window, near, reading.time)
+            self.saturated[window][near] &= self._forget(slots, reading.time)
         weights = self._weigh(squares[near])
-        self._reached[window] |= near
-        self._weights[window][near] += weights
-        self._values[window][near] += weights * reading.value
-        self._variances[window][near] += weights**2 * measurement.variance
+        totals, values, variances = self._tiles.arrays[:3]
+        totals[slots] += weights
+        values[slots] += weights * reading.value
+        variances[slots] += weights**2 * measurement.variance
         if reading.flags and reading.flags & Flag.SATURATED:
             self.saturated[window] |= near
             if self._half_life:
-                self._saturated_at[window][near] = self._age
+                self._tiles.arrays[-1][slots] = self._age
         return weights.size > 0
 
     def cells(self) -> Cells:
         """Return the cells that a reading has reached."""
-        indices = np.flatnonzero(self._reached)
-        indices = indices[self._weights.take(indices) > 0]  # A far weight can underflow.
-        weights = self._weights.take(indices)
-        deviations = np.sqrt(self._variances.take(indices))
-        return Cells(indices, self._values.take(indices) / weights, deviations / weights)
+        slots = np.flatnonzero(self._tiles.arrays[0] > 0)
+        weights, values, variances = (sums.take(slots) for sums in self._tiles.arrays[:3])
+        return Cells(self._tiles.indices(slots), values / weights, np.sqrt(variances) / weights)
 
     def rates(self) -> NDArray[np.float64]:
         """Return each cell's rate, in the readings' unit. NaN where no reading reaches."""
@@ -118,14 +114,15 @@ class Interpolation:
             return np.exp(squares / (-2 * self._scale**2))
         return np.maximum(squares, (self.grid.resolution / 2) ** 2) ** (-self._power / 2)
 
-    def _forget(self, window: tuple[slice, slice], near: NDArray[np.bool_], stamp: float) -> None:
+    def _forget(self, slots: NDArray[np.intp], stamp: float) -> NDArray[np.bool_]:
+        """Fade the sums in `slots`, and return where a saturation would still hold."""
         if not self._stamp - _CLOCK_RESET < stamp < self._stamp:
             self._age += max(stamp - self._stamp, 0.0) / self._half_life
             self._stamp = stamp
-        kept = np.exp2(self._visited_at[window][near] - self._age)
-        self._visited_at[window][near] = self._age
-        self._weights[window][near] *= kept
-        self._values[window][near] *= kept
-        self._variances[window][near] *= kept**2
-        lapsed = self._age - self._saturated_at[window] > _SATURATION_LASTS
-        self.saturated[window] &= ~(near & lapsed)
+        weights, values, variances, visited_at, saturated_at = self._tiles.arrays
+        kept = np.exp2(visited_at[slots] - self._age)
+        visited_at[slots] = self._age
+        weights[slots] *= kept
+        values[slots] *= kept
+        variances[slots] *= kept**2
+        return self._age - saturated_at[slots] <= _SATURATION_LASTS
