@@ -31,6 +31,9 @@
     merge: maximum           # or addition, or overwrite
     publish_period: 0.2      # s
 
+    speed_mask: false        # see docs/precautions.md
+    unsurveyed_speed: 30.0   # percent of full speed
+
     autosave_file: auto      # a file's name resumes that file; none saves nothing
     save_file: ""
     load_file: ""

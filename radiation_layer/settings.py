@@ -104,14 +104,18 @@ class LayerSettings:
 
     def overload(self) -> float:
         """Return `overload_rate` in the thresholds' unit. `none` is infinite."""
-        unit = self.thresholds().unit
-        if self.overload_rate in ("auto", "none"):
-            return _OVERLOAD[unit] if self.overload_rate == "auto" else math.inf
-        rate, given = _rate(self.overload_rate, "overload_rate")
-        if given != unit or rate == 0:
-            cause = f"{self.overload_rate!r} is not a rate above zero of the thresholds' kind"
-            raise InputError(_place("overload_rate"), cause)
-        return rate
+        return overload_level(self.overload_rate, self.thresholds().unit, "thresholds'")
+
+
+def overload_level(text: str, unit: str, whose: str) -> float:
+    """Read the parameter `overload_rate` in `unit`, which is that of the `whose` kind."""
+    if text in ("auto", "none"):
+        return _OVERLOAD[unit] if text == "auto" else math.inf
+    rate, given = _rate(text, "overload_rate")
+    if given != unit or rate == 0:
+        cause = f"{text!r} is not a rate above zero of the {whose} kind"
+        raise InputError(_place("overload_rate"), cause)
+    return rate
 
 
 def _place(name: str) -> Place:

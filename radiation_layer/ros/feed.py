@@ -3,30 +3,38 @@
 import importlib
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from radiation_core.errors import InputError
+from radiation_core.reading import Reading
 from radiation_core.ros import qos
 from radiation_core.ros.readings import reading_from_message
 from radiation_layer.detectors import Detector
-from radiation_layer.layer import Layer
 
 _OURS = "sensor_msgs/msg/PointCloud2"
 
 
+class Listener(Protocol):
+    """What takes a feed's readings, as `Layer` does."""
+
+    def add_reading(self, reading: Reading, detector: str) -> None: ...
+
+    def count_problem(self, kind: str, cause: str) -> None: ...
+
+
 class Feed:
-    """Hands a detector's readings to the layer, and calls `after` each time."""
+    """Hands a detector's readings to a listener, and calls `after` each time."""
 
     def __init__(
-        self, node: Node, detector: Detector, layer: Layer, after: Callable[[], None]
+        self, node: Node, detector: Detector, listener: Listener, after: Callable[[], None]
     ) -> None:
         self.topic: str = node.resolve_topic_name(detector.topic)
         self._node = node
         self._detector = detector
-        self._layer = layer
+        self._listener = listener
         self._after = after
         self._subscription: Any = None
         self._kind: tuple[str, ReliabilityPolicy] | None = None
@@ -91,7 +99,7 @@ class Feed:
                 message.header.frame_id = message.header.frame_id.lstrip("/")
                 reading = reading_from_message(message)
         except InputError as error:
-            self._layer.count_problem("refused", str(error))
+            self._listener.count_problem("refused", str(error))
         else:
-            self._layer.add_reading(reading, f"{self.topic} {self._detector.field}".strip())
+            self._listener.add_reading(reading, f"{self.topic} {self._detector.field}".strip())
         self._after()

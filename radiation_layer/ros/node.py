@@ -21,6 +21,7 @@ from radiation_layer.ros.estimate import estimate_to_message
 from radiation_layer.ros.health import Health
 from radiation_layer.ros.inputs import Inputs
 from radiation_layer.ros.parameters import declare_all, interpret
+from radiation_layer.ros.speed import SpeedPublisher
 from radiation_layer.storage import Storage
 
 
@@ -39,6 +40,7 @@ class LayerNode(Node):
 
         self._mask = self.create_publisher(OccupancyGrid, "radiation/mask", qos.LATCHED)
         self._estimate = self.create_publisher(PointCloud2, "radiation/estimate", qos.LATCHED)
+        self._speed = SpeedPublisher(self, self._layer)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._inputs = Inputs(self, self._layer, self._after_input)
         self._serve("~/save", lambda: self._storage.save(self._wiring.save_file))
@@ -107,7 +109,8 @@ class LayerNode(Node):
             self._publish()
 
     def _publish(self) -> None:
-        layer = self._layer
+        layer, wiring = self._layer, self._wiring
+        self._speed.publish(round(wiring.unsurveyed_speed) if wiring.speed_mask else None)
         if layer.estimate is None or layer.revision == self._published:
             return
         self._published = layer.revision

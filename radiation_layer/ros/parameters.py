@@ -4,7 +4,7 @@ import dataclasses
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.exceptions import InvalidTopicNameException
@@ -14,6 +14,8 @@ from rclpy.validate_topic_name import validate_topic_name
 from radiation_core.errors import InputError, Place, nearest, unknown
 from radiation_layer.detectors import Detector
 from radiation_layer.settings import LayerSettings, setting
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Wiring:
     autosave_file: str = setting("auto", "The survey to keep up to date, auto, or none.")
     save_file: str = setting("", "Where the service save writes the survey.")
     load_file: str = setting("", "The survey that the service load reads.")
+    speed_mask: bool = setting(False, "Publish radiation/speed_mask, for Nav2's speed filter.")
+    unsurveyed_speed: float = setting(30.0, "Its limit where no reading reaches, in percent.")
 
     def __post_init__(self) -> None:
         for name in ("readings", "odometry", "other_masks"):
@@ -35,44 +39,52 @@ class Wiring:
         for name in ("publish_period", "silence_timeout"):
             if not 0 <= (seconds := getattr(self, name)) < math.inf:
                 raise InputError(Place(f"parameter {name}"), f"{seconds} is not 0 or more")
-        _check_topics("readings", [detector.topic for detector in self.detectors()])
-        _check_topics("odometry", self.odometry)
-        _check_topics("other_masks", self.other_masks)
+        if not 1 <= self.unsurveyed_speed <= 100:
+            cause = f"{self.unsurveyed_speed} is not a percentage of full speed, from 1 to 100"
+            raise InputError(Place("parameter unsurveyed_speed"), cause)
+        check_topics("readings", [detector.topic for detector in self.detectors()])
+        check_topics("odometry", self.odometry)
+        check_topics("other_masks", self.other_masks)
 
     def detectors(self) -> list[Detector]:
         return [Detector.parse(entry) for entry in self.readings]
 
 
-_FIELDS = {f.name: f for kind in (LayerSettings, Wiring) for f in dataclasses.fields(kind)}
+def declare_fields(node: Node, *kinds: Any, read_only: bool = False) -> dict[str, Any]:
+    """Declare a parameter for every field of the dataclasses, and return their values."""
+    values = {}
+    for field in (field for kind in kinds for field in dataclasses.fields(kind)):
+        # Of any type, so that 10 serves for 10.0, and a bare number is told that it lacks its unit.
+        free = ParameterDescriptor(
+            description=field.metadata["description"], dynamic_typing=True, read_only=read_only
+        )
+        default = list(field.default) if isinstance(field.default, tuple) else field.default
+        values[field.name] = node.declare_parameter(field.name, default, free).value
+    # ROS ignores what is not declared, so a slip would leave a threshold at its default.
+    for name in node._parameter_overrides:
+        if not node.has_parameter(name) and nearest(name, values, cutoff=0.8):
+            raise unknown(None, "parameter", name, values)
+    return values
+
+
+def build(kind: type[T], values: Mapping[str, Any]) -> T:
+    """Make a dataclass from the parameters' values, whose types are those of its defaults."""
+    fields = dataclasses.fields(kind)  # type: ignore[arg-type]
+    return kind(**{f.name: _typed(f.name, type(f.default), values[f.name]) for f in fields})
 
 
 def declare_all(node: Node) -> dict[str, Any]:
-    """Declare every parameter, and return their values."""
-    values = {}
-    for name, field in _FIELDS.items():
-        # Of any type, so that 10 serves for 10.0, and a bare number is told that it lacks its unit.
-        free = ParameterDescriptor(description=field.metadata["description"], dynamic_typing=True)
-        default = list(field.default) if isinstance(field.default, tuple) else field.default
-        values[name] = node.declare_parameter(name, default, free).value
-    # ROS ignores what is not declared, so a slip would leave a threshold at its default.
-    for name in node._parameter_overrides:
-        if not node.has_parameter(name) and nearest(name, _FIELDS, cutoff=0.8):
-            raise unknown(None, "parameter", name, _FIELDS)
-    return values
+    """Declare every parameter of the layer, and return their values."""
+    return declare_fields(node, LayerSettings, Wiring)
 
 
 def interpret(values: Mapping[str, Any]) -> tuple[LayerSettings, Wiring]:
     """Check the parameters' values, each and together."""
-
-    def arguments(kind: Any) -> dict[str, Any]:
-        return {f.name: _typed(f.name, values[f.name]) for f in dataclasses.fields(kind)}
-
-    return LayerSettings(**arguments(LayerSettings)), Wiring(**arguments(Wiring))
+    return build(LayerSettings, values), build(Wiring, values)
 
 
-def _typed(name: str, value: Any) -> Any:
-    wanted = type(_FIELDS[name].default)
-    if name.endswith(("_threshold", "_rate")):
+def _typed(name: str, wanted: type, value: Any) -> Any:
+    if name.endswith(("_threshold", "_rate", "budget")):
         return str(value)
     if wanted is float and type(value) is int:
         return float(value)
@@ -84,7 +96,7 @@ def _typed(name: str, value: Any) -> Any:
     return value
 
 
-def _check_topics(name: str, topics: Sequence[str]) -> None:
+def check_topics(name: str, topics: Sequence[str]) -> None:
     for topic in topics:
         try:
             validate_topic_name(topic)
