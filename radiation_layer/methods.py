@@ -7,7 +7,7 @@ from radiation_layer.settings import LayerSettings
 
 
 def chosen_estimator(grid: Grid, settings: LayerSettings) -> Estimator:
-    """Make an empty estimator. Those that predict load scipy's solvers, so only when chosen."""
+    """Make an empty estimator. Those that predict are slow to import, so only when chosen."""
     if settings.estimator == "sources":
         from radiation_layer.prediction.sources import SourceFit
 

@@ -27,6 +27,7 @@ class KinematicSimulator:
     def __init__(self, scenario: Scenario, seed: int) -> None:
         self.track = [scenario.start]
         self.truth: list[Reading] = []
+        self.began = 0.0
         self._step = scenario.step
         self._scene = scenario.scene()
         self._detector = robots_detector(self._scene)

@@ -68,9 +68,11 @@ class Simulator(Protocol):
     Attributes:
         track: The true pose after each step. For scoring only.
         truth: The true rate at the detector in each of its windows. For scoring only.
+        began: The time at which both start, in s.
     """
 
     track: list[Pose2D]
     truth: list[Reading]
+    began: float
 
     def step(self, command: Command) -> Observation: ...

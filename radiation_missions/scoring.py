@@ -39,7 +39,7 @@ class Run:
 
     @property
     def time(self) -> float:
-        return self.truth[-1].time
+        return math.fsum(reading.duration for reading in self.truth)
 
     @property
     def length(self) -> float:
@@ -70,7 +70,7 @@ def run_mission(
         if observation.time > 2 * scenario.time_limit:
             raise RunError("the robot's detector gives no readings, so its dose is unknown")
         observation = simulator.step(command)
-    _check_truth(simulator.truth)
+    _check_truth(simulator.truth, simulator.began)
     track = np.array(simulator.track)[:, :2]
     goal = scenario.goal
     at_goal = math.dist(track[-1], goal) <= scenario.robot_radius if goal else mission.done
@@ -85,8 +85,8 @@ def clearance(scenario: Scenario, track: Floats) -> float:
     return nearest - grid.resolution / math.sqrt(2) - scenario.robot_radius
 
 
-def _check_truth(truth: list[Reading]) -> None:
-    covered = 0.0
+def _check_truth(truth: list[Reading], began: float) -> None:
+    covered = began
     for reading in truth:
         if abs(reading.time - reading.duration - covered) > _SAME_TIME:
             raise RunError(f"the true readings break off at {covered:g} s, so the dose is unknown")

@@ -62,8 +62,8 @@ class Bins:
             self._size += 1
 
     def counts(self) -> Counts:
-        places, sums = self._places[: self._size].copy(), self._sums[: self._size].copy()
-        return Counts(places[:, :3], sums[:, 0], sums[:, 1], places[:, 3] > 0)
+        places, sums = self._places[: self._size], self._sums[: self._size]
+        return Counts(places[:, :3].copy(), sums[:, 0].copy(), sums[:, 1].copy(), places[:, 3] > 0)
 
     def _exposure(self, measurement: Measurement) -> float:
         reading, detector = measurement.reading, measurement.detector

@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from scipy import ndimage
 
 from radiation_core.grid import Grid
 from radiation_core.transforms import Floats
@@ -40,8 +39,13 @@ class Lattice:
 
     def refine(self, values: Floats) -> Floats:
         """Interpolate from the coarse points to the blocks."""
-        zoom = len(self.ys) / values.shape[0], len(self.xs) / values.shape[1]
-        return ndimage.zoom(values, zoom, order=1, mode="nearest")
+        for count in (len(self.xs), len(self.ys)):
+            values = values.T
+            at = np.linspace(0, len(values) - 1, count)
+            below, share = at.astype(int), (at % 1)[:, None]
+            above = np.minimum(below + 1, len(values) - 1)
+            values = values[below] * (1 - share) + values[above] * share
+        return values
 
     def on_cells(self, values: Floats) -> Floats:
         """Give each cell of the window the value of its block."""

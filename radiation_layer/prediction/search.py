@@ -4,7 +4,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from radiation_core.transforms import Floats
-from radiation_layer.prediction.likelihood import CORE, Likelihood, Solution, depths
+from radiation_layer.prediction.fitting import CORE
+from radiation_layer.prediction.likelihood import Likelihood, Solution, depths
 
 MOST_SOURCES = 8
 _MOST_RIVALS = 4

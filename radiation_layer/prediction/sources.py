@@ -10,17 +10,20 @@ from radiation_core.grid import Grid
 from radiation_core.transforms import Floats
 from radiation_layer.prediction.bins import Counts
 from radiation_layer.prediction.lattice import Lattice
-from radiation_layer.prediction.likelihood import CORE, Likelihood, Solution, depths, field
+from radiation_layer.prediction.likelihood import Likelihood, Solution, depths
 from radiation_layer.prediction.predictor import Predictor
+from radiation_layer.prediction.sampling import add_fields
 from radiation_layer.prediction.search import search
 from radiation_layer.prediction.walls import Transmission, Walls
 from radiation_layer.settings import LayerSettings
+
+_SAMPLES = 48
 
 
 class SourceFit(Predictor):
     """An unknown number of isotropic point sources and a background, fitted to the counts.
 
-    The rate is the mean of the rival solutions, weighted by their posterior densities.
+    The rate is the posterior's mean, over samples from the rival solutions.
 
     Args:
         transmission: The shielding, if it is known. By default it is that of the map's walls,
@@ -51,30 +54,31 @@ class SourceFit(Predictor):
         transmission = self._known or self._walls
         likelihood = Likelihood(data, transmission, self._known is not None, self._height)
         self._solutions = solutions = search(likelihood, self._solutions, self._rng)
-        shares = softmax([-solution.cost for solution in solutions])[:, None, None]
+        shares = np.cumsum(softmax([-solution.cost for solution in solutions]))
+        counts = np.diff(np.rint(_SAMPLES * shares).astype(int), prepend=0)
         z = float(np.average(data.places[:, 2], weights=data.exposures))
-        rates, deviations = np.stack([_draw(s, lattice, z, transmission) for s in solutions], 1)
-        mean = (shares * rates).sum(axis=0)
-        variance = (shares * (deviations**2 + (rates - mean) ** 2)).sum(axis=0)
-        return mean, np.sqrt(variance + _unseen(likelihood, solutions[0], lattice, z) ** 2)
+        sums = np.zeros((2, len(lattice.ys), len(lattice.xs)))
+        for solution, count in zip(solutions, counts.tolist(), strict=True):
+            if count:
+                samples = likelihood.sample(solution, count, self._rng)
+                passed = _passed(solution, lattice, z, transmission)
+                add_fields(sums, samples, passed, lattice.xs, lattice.ys, z, lattice.slack)
+        mean, square = sums / _SAMPLES
+        unseen = _unseen(likelihood, solutions[0], lattice, z)
+        return mean, np.sqrt((square - mean**2).clip(0) + unseen**2)
 
 
-def _draw(
-    solution: Solution, lattice: Lattice, z: float, transmission: Transmission
-) -> tuple[Floats, Floats]:
-    """Return one solution's rates and their standard deviations. Coarseness errs upwards."""
-    parameters, coarse = solution.parameters, lattice.coarse(z)
-    points, shape = coarse.reshape(-1, 3), coarse.shape[:2]
-    depth = depths(transmission, solution.sources, points)
-    rates = np.full((len(lattice.ys), len(lattice.xs)), np.exp(parameters[0]))
-    for (x, y, height, strength), paths in zip(solution.sources, depth, strict=True):
-        dx, dy = ((np.abs(d) - lattice.slack).clip(0) for d in (lattice.xs - x, lattice.ys - y))
-        shares = ndimage.maximum_filter(np.exp(-parameters[1] * paths).reshape(shape), size=3)
-        passed = lattice.refine(shares) if shares.min() < 0.99 else 1.0
-        rates += np.exp(strength) * passed / (dx**2 + (dy**2 + (z - height) ** 2 + CORE)[:, None])
-    values, slopes = field(parameters, points, depth)
-    relative = np.sqrt(((slopes @ solution.covariance) * slopes).sum(axis=1).clip(0)) / values
-    return rates, rates * lattice.refine(ndimage.maximum_filter(relative.reshape(shape), size=3))
+def _passed(solution: Solution, lattice: Lattice, z: float, transmission: Transmission) -> Floats:
+    """Return the share of each source that gets to each block. Coarseness errs upwards."""
+    coarse = lattice.coarse(z)
+    passed = np.ones((len(solution.sources), len(lattice.ys), len(lattice.xs)))
+    if exponent := solution.parameters[1]:
+        depth = depths(transmission, solution.sources, coarse.reshape(-1, 3))
+        for number, paths in enumerate(depth.reshape(-1, *coarse.shape[:2])):
+            if paths.any():
+                least = ndimage.minimum_filter(paths, size=3)
+                passed[number] = lattice.refine(np.exp(-exponent * least))
+    return passed
 
 
 def _unseen(likelihood: Likelihood, best: Solution, lattice: Lattice, z: float) -> Floats:
@@ -82,6 +86,6 @@ def _unseen(likelihood: Likelihood, best: Solution, lattice: Lattice, z: float) 
     coarse, data = lattice.coarse(z), likelihood.data
     rates = np.maximum(likelihood.expected(best.parameters)[0], data.rates)
     shapes = 1 / (cdist(coarse.reshape(-1, 3), data.places, "sqeuclidean") + 1)
-    information = shapes**2 @ likelihood.weights(rates) ** 2
+    information = np.einsum("pb,pb,b->p", shapes, shapes, likelihood.weights(rates) ** 2)
     # Where every bin is saturated there is no information, and so no finite bound.
     return lattice.refine(np.maximum(information, 1e-60).reshape(coarse.shape[:2]) ** -0.5)

@@ -1,11 +1,13 @@
 """How much of a ray gets through the walls of a 2D map."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from radiation_core.compiled import compiled
 from radiation_core.grid import Grid
 from radiation_core.transforms import Floats
 
@@ -31,25 +33,32 @@ class Walls:
         self._strides = np.maximum(clear - 1, 1) if occupied.any() else None
 
     def __call__(self, sources: Floats, points: Floats) -> Floats:
-        shape, grid = (len(sources), len(points)), self._grid
         if self._strides is None:
-            return np.ones(shape)
+            return np.ones((len(sources), len(points)))
+        grid = self._grid
         starts, ends = ((p[:, :2] - grid.origin) / grid.resolution + 1 for p in (sources, points))
-        x, y = np.repeat(starts, shape[1], axis=0).T
-        dx, dy = (ends - starts[:, None]).reshape(-1, 2).T
-        lengths = np.maximum(np.hypot(dx, dy), 1e-9)
-        dx, dy = dx / lengths, dy / lengths
-        rows, columns = self._occupied.shape
-        # Only the stretch within the circle around the map is walked.
-        closest, radius = (columns / 2 - x) * dx + (rows / 2 - y) * dy, np.hypot(rows, columns) / 2
-        lengths = np.minimum(lengths, closest + radius)
-        done = np.maximum(closest - radius, 0.0) + 0.5
-        paths, rays = np.zeros(len(x)), np.arange(len(x))
-        while (going := done < lengths[rays]).any():
-            rays, done = rays[going], done[going]
-            column = (x[rays] + done * dx[rays]).clip(0, columns - 1).astype(np.intp)
-            row = (y[rays] + done * dy[rays]).clip(0, rows - 1).astype(np.intp)
-            cells = row * columns + column
-            paths[rays[self._occupied.take(cells)]] += grid.resolution
-            done = done + self._strides.take(cells)
-        return np.exp(-ATTENUATION * paths).reshape(shape)
+        cells = _cells_crossed(self._occupied, self._strides, starts, ends)
+        return np.exp(-ATTENUATION * grid.resolution * cells)
+
+
+@compiled
+def _cells_crossed(
+    occupied: NDArray[np.bool_], strides: NDArray[np.int32], starts: Floats, ends: Floats
+) -> Floats:
+    rows, columns = occupied.shape
+    radius = math.hypot(rows, columns) / 2
+    crossed = np.zeros((len(starts), len(ends)))
+    for source, (x, y) in enumerate(starts):
+        for point in range(len(ends)):
+            dx, dy = ends[point, 0] - x, ends[point, 1] - y
+            length = max(math.sqrt(dx * dx + dy * dy), 1e-9)
+            dx, dy = dx / length, dy / length
+            # Only the stretch within the circle around the map is walked.
+            closest = (columns / 2 - x) * dx + (rows / 2 - y) * dy
+            done, last = max(closest - radius, 0.0) + 0.5, min(length, closest + radius)
+            while done < last:
+                column = int(min(max(x + done * dx, 0.0), columns - 1))
+                row = int(min(max(y + done * dy, 0.0), rows - 1))
+                crossed[source, point] += occupied[row, column]
+                done += strides[row, column]
+    return crossed

@@ -23,6 +23,7 @@ from radiation_missions.ros.stack import PHYSICS_STEP, start_stack
 from radiation_missions.scenario import Scenario, robots_detector
 
 _SAME_TIME = 1e-6  # s
+_WARM_UP = 10.0  # s, at most
 
 
 class GazeboSimulator:
@@ -41,11 +42,13 @@ class GazeboSimulator:
     ) -> None:
         self.track = [scenario.start]
         self.truth: list[Reading] = []
+        self.began = 0.0
         self._lockstep = lockstep
         self._client = client
         self._step = scenario.step
         self._period = period
         self._readings: list[Reading] = []
+        self._heard = {"reading": 0.0, "truth": 0.0}
         self._odometry = Odometry()
         self._passed_on: Twist | None = None
         self._lidar, self._scan = scenario.lidar, LaserScan()
@@ -62,9 +65,24 @@ class GazeboSimulator:
             lambda: node.count_publishers(topic) and node.count_publishers(f"{topic}/truth"),
         )
         lockstep.wait("radiation_bridge to find the robot", self._bridge_answers)
+        self._steps = 0
+        if self._lidar:
+            self._warm_up()
+
+    def _warm_up(self) -> None:
+        """Stand still until the lidar works. Gazebo stalls as it starts to render, for so long
+        that the sensor node flags its readings. The run begins after those.
+        """
+        for _ in range(round(_WARM_UP / self._step)):
+            observation = self.step(Command())
+            if observation.scan and len(self.truth) > 1 and not self.truth[-1].flags:
+                break
+        del self.track[1:], self.truth[:]
+        self.began = self._steps * self._step
 
     def step(self, command: Command) -> Observation:
-        time, wait = len(self.track) * self._step, self._lockstep.wait
+        self._steps += 1
+        time, wait = self._steps * self._step, self._lockstep.wait
         told, message = len(self._readings), command_to_message(command)
         if message != self._passed_on:  # Gazebo's drive holds the last command.
             self._velocity.publish(message)
@@ -77,7 +95,7 @@ class GazeboSimulator:
         due = math.floor((time + _SAME_TIME) / self._period) * self._period
         wait(
             f"the reading at {due:g} s from radiation_sensors",
-            lambda: min(_newest(self._readings), _newest(self.truth)) > due - _SAME_TIME,
+            lambda: min(self._heard.values()) > due - _SAME_TIME,
         )
         self.track.append(pose_from_message(self._odometry.pose.pose))
         scan = None
@@ -105,13 +123,11 @@ class GazeboSimulator:
 
     def _on_reading(self, message: PointCloud2) -> None:
         self._readings.append(reading_from_message(message))
+        self._heard["reading"] = self._readings[-1].time
 
     def _on_truth(self, message: PointCloud2) -> None:
         self.truth.append(reading_from_message(message))
-
-
-def _newest(readings: list[Reading]) -> float:
-    return readings[-1].time if readings else 0.0
+        self._heard["truth"] = self.truth[-1].time
 
 
 @contextlib.contextmanager
