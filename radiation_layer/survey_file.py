@@ -14,7 +14,7 @@ from radiation_layer.survey import Measurement, fault_of
 
 VERSION = 1
 _MARK = "# radiation_layer survey"
-_TITLE = re.compile(rf"{_MARK} version (\d+) in frame (.+)")
+_TITLE = re.compile(rf"{_MARK} version (\d+) in frame (.+?)[,;\t]*")  # Spreadsheets pad it.
 
 
 def _columns(unit: str) -> str:
@@ -61,7 +61,7 @@ def read_survey(
     survey = [
         _measurement(line, frame, unit, Place(str(path), number))
         for number, line in enumerate(lines[2:], start=3)
-        if line
+        if line.strip(", \t")
     ]
     if rest:
         warn(f"{path}:{len(lines) + 1}: the last line is cut short, and was left out")
@@ -77,7 +77,10 @@ def _check_heading(lines: list[str], frame: str, unit: str, file: str) -> None:
     if title[2] != frame:
         raise InputError(Place(file, 1), f"it is in {title[2]!r}, and the layer is in {frame!r}")
     if lines[1] != _columns(unit):
-        cause = f"for thresholds in {UNITS[unit][0]}, the columns must be {_columns(unit)}"
+        if lines[1] in map(_columns, UNITS):
+            cause = f"for thresholds in {UNITS[unit][0]}, the columns must be {_columns(unit)}"
+        else:
+            cause = f"the header was changed. With commas and no quotes, it is {_columns(unit)}"
         raise InputError(Place(file, 2), cause)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radiation_core.errors import InputError, Place, unknown
+from radiation_core.reading import UNITS, Flag
 from radiation_core.tables import Column, Table, read_table
 from radiation_core.units import LENGTH, TIME, parse_quantity
 from radiation_layer.logs.log import Log, count_variances
@@ -33,6 +34,7 @@ _RADIATION = re.compile(
 )
 _SUMMARY = r'[" ]*(?i:(grand |sub)?totals?|sum|mean|average|min|max)\b'
 _RADIACODE = ["timestamp", "time", "latitude", "longitude", "accuracy", "doserate", "countrate"]
+_STORED = {"yaw", "ax", "ay", "az", "counts", "flags", "detector"}  # in the layer's own survey
 _DEGREES = {"", "deg", "degree", "degrees", "decimal degrees", "dd", "n", "e", "wgs84", "wgs 84"}
 
 
@@ -44,6 +46,9 @@ def read_survey_table(path: Path, column: str | None, unit: str | None) -> Log:
     plane = [table.column(name) for name in (("latitude", "longitude") if geographic else "xy")]
     heights = [table.column(name) for name in ("z", "height", "altitude") if name in names][:1]
     durations = [table.column("duration")] if "duration" in names else []
+    flags = [table.column("flags")] if names >= _STORED else []
+    if flags and column is None:
+        column = next((name for name in UNITS if name in names), None)
     rate = _rate_column(table, column)
     are_counts = bool(durations) and words(rate.header) in ("count", "counts") and unit is None
     rate_unit = RateUnit("cps", 1.0) if are_counts else _unit(table, rate, unit)
@@ -58,6 +63,7 @@ def read_survey_table(path: Path, column: str | None, unit: str | None) -> Log:
     columns = [rate, *plane, *heights, *durations]
     numbers = table.numbers(columns, gaps=True)
     table.refuse_doubtful_points(columns)
+    bits = table.numbers(flags, gaps=True)[:, 0] if flags else np.zeros(len(numbers))
     values, seconds = numbers[:, 0] * rate_unit.size, np.full(len(numbers), np.nan)
     points = np.full((len(numbers), 3), np.nan)
     points[:, : len(sizes)] = numbers[:, 1 : 1 + len(sizes)] * sizes
@@ -71,6 +77,7 @@ def read_survey_table(path: Path, column: str | None, unit: str | None) -> Log:
     for cause, faulty in (
         ("a row of totals or means", _summaries(table, len(values))),
         ("no value, or no duration" if are_counts else "no value", np.isnan(values)),
+        ("no flags, as in a line that was cut short", np.isnan(bits)),
         ("a negative value", values < 0),
         ("no position", np.isnan(points[:, :2]).any(axis=1)),
         ("no fix, with 0 for latitude and longitude", geographic & ~points[:, :2].any(axis=1)),
@@ -88,7 +95,9 @@ def read_survey_table(path: Path, column: str | None, unit: str | None) -> Log:
         if {"x", "y"} <= names:
             warnings.append("latitude and longitude were used, and x and y were not")
     variances = count_variances(values, seconds[rows] if rate_unit.name == "cps" else np.nan)
-    saturated = np.zeros(rows.size, dtype=np.bool_)
+    saturated = (bits[rows].astype(np.int64) & Flag.SATURATED) > 0
+    if flagged := np.count_nonzero(bits[rows]):
+        warnings.append(f"{flagged} of {rows.size} readings are flagged as saturated or in doubt")
     return Log(points, values, rate_unit.name, variances, saturated, frame, warnings)
 
 
@@ -98,7 +107,7 @@ def _header(table: Table) -> Place:
 
 def _summaries(table: Table, count: int) -> NDArray[np.bool_]:
     """Find the rows that a spreadsheet's user added, which start with a word such as `Total`."""
-    if not re.search(f"\n{_SUMMARY}", table.body):
+    if not re.search(rf"\n(?![-0-9]){_SUMMARY}", table.body):  # The look-ahead is for speed.
         return np.zeros(count, dtype=np.bool_)
     return np.array([bool(re.match(_SUMMARY, row[0])) for _, row in table.rows()])
 

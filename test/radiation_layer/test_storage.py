@@ -7,6 +7,7 @@ from layers import at, cost_at, make_layer
 from radiation_core.errors import InputError
 from radiation_core.transforms import from_xyz_rpy
 from radiation_layer.storage import Storage
+from radiation_layer.survey_file import read_survey
 
 SAMPLE = Path(__file__).parent / "data/survey_v1.csv"
 
@@ -147,3 +148,14 @@ def test_an_autosave_that_fails_or_is_deleted_catches_up_later(start, write):
     storage.autosave()
 
     assert len(path.read_text().splitlines()) == 2 + 2
+
+
+def test_a_survey_from_a_spreadsheet_loads_with_commas_and_is_told_why_not_with_semicolons(write):
+    title, table = SAMPLE.read_text().split("\n", 1)
+    text = f"{title}{',' * 12}\n{table}{',' * 12}\n"
+
+    survey = read_survey(write(text, "commas.csv"), "map", "cps", pytest.fail)
+
+    assert [m.reading.value for m in survey] == [20, 4]
+    with pytest.raises(InputError, match="the header was changed"):
+        read_survey(write(text.replace(",", ";"), "semicolons.csv"), "map", "cps", pytest.fail)

@@ -7,7 +7,10 @@ import pyproj
 import pytest
 
 from radiation_core.errors import InputError
+from radiation_core.reading import Flag, Reading
 from radiation_layer.logs.formats import read_log
+from radiation_layer.survey import Measurement
+from radiation_layer.survey_file import heading, rows
 
 SAMPLES = Path(__file__).parents[4] / "shared/surveys"
 
@@ -159,3 +162,17 @@ def test_a_spreadsheets_total_is_not_taken_for_a_reading(write):
     log = read_log(write("name,x,y,cps\na,1,1,5\nb,2,1,7\nTotal,3,2,12\n", "walk.csv"))
 
     assert log.values.tolist() == [5, 7] and "totals or means (first: line 4)" in log.warnings[0]
+
+
+@pytest.mark.parametrize("unit", ["cps", "usv_h"])
+def test_the_layers_stored_survey_keeps_its_saturation_and_loses_a_cut_line(unit, write):
+    flags = [Flag.NONE, Flag.SATURATED | Flag.STALE, Flag.STALE]
+    readings = [Reading(1.0, 1.0, 7.0, unit, flags=flag) for flag in flags]
+    text = heading("map", unit) + rows(Measurement(1, 2, 0, reading) for reading in readings)
+
+    log = read_log(write(text + "2.0,1.0,1.0,2.0,0.0,0.0,1.0,0.0,0.0,12", "survey.csv"))
+
+    assert (log.unit, log.values.tolist()) == (unit, [7, 7, 7])
+    assert log.saturated.tolist() == [False, True, False]
+    assert "cut short (first: line 6)" in log.warnings[0]
+    assert "2 of 3 readings are flagged" in log.warnings[1]
