@@ -32,9 +32,10 @@ class Lattice:
         self.xs = grid.centre_of(0, np.arange(columns.start, columns.stop, side))[:, 0] + self.slack
         self.ys = grid.centre_of(np.arange(rows.start, rows.stop, side), 0)[:, 1] + self.slack
 
-    def coarse(self, z: float) -> Floats:
+    def coarse(self, z: float, every: int = 1) -> Floats:
         """Return fewer points, (rows, columns, 3), for what is dear to compute at every block."""
-        x, y = (np.linspace(v[0], v[-1], min(len(v), _COARSE)) for v in (self.xs, self.ys))
+        most = _COARSE // every
+        x, y = (np.linspace(v[0], v[-1], min(len(v), most)) for v in (self.xs, self.ys))
         return np.stack(np.broadcast_arrays(x, y[:, None], z), axis=-1)
 
     def refine(self, values: Floats) -> Floats:

@@ -31,7 +31,8 @@ class Predictor(abc.ABC):
         self.grid = grid
         self._measured = interpolation(grid, settings)
         self._bins = Bins(settings.thresholds().upper)
-        self._predicted = np.full((2, *grid.shape), np.nan)  # rates, uncertainties
+        self._predicted = np.empty((2, 0, 0))  # rates and uncertainties in the window
+        self._window = slice(0, 0), slice(0, 0)
         self._stamp, self._fitted_at = 0.0, math.inf
         self._new = 0
 
@@ -46,15 +47,36 @@ class Predictor(abc.ABC):
         return self._measured.add(measurement)
 
     def cells(self) -> Cells:
-        rates, uncertainties = self._with_floor()
-        indices = np.flatnonzero(~np.isnan(rates))
-        return Cells(indices, rates.take(indices), uncertainties.take(indices))
+        self._refresh()
+        rows, columns = self._window
+        indices, measured, noise = self._measured.cells()
+        row, column = np.divmod(indices, self.grid.shape[1])
+        inside = (row >= rows.start) & (row < rows.stop)
+        inside &= (column >= columns.start) & (column < columns.stop)
+        within = row[inside] - rows.start, column[inside] - columns.start
+        rates, uncertainties = self._predicted.copy()
+        model = np.full(len(indices), np.nan)
+        model[inside] = rates[within]
+
+        margin = np.where(self.saturated.take(indices), 0, _SIGNIFICANT * np.nan_to_num(noise))
+        higher = ~(model >= measured - margin)  # also where the model has no rate
+        misfit = np.where(np.isnan(model), noise, np.hypot(np.nan_to_num(noise), measured - model))
+        rates[within] = np.where(higher, np.nan, model)[inside]
+        kept = ~np.isnan(rates)
+        numbers = np.r_[rows][:, None] * self.grid.shape[1] + np.r_[columns]
+        return Cells(
+            np.r_[numbers[kept], indices[higher]],
+            np.r_[rates[kept], measured[higher]],
+            np.r_[uncertainties[kept], misfit[higher]],
+        )
 
     def rates(self) -> Floats:
-        return self._with_floor()[0]
+        cells = self.cells()
+        return self._on_grid(cells.indices, cells.rates)
 
     def uncertainties(self) -> Floats:
-        return self._with_floor()[1]
+        cells = self.cells()
+        return self._on_grid(cells.indices, cells.uncertainties)
 
     @abc.abstractmethod
     def _predict(self, data: Counts, lattice: Lattice) -> tuple[Floats, Floats]:
@@ -72,19 +94,11 @@ class Predictor(abc.ABC):
             lattice = Lattice(self.grid, data.places)
             if lattice.xs.size and lattice.ys.size:
                 predicted = self._predict(data, lattice)
-                self._predicted.fill(np.nan)
-                for layer, values in zip(self._predicted, predicted, strict=True):
-                    layer[lattice.window] = lattice.on_cells(values)
+                self._predicted = np.stack([lattice.on_cells(values) for values in predicted])
+                self._window = lattice.window
             self._new, self._fitted_at = 0, self._stamp
 
-    def _with_floor(self) -> Floats:
-        self._refresh()
-        rates, uncertainties = both = self._predicted.copy()
-        indices, measured, noise = self._measured.cells()
-        model = rates.take(indices)
-        margin = np.where(self.saturated.take(indices), 0, _SIGNIFICANT * np.nan_to_num(noise))
-        higher = ~(model >= measured - margin)  # also where the model has no rate
-        misfit = np.hypot(np.nan_to_num(noise), measured - model)
-        rates.put(indices[higher], measured[higher])
-        uncertainties.put(indices[higher], np.where(np.isnan(model), noise, misfit)[higher])
-        return both
+    def _on_grid(self, indices: NDArray[np.intp], values: Floats) -> Floats:
+        array = np.full(self.grid.shape, np.nan)
+        array.put(indices, values)
+        return array

@@ -11,7 +11,7 @@ MOST_SOURCES = 8
 _MOST_RIVALS = 4
 _RULED_OUT = 6.0  # A rival that costs this much more than the best is dropped.
 _SAME = 0.3  # m. Solutions whose sources are all this near each other's are one.
-_CANDIDATES = 64
+_CANDIDATES = 96
 
 
 def search(
@@ -59,10 +59,10 @@ def _with_another(
     shapes -= shapes @ basis @ basis.T
     match = shapes @ excess
     strengths = match / ((shapes**2).sum(axis=1) + 1e-6 * norms + 1e-300)
-    best = int(np.argmax(match.clip(0) * strengths))
-    if strengths[best] <= 0 or match[best] * strengths[best] < 4:  # under 2 standard deviations
-        return []
-    return [np.r_[parameters, places[best], np.log(strengths[best])]]
+    gains = match.clip(0) * strengths
+    # The best of the near ones, of the middling and of the far, if over 2 standard deviations.
+    best = [band[gains[band].argmax()] for band in np.split(np.arange(_CANDIDATES), 3)]
+    return [np.r_[parameters, places[i], np.log(strengths[i])] for i in best if gains[i] > 4]
 
 
 def _mirrored(likelihood: Likelihood, solution: Solution, which: list[int]) -> Floats:

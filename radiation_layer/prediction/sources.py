@@ -1,5 +1,7 @@
 """The field of the sources that explain the readings."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
@@ -7,6 +9,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
 from radiation_core.grid import Grid
+from radiation_core.reading import Reading
 from radiation_core.transforms import Floats
 from radiation_layer.prediction.bins import Counts
 from radiation_layer.prediction.lattice import Lattice
@@ -16,8 +19,10 @@ from radiation_layer.prediction.sampling import add_fields
 from radiation_layer.prediction.search import search
 from radiation_layer.prediction.walls import Transmission, Walls
 from radiation_layer.settings import LayerSettings
+from radiation_layer.survey import Measurement
 
-_SAMPLES = 48
+_SAMPLES = 64
+_WITNESSES = 32
 
 
 class SourceFit(Predictor):
@@ -82,10 +87,26 @@ def _passed(solution: Solution, lattice: Lattice, z: float, transmission: Transm
 
 
 def _unseen(likelihood: Likelihood, best: Solution, lattice: Lattice, z: float) -> Floats:
-    """Return the rate that a bare source 1 m from each block could give within the bins' noise."""
-    coarse, data = lattice.coarse(z), likelihood.data
-    rates = np.maximum(likelihood.expected(best.parameters)[0], data.rates)
-    shapes = 1 / (cdist(coarse.reshape(-1, 3), data.places, "sqeuclidean") + 1)
-    information = np.einsum("pb,pb,b->p", shapes, shapes, likelihood.weights(rates) ** 2)
+    """Return the rate that a source 1 m from each block could give within the bins' noise.
+
+    Shielding counts at least in full here, since that hides the most.
+    """
+    coarse, data = lattice.coarse(z, every=2), likelihood.data
+    points, stride = coarse.reshape(-1, 3), math.ceil(len(data.counts) / _WITNESSES)
+    weights = likelihood.weights(np.maximum(likelihood.expected(best.parameters)[0], data.rates))
+    bare = weights / (cdist(points, data.places, "sqeuclidean") + 1)
+    # Rays are dear, so the walls' effect is found for a few bins, and taken to hold for all.
+    depth = depths(likelihood.transmission, points, data.places[::stride])
+    some = bare[:, ::stride] ** 2 + 1e-300
+    passed = np.average(np.exp(-2 * max(best.parameters[1], 1) * depth), axis=1, weights=some)
     # Where every bin is saturated there is no information, and so no finite bound.
-    return lattice.refine(np.maximum(information, 1e-60).reshape(coarse.shape[:2]) ** -0.5)
+    information = np.maximum((bare**2).sum(axis=1) * passed, 1e-60).reshape(coarse.shape[:2])
+    return np.exp(lattice.refine(-np.log(information) / 2))
+
+
+def compile_now() -> None:
+    """Run a small fit. The first on a machine compiles, which a moving robot must not wait for."""
+    fit = SourceFit(Grid((0.0, 0.0), 1.0, (2, 2)), LayerSettings())
+    fit.set_walls(np.eye(2, dtype=np.bool_))
+    fit.add(Measurement(0.5, 0.5, 0.0, Reading(0.0, 1.0, 1.0)))
+    fit.cells()

@@ -210,3 +210,22 @@ def test_a_large_map_is_predicted_only_near_the_readings():
 def test_a_bad_setting_is_refused_with_its_cause(settings, message):
     with pytest.raises(InputError, match=message):
         LayerSettings(**settings)
+
+
+def test_a_source_inside_a_ring_of_equal_readings_is_not_taken_for_background():
+    ring = [(1.2 * np.cos(angle), 1.2 * np.sin(angle)) for angle in np.linspace(0, 6.2, 40)]
+    places = ring + [(x, 0) for x in np.linspace(0.8, 1.6, 9)]
+
+    layers = [surveyed(bare((0, 0, -0.2, 90)), places, seed=seed) for seed in range(10)]
+
+    assert sum(rate_at(layer, 0, 0) > 200 for layer in layers) >= 8  # The ring reads 63 cps.
+
+
+def test_readings_vouch_less_for_what_is_behind_a_wall():
+    occupancy = FREE.copy()
+    occupancy[:, 70:75] = 100  # x from 1.95 to 2.45 m
+
+    layer = surveyed(bare(), [(0, y) for y in np.arange(-4, 4, 0.2)], occupancy)
+
+    # Half a metre passes exp(-5) at most.
+    assert uncertainty_at(layer, 4, 0) > 50 * uncertainty_at(layer, -4, 0)
