@@ -1,5 +1,7 @@
 """The estimator that the settings name."""
 
+from collections.abc import Callable
+
 from radiation_core.grid import Grid
 from radiation_layer.drawing import interpolation
 from radiation_layer.estimator import Estimator
@@ -17,3 +19,12 @@ def chosen_estimator(grid: Grid, settings: LayerSettings) -> Estimator:
 
         return LogProcess(grid, settings)
     return interpolation(grid, settings)
+
+
+def prepare(settings: LayerSettings, say: Callable[[str], object]) -> None:
+    """Do now what would otherwise hold up the first mask."""
+    if settings.estimator == "sources":
+        from radiation_layer.prediction.sources import compile_now
+
+        say("Loading the source fit. The first time, it takes some 15 s to compile.")
+        compile_now()

@@ -1,24 +1,29 @@
 """Frontier exploration: go to the edge of the known map that is cheapest to reach, till none is."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from radiation_core.grid import OCCUPIED, UNKNOWN, Grid
 from radiation_missions.crossing import LayerLink
-from radiation_missions.navigation.costmap import LETHAL, inflate, with_mask
+from radiation_missions.navigation.costmap import LETHAL, Costs, inflate, with_mask
 from radiation_missions.navigation.follower import pursue
-from radiation_missions.navigation.mapping import Mapper, frontiers
+from radiation_missions.navigation.mapping import Mapper, frontiers, pockets
 from radiation_missions.navigation.navigator import NavigatorSettings
 from radiation_missions.navigation.planner import Routes
-from radiation_missions.robot import Command, Observation
+from radiation_missions.robot import Command, Observation, Pose2D
 
 _LEAST_FRONTIER = 0.5  # m, as Explore Lite's min_frontier_size
+_LEFT_OUT = 0.04  # of the floor mapped so far: the most that is given up to save dose
+_EXPOSED = 0.5  # m at the mask's highest cost: a way with less is always worth going
 
 
 class Exploration:
     """Map with the lidar. The layer always surveys; only an `aware` robot heeds it.
 
+    An aware robot also leaves small unknown pockets alone, if the way to them is exposed.
+
     Attributes:
-        done: Whether no frontier can be reached.
+        done: Whether no frontier is left that can be reached, and is worth it.
     """
 
     def __init__(
@@ -41,7 +46,7 @@ class Exploration:
             self._visited[self.mapper.grid.window(pose.x, pose.y, settings.lookahead)] = True
         self._layer.update(observation)
         if observation.scan is not None:
-            self._routes = self._plan()
+            self._routes = self._plan(pose)
         if self._routes is None:
             return Command()
         path = self._routes.path_from(pose.x, pose.y, settings.robot_radius)
@@ -50,7 +55,7 @@ class Exploration:
             return Command()
         return pursue(pose, path, settings.speed, settings.turn_rate, settings.lookahead)
 
-    def _plan(self) -> Routes:
+    def _plan(self, pose: Pose2D) -> Routes:
         grid, occupancy, settings = self.mapper.grid, self.mapper.occupancy, self._settings
         costs = inflate(
             occupancy >= OCCUPIED,
@@ -60,7 +65,25 @@ class Exploration:
             settings.cost_scaling_factor,
         )
         costs[occupancy == UNKNOWN] = LETHAL
-        if self._aware:
-            costs = with_mask(costs, self._layer.mask())
         edges = frontiers(grid, occupancy, _LEAST_FRONTIER) & ~self._visited
-        return Routes(grid, costs, grid.centre_of(*np.nonzero(edges)), settings.neutral_cost)
+        if not self._aware:
+            return self._routes_to(edges, costs)
+        mask = self._layer.mask()
+        costs, (labels, areas) = with_mask(costs, mask), pockets(grid, occupancy)
+        spare = _LEFT_OUT * np.count_nonzero(occupancy == 0) * grid.resolution**2
+        while True:
+            routes = self._routes_to(edges, costs)
+            path = routes.path_from(pose.x, pose.y, settings.robot_radius)
+            if path is None:
+                return routes
+            steps = np.linalg.norm(np.diff(path, axis=0), axis=1)
+            exposure = steps @ mask[grid.cell_of(path[1:])].clip(0) / OCCUPIED
+            pocket = labels[grid.cell_of(path[-1])]
+            if exposure < _EXPOSED or areas[pocket] > spare:
+                return routes
+            spare -= areas[pocket]
+            edges &= labels != pocket
+
+    def _routes_to(self, edges: NDArray[np.bool_], costs: Costs) -> Routes:
+        goals = self.mapper.grid.centre_of(*np.nonzero(edges))
+        return Routes(self.mapper.grid, costs, goals, self._settings.neutral_cost)

@@ -12,6 +12,7 @@ _MOST_RIVALS = 4
 _RULED_OUT = 6.0  # A rival that costs this much more than the best is dropped.
 _SAME = 0.3  # m. Solutions whose sources are all this near each other's are one.
 _CANDIDATES = 96
+_FIRST_PATIENCE = 6  # rounds with no gain. A later search needs one, since more will follow.
 
 
 def search(
@@ -20,7 +21,8 @@ def search(
     """Improve on earlier solutions by adding, removing and moving sources. Best first."""
     starts = [solution.parameters for solution in previous] or [likelihood.empty()]
     found = [likelihood.solve(start) for start in starts]
-    for _ in range(2 * MOST_SOURCES):
+    patience = 1 if previous else _FIRST_PATIENCE
+    for _ in range(3 * MOST_SOURCES):
         best = min(found, key=lambda solution: solution.cost)
         starts = _with_another(likelihood, best.parameters, rng)
         if count := len(best.sources):
@@ -30,7 +32,8 @@ def search(
             if count > 1:
                 starts.append(_mirrored(likelihood, best, list(range(count))))
         found += map(likelihood.solve, starts)
-        if min(solution.cost for solution in found) > best.cost - _RULED_OUT:
+        patience -= min(solution.cost for solution in found) > best.cost - _RULED_OUT
+        if not patience:
             break
     return _distinct(sorted(found, key=lambda solution: solution.cost))
 

@@ -17,6 +17,7 @@ from radiation_core.ros import qos
 from radiation_core.ros.grids import grid_to_message
 from radiation_core.ros.node import spin
 from radiation_layer.layer import Layer
+from radiation_layer.methods import prepare
 from radiation_layer.ros.estimate import estimate_to_message
 from radiation_layer.ros.health import Health
 from radiation_layer.ros.inputs import Inputs
@@ -33,6 +34,7 @@ class LayerNode(Node):
         self._values = declare_all(self)
         settings, self._wiring = interpret(self._values)
         self._health = Health(self)
+        prepare(settings, self.get_logger().info)
         self._layer = Layer(settings, self._health.warn)
         self._storage = Storage(self._layer, self._health.warn)
         self._autosave_to(self._wiring.autosave_file)

@@ -10,6 +10,7 @@ from radiation_missions.robot import Pose2D, Scan
 
 _JOINED = 0.25  # m. Neighbouring hits that are this close lie on one surface.
 _DEPTH = 0.01  # m. A hit is put this far into the surface, which often lies on a cell's edge.
+_SLIVER = 0.35  # m
 _FRACTION_BITS = 8
 _VALUES = np.array([UNKNOWN, 0, OCCUPIED], dtype=np.int8)
 
@@ -60,3 +61,14 @@ def frontiers(grid: Grid, occupancy: NDArray[np.int8], least: float) -> NDArray[
     _, labels, statistics, _ = cv2.connectedComponentsWithStats(edge, connectivity=8)
     spans = np.hypot(statistics[:, cv2.CC_STAT_WIDTH], statistics[:, cv2.CC_STAT_HEIGHT])
     return (spans * grid.resolution >= least)[labels] & (edge > 0)
+
+
+def pockets(grid: Grid, occupancy: NDArray[np.int8]) -> tuple[NDArray[np.int32], Floats]:
+    """Number the unknown regions from 1, with a rim of cells around each. Also return their m².
+
+    Slivers, such as the inside of a wall, neither count nor join two regions.
+    """
+    square = np.ones((round(_SLIVER / grid.resolution) | 1,) * 2, dtype=np.uint8)
+    wide = cv2.morphologyEx((occupancy == UNKNOWN).view(np.uint8), cv2.MORPH_OPEN, square)
+    _, labels = cv2.connectedComponents(cv2.dilate(wide, np.ones((3, 3), dtype=np.uint8)))
+    return labels, np.bincount(labels.ravel(), wide.ravel()) * grid.resolution**2
