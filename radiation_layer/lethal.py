@@ -13,6 +13,7 @@ _STEP = 0.05  # m between the points of a trail
 _LONGEST_TRAIL = 2000  # points
 _JUMP = 2.0  # m. The robot was carried or found anew, and has not driven this stretch.
 _CLOCK_RESET = 1.0  # s
+_PLANNER_SLACK = 0.75  # cells. NavFn's paths run half a cell off on each axis, into closed cells.
 
 
 class Trail:
@@ -48,7 +49,7 @@ def lethal_cells(
     Nav2 does not inflate a filter's cells, so `hot` is grown here. A robot inside gets the way by
     which it came, as that is known to be drivable. With no such way, its whole zone is opened.
     """
-    zone = _grown(hot, robot_radius / grid.resolution)
+    zone = _grown(hot, robot_radius / grid.resolution + _PLANNER_SLACK)
     opened = np.zeros_like(zone)
     for trail in trails:
         points = np.array(trail.points).reshape(-1, 2)

@@ -102,7 +102,7 @@ def test_a_robot_on_any_cell_that_is_not_lethal_keeps_its_whole_footprint_off_ho
     hot = GRID.centres()[layer.estimate.rates() >= 50]
     apart = np.abs(GRID.centres()[:, :, None] - hot) - GRID.resolution
     gaps = np.linalg.norm(apart.clip(0), axis=-1).min(axis=-1)  # between the squares' edges
-    np.testing.assert_array_equal(layer.mask() == 100, gaps < radius)
+    np.testing.assert_array_equal(layer.mask() == 100, gaps < radius + 0.75 * GRID.resolution)
 
 
 def test_a_rate_just_under_the_upper_threshold_is_not_lethal():
