@@ -1,59 +1,12 @@
-"""`ros2 launch` is not needed: the files are read here, and what they name is run directly."""
-
 import contextlib
 import math
-import re
-import shlex
-import sys
-from importlib.metadata import entry_points
-from xml.etree import ElementTree
 
 import pytest
 import yaml
 
+from launch_files import SHARE, processes
 from radiation_core.processes import Child
-from radiation_core.resources import share_path
 from radiation_missions.wiring import missing_for_gazebo
-
-SHARE = share_path("launch").parent
-EXECUTABLES = {point.name: point.module for point in entry_points(group="console_scripts")}
-
-
-def processes(path, env, **given):
-    """Yield the name and command of what a launch file starts, and apply its settings to `env`."""
-    root = ElementTree.parse(path).getroot()
-    values = {}
-
-    def expand(text):
-        text = text.replace("$(find-pkg-share gazebo_radiation)", str(SHARE))
-        return re.sub(r"\$\(var (\w+)\)", lambda match: values[match[1]], text)
-
-    assert given.keys() <= {argument.get("name") for argument in root.findall("arg")}
-    for item in root:
-        name = item.get("name")
-        if item.tag in ("arg", "let"):
-            values[name] = given.get(name, expand(item.get("default", item.get("value"))))
-        elif expand(item.get("if", "true")) == "false":
-            continue
-        elif item.tag == "set_env":
-            env[name] = expand(item.get("value"))
-        elif item.tag == "include":
-            passed = {argument.get("name"): expand(argument.get("value")) for argument in item}
-            yield from processes(expand(item.get("file")), env, **passed)
-        elif item.tag == "executable":
-            yield name, shlex.split(expand(item.get("cmd")))
-        else:
-            command = [sys.executable, "-m", EXECUTABLES[item.get("exec")], "--ros-args"]
-            for part in item:
-                if part.tag == "remap":
-                    command += ["-r", f"{part.get('from')}:={expand(part.get('to'))}"]
-                elif part.get("from"):
-                    command += ["--params-file", expand(part.get("from"))]
-                else:
-                    value = expand(part.get("value"))
-                    value = repr(value) if part.get("type") == "str" else value
-                    command += ["-p", f"{part.get('name')}:={value}"]
-            yield item.get("exec"), command
 
 
 @pytest.mark.skipif(bool(missing_for_gazebo()), reason=str(missing_for_gazebo()))
