@@ -70,7 +70,7 @@ class Exploration:
             return self._routes_to(edges, costs)
         mask = self._layer.mask()
         costs, (labels, areas) = with_mask(costs, mask), pockets(grid, occupancy)
-        spare = _LEFT_OUT * np.count_nonzero(occupancy == 0) * grid.resolution**2
+        spare = _LEFT_OUT * int((occupancy == 0).sum()) * grid.resolution**2
         while True:
             routes = self._routes_to(edges, costs)
             path = routes.path_from(pose.x, pose.y, settings.robot_radius)
@@ -81,7 +81,7 @@ class Exploration:
             pocket = labels[grid.cell_of(path[-1])]
             if exposure < _EXPOSED or areas[pocket] > spare:
                 return routes
-            spare -= areas[pocket]
+            spare -= float(areas[pocket])
             edges &= labels != pocket
 
     def _routes_to(self, edges: NDArray[np.bool_], costs: Costs) -> Routes:

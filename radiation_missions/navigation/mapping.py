@@ -71,4 +71,4 @@ def pockets(grid: Grid, occupancy: NDArray[np.int8]) -> tuple[NDArray[np.int32],
     square = np.ones((round(_SLIVER / grid.resolution) | 1,) * 2, dtype=np.uint8)
     wide = cv2.morphologyEx((occupancy == UNKNOWN).view(np.uint8), cv2.MORPH_OPEN, square)
     _, labels = cv2.connectedComponents(cv2.dilate(wide, np.ones((3, 3), dtype=np.uint8)))
-    return labels, np.bincount(labels.ravel(), wide.ravel()) * grid.resolution**2
+    return labels, np.bincount(labels.ravel(), wide.ravel()).astype(float) * grid.resolution**2
