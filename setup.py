@@ -5,7 +5,13 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 NAME = "gazebo_radiation"
-PACKAGES = ["gazebo_radiation", "radiation_core", "radiation_layer", "radiation_missions"]
+PACKAGES = [
+    "gazebo_radiation",
+    "radiation_core",
+    "radiation_layer",
+    "radiation_missions",
+    "world_builder",
+]
 EXTRAS = {"bags": ["rosbags>=0.10"], "dask": ["distributed"], "geotiff": ["rasterio>=1.3"]}
 
 
@@ -71,6 +77,7 @@ setup(
             "probe = gazebo_radiation.commands.probe:command",
             "survey = radiation_layer.commands.survey:command",
             "trial = radiation_missions.commands.trial:command",
+            "world = world_builder.commands.world:command",
         ],
     },
     zip_safe=False,

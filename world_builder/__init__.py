@@ -1,0 +1,18 @@
+"""Gazebo worlds with materials and sources. A builder makes a `Site`, and one writer stores it."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from world_builder.site import Site
+    from world_builder.site_file import read_site
+    from world_builder.writer import write_world
+
+__all__ = ["Site", "read_site", "write_world"]
+_MODULES = {"Site": "site", "read_site": "site_file", "write_world": "writer"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -1,0 +1,1 @@
+"""`gzrad world` and its subcommands."""

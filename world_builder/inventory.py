@@ -1,0 +1,34 @@
+"""inventory.csv: a row for each container."""
+
+import csv
+import io
+
+from world_builder.site import Site, Source
+
+_COLUMNS = ("id", "kind", "x", "y", "z", "roll", "pitch", "yaw", "contents", "sources")
+
+
+def inventory_csv(site: Site) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(_COLUMNS)
+    for item in site.items:
+        if item.id is not None:
+            pose = [f"{round(number, 6) + 0.0:.12g}" for number in item.pose]
+            texts = item.id, item.kind, item.contents, "; ".join(map(_describe, item.sources))
+            cells = list(map(as_text, texts))
+            writer.writerow([*cells[:2], *pose, *cells[2:]])
+    return text.getvalue()
+
+
+def as_text(cell: str) -> str:
+    """Put an apostrophe before what a spreadsheet would run, and before another apostrophe."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@", "'")) else cell
+
+
+def _describe(source: Source) -> str:
+    forms = {"activity": "{}", "rate_at_1m": "{} at 1 m", "nuclide": "of {}", "energy": "of {}"}
+    given = source.settings
+    return " ".join(
+        f.format(given[k]) for k, f in (forms | {"date": "on {}"}).items() if k in given
+    )

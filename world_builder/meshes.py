@@ -1,0 +1,59 @@
+"""The mesh files that builders write, and reading them back with their vertices in order."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from radiation_core.transforms import Floats
+
+
+class Triangles(NamedTuple):
+    """Vertices (n, 3) in m, and faces (m, 3) that run anticlockwise as seen from outside.
+
+    Attributes:
+        uvs: For each vertex (n, 2), its place in a texture, from the lower left corner.
+    """
+
+    vertices: Floats
+    faces: NDArray[np.intp]
+    uvs: Floats | None = None
+
+
+def to_obj(mesh: Triangles, smooth: bool = False) -> bytes:
+    """Write an OBJ file. It has normals, without which Gazebo's physics refuses a mesh."""
+    vertices, faces, uvs = mesh
+    a, b, c = vertices[faces].swapaxes(0, 1)
+    normals = np.cross(b - a, c - a)
+    if smooth:
+        of_faces, normals, which = normals, np.zeros(vertices.shape), faces
+        np.add.at(normals, faces, of_faces[:, None])
+    normals = normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-300)
+    if not smooth:
+        steps = np.rint(normals * 10_000).astype(np.int64) @ [2**32, 2**16, 1]
+        _, first, shared = np.unique(steps, return_index=True, return_inverse=True)
+        normals, which = normals[first], np.repeat(shared[:, None], 3, axis=1)
+    columns, corner = (
+        ([faces, which], " %d//%d") if uvs is None else ([faces, faces, which], " %d/%d/%d")
+    )
+    parts = [
+        _lines("v %.10g %.10g %.10g", vertices),
+        "" if uvs is None else _lines("vt %.6g %.6g", uvs),
+        _lines("vn %.4f %.4f %.4f", normals),
+        _lines("f" + corner * 3, np.stack(columns, axis=-1) + 1),
+    ]
+    return "".join(["o mesh\n", *parts]).encode()
+
+
+def from_obj(content: bytes) -> Triangles:
+    """Read a file that `to_obj` wrote."""
+    rows: dict[bytes, list[list[bytes]]] = {b"v": [], b"vt": [], b"f": []}
+    for key, *words in map(bytes.split, content.splitlines()):
+        if key in rows:
+            rows[key].append([word.partition(b"/")[0] for word in words])
+    uvs = np.array(rows[b"vt"], dtype=np.float64) if rows[b"vt"] else None
+    return Triangles(np.array(rows[b"v"], np.float64), np.array(rows[b"f"], np.intp) - 1, uvs)
+
+
+def _lines(form: str, rows: np.ndarray) -> str:
+    return (f"{form}\n" * len(rows)) % tuple(rows.ravel().tolist())
