@@ -1,6 +1,6 @@
 """The tables of docs/trials.md. Interrupted, it goes on where it was.
 
-./run exec python benchmarks/trials.py open rooms explore gazebo -o /tmp/trials
+./run exec python benchmarks/trials.py open known rooms explore gazebo -o /tmp/trials
 """
 
 import argparse
@@ -26,7 +26,11 @@ MOUNTS = ("offset", "centred")
 GROUPS = {
     "open": [
         *(open_ground(50, 50, detector, "unknown") for detector in MOUNTS),
-        *(open_ground(10, *c) for c in itertools.product((50, 100), MOUNTS, ("unknown", "known"))),
+        *(open_ground(10, *case, "unknown") for case in itertools.product((50, 100), MOUNTS)),
+    ],
+    "known": [
+        [*open_ground(10, *case, "known"), "--methods", "unaware,paper"]
+        for case in itertools.product((50, 100), MOUNTS)
     ],
     "rooms": [
         ROOMS,

@@ -7,7 +7,7 @@
     silence_timeout: 5.0     # s
     overload_rate: auto      # about half the highest rate that the detector can show
 
-    estimator: interpolation # or sources, or gaussian_process: see docs/prediction.md
+    estimator: sources       # or interpolation, or gaussian_process: see docs/prediction.md
     source_height: auto      # for sources; or their z, such as 0.1 m
 
     weighting: gaussian      # or inverse_distance
@@ -15,7 +15,7 @@
     footprint: "[]"          # a polygon around the detector, in place of the radius
     scale: 0.15              # m; for gaussian
     power: 2.0               # for inverse_distance
-    half_life: 0.0           # s; 0 forgets nothing
+    half_life: 0.0           # s; 0 forgets nothing. For interpolation
 
     lower_threshold: 10 cps  # no cost up to here
     upper_threshold: 50 cps  # the highest cost from here on

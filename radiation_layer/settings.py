@@ -29,7 +29,7 @@ def setting(default: Any, description: str) -> Any:
 
 @dataclass(frozen=True)
 class LayerSettings:
-    """How readings become costs. The defaults are those of West et al. (2022), figure 2."""
+    """How readings become costs. The default numbers are those of West et al. (2022), figure 2."""
 
     lower_threshold: str = setting("10 cps", "The rate, with its unit, up to which cost is zero.")
     upper_threshold: str = setting("50 cps", "The rate, with its unit, of the highest cost.")
@@ -48,7 +48,7 @@ class LayerSettings:
     lethal: bool = setting(False, "Close the cells that reach the upper threshold.")
     robot_radius: float = setting(0.3, "By how much lethal zones are grown, in m.")
     robot_frames: Sequence[str] = setting(("base_link",), "The robots that need a way out.")
-    estimator: str = setting("interpolation", "interpolation, sources or gaussian_process.")
+    estimator: str = setting("sources", "sources, interpolation or gaussian_process.")
     source_height: str = setting("auto", "The z of all sources, with its unit, or auto to fit it.")
 
     def __post_init__(self) -> None:
@@ -74,7 +74,7 @@ class LayerSettings:
         if self.lethal and not (self.robot_frames and all(self.robot_frames)):
             raise InputError(_place("robot_frames"), "name the robot's frame, or turn lethal off")
         if self.half_life and self.estimator != "interpolation":
-            cause = f"the estimator {self.estimator!r} forgets nothing. Set half_life to 0."
+            cause = f"the estimator {self.estimator!r} forgets nothing. Choose interpolation."
             raise InputError(_place("half_life"), cause)
         self.overload()
         self.height()

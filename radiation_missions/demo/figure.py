@@ -37,7 +37,7 @@ def draw(comparison: Comparison) -> Figure:
     true_axes.plot(x, y, "*", color="white", markeredgecolor="black", markersize=9, label="source")
     true_axes.legend(loc="upper left")
     draw_field(estimate_axes, grid, comparison.estimate, scale)
-    estimate_axes.set_title("The aware robot's estimate (grey: not visited)")
+    estimate_axes.set_title("The aware robot's estimate, from its readings")
     _draw_room(estimate_axes, comparison, ["aware"])
     maps.colorbar(
         image,

@@ -39,14 +39,14 @@ def write_report(comparison: Comparison, page: Path, picture: Path) -> None:
     png = to_png(draw(comparison))
     caption = (
         "Both robots have the floor plan, in dark grey. Neither is told where the sources are."
-        " The aware one learns the field from its noisy readings as it drives."
+        " The aware one fits sources to its noisy readings as it drives."
         " Dose is the ambient dose equivalent H*(10) at the detector, scatter in shields included."
         " It is summed from the true rate, which neither robot sees."
     )
     settings = [
         ["Seed", str(comparison.seed)],
         ["Thresholds", f"{LAYER.lower_threshold} and {LAYER.upper_threshold}"],
-        ["Interpolation radius and scale", f"{LAYER.radius:g} m and {LAYER.scale:g} m"],
+        ["Estimator", LAYER.estimator],
         ["Neutral cost", f"{NAVIGATOR.neutral_cost:g}"],
         ["Speed", f"{NAVIGATOR.speed:g} m/s"],
     ]

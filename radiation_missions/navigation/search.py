@@ -36,7 +36,8 @@ def search(charges: Floats, goals: NDArray[np.intp], start: int, least: float) -
     start_row, start_column = divmod(start, columns)
     rs, cs = _MOVES[:, 0], _MOVES[:, 1]
     steps, lengths = rs * columns + cs, np.hypot(rs, cs)
-    sides = rs // 2 * columns + cs // 2  # A move along an axis has its two ends for sides.
+    # A move passes between two cells. Along an axis, those are its own ends.
+    sides = np.where(np.abs(rs) == np.abs(cs), cs, rs // 2 * columns + cs // 2)
     totals, following = np.full(flat.size, np.inf), np.full(flat.size, GOAL)
     settled = np.full(flat.size, UNSETTLED)
     queue = [(0.0, goal) for goal in goals]

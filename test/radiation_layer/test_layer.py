@@ -264,6 +264,7 @@ def test_one_stamp_far_in_the_future_does_not_block_its_detector():
 def test_changes_of_map_and_settings_leave_what_the_last_of_each_would_have_drawn(seed):
     rng = np.random.default_rng(seed)
     final = {"radius": 0.8, "weighting": "inverse_distance", "upper_threshold": "90 cps"}
+    final["estimator"] = "interpolation"
     changed, fresh = make_layer(None)[0], make_layer(**final)[0]
 
     for x, y, value in rng.uniform((-3, -3, 0), (3, 3, 100), (20, 3)):

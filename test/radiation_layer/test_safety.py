@@ -55,7 +55,7 @@ def test_paralysis_is_warned_of_and_without_the_watch_the_source_looks_clean():
     *_, layer = crossing(3e5, 200e-6, 19, 0.4, 0)
     assert layer.problems["in doubt"] > 0
 
-    layer.configure(LayerSettings(overload_rate="none"))
+    layer.configure(LayerSettings(estimator="interpolation", overload_rate="none"))
 
     assert cost_at(layer, 0, 0) == -1
 

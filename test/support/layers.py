@@ -14,7 +14,7 @@ FREE = np.zeros(GRID.shape, dtype=np.int8)
 
 def make_layer(occupancy=FREE, **settings):
     warnings = []
-    layer = Layer(LayerSettings(**settings), warnings.append)
+    layer = Layer(LayerSettings(**{"estimator": "interpolation", **settings}), warnings.append)
     if occupancy is not None:
         layer.set_map(GRID, occupancy)
     return layer, warnings

@@ -21,6 +21,7 @@ from radiation_core.ros.readings import reading_to_message
 from radiation_missions.ros.lockstep import join_ros
 
 COMMAND = [sys.executable, "-m", "radiation_layer.ros.node", "--ros-args"]
+COMMAND += ["-p", "estimator:=interpolation"]
 GRID = Grid((-1.0, -2.0), 0.05, (80, 100))
 
 

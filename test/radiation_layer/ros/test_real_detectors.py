@@ -28,6 +28,7 @@ from radiation_layer.detectors import Detector
 from radiation_missions.ros.lockstep import join_ros
 
 COMMAND = [sys.executable, "-m", "radiation_layer.ros.node", "--ros-args"]
+COMMAND += ["-p", "estimator:=interpolation"]
 SAMPLE = Path(__file__).parents[1] / "data/survey_v1.csv"
 
 
