@@ -51,6 +51,15 @@ def test_driving_over_a_source_that_paralyses_the_detector_never_lowers_the_cost
     assert cost_at(layer, 0, 0) == 99
 
 
+@pytest.mark.parametrize("flagged", [True, False])
+@pytest.mark.parametrize("case", [(3e4, 19.7e-6, 4, 0.3), (3e4, 200e-6, 8, 0.4)])
+def test_nor_does_the_source_fit_lower_it(case, flagged):
+    hot = case[0] / (HALL.centres() ** 2).sum(axis=-1) > 1 / case[1]
+
+    for layer in crossing(*case, 0, flagged, estimator="sources"):
+        assert (layer.mask()[hot & ~np.isnan(layer.estimate.rates())] == 99).all()
+
+
 def test_paralysis_is_warned_of_and_without_the_watch_the_source_looks_clean():
     *_, layer = crossing(3e5, 200e-6, 19, 0.4, 0)
     assert layer.problems["in doubt"] > 0
