@@ -4,12 +4,18 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from world_builder.plan.build import build_site
     from world_builder.site import Site
     from world_builder.site_file import read_site
     from world_builder.writer import write_world
 
-__all__ = ["Site", "read_site", "write_world"]
-_MODULES = {"Site": "site", "read_site": "site_file", "write_world": "writer"}
+__all__ = ["Site", "build_site", "read_site", "write_world"]
+_MODULES = {
+    "Site": "site",
+    "build_site": "plan.build",
+    "read_site": "site_file",
+    "write_world": "writer",
+}
 
 
 def __getattr__(name: str) -> Any:

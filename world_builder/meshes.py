@@ -37,7 +37,7 @@ def to_obj(mesh: Triangles, smooth: bool = False) -> bytes:
         ([faces, which], " %d//%d") if uvs is None else ([faces, faces, which], " %d/%d/%d")
     )
     parts = [
-        _lines("v %.10g %.10g %.10g", vertices),
+        _lines("v %.12g %.12g %.12g", vertices),
         "" if uvs is None else _lines("vt %.6g %.6g", uvs),
         _lines("vn %.4f %.4f %.4f", normals),
         _lines("f" + corner * 3, np.stack(columns, axis=-1) + 1),

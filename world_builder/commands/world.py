@@ -6,7 +6,7 @@ import click
 
 from radiation_core.errors import unknown
 
-SUBCOMMANDS: tuple[str, ...] = ()
+SUBCOMMANDS = ("build",)
 
 
 class _Subcommands(click.Group):

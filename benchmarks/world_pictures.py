@@ -1,0 +1,45 @@
+"""Render the manual's pictures of the worlds, with Gazebo's camera and no screen."""
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from gazebo_radiation.gazebo.camera import Shot, photograph
+from radiation_core.processes import isolated_environment
+from world_builder import build_site, write_world
+
+ROOT = Path(__file__).parents[1]
+SIZE = (1120, 720)  # twice what is kept, to smooth the edges
+SHOTS = {
+    "arena": [
+        Shot((-6.3, -2.2, 7.6), (-0.3, -0.1, 0.3), SIZE),
+        Shot((-1.9, -0.9, 0.9), (0.3, 0.5, 0.4), SIZE, 1.2),
+    ],
+    "drum_store": [
+        Shot((-15, -21, 31), (-1.5, -0.5, 0), SIZE),
+        Shot((-3.6, -0.95, 1.1), (-1.4, 1.3, 1.2), SIZE, 1.2),
+    ],
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=list(SHOTS), help=" or ".join(SHOTS))
+    names = parser.parse_args().names
+    isolated = isolated_environment()
+    os.environ.clear()
+    os.environ.update(isolated)
+    for name in names:
+        recipe = ROOT / f"worlds/recipes/{name}.yaml"
+        with tempfile.TemporaryDirectory() as folder:
+            world = write_world(build_site(recipe.with_suffix(".png"), recipe).site, folder).world
+            picture = Image.fromarray(np.hstack(photograph(world, SHOTS[name])))
+        picture.reduce(2).save(ROOT / f"docs/images/world_{name}.jpg", quality=85)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,108 @@
+"""The worlds that are built from recipes, offline and in a real Gazebo."""
+
+import io
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+from scipy import ndimage
+
+from built_worlds import assert_valid_sdf, live_readings, served_map
+from gazebo_radiation import load_scene
+from gazebo_radiation.gazebo.camera import Shot, photograph
+from gazebo_radiation.gazebo.modules import message
+from gazebo_radiation.gazebo.streams import MOVING_POSES, Streams
+from gazebo_radiation.scene.checks import all_warnings
+from plans import blank, build, recipe
+from radiation_core.resources import share_path
+from radiation_core.transforms import from_xyz_rpy
+from world_builder import build_site, write_world
+
+BLOCK = """<sdf version="1.9"><model name="block"><link name="body"><collision name="shape">
+<geometry><box><size>0.2 0.2 0.2</size></box></geometry></collision></link></model></sdf>"""
+
+
+def shipped(name, folder):
+    path = share_path(f"worlds/recipes/{name}.yaml")
+    site, _, warnings = build_site(path.with_suffix(".png"), path)
+    assert warnings == []
+    return site, write_world(site, folder).world
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "drums", "ways"), [("arena", (5, 5), 4, 2), ("drum_store", (36, 12), 532, 3)]
+)
+def test_a_world_is_valid_and_offers_the_rover_a_choice_of_ways(name, size, drums, ways, tmp_path):
+    site, world = shipped(name, tmp_path)
+
+    values, x, y = served_map(tmp_path)
+
+    assert_valid_sdf(world)
+    assert all_warnings(load_scene(world)) == []
+    assert len({item.id for item in site.items if item.kind == "drum"}) == drums
+    assert (np.ptp(x[values == 0]) + 0.05, np.ptp(y[values == 0]) + 0.05) == pytest.approx(size)
+    rooms = ndimage.label(ndimage.distance_transform_edt(values == 0) * 0.05 > 0.3)[0]
+    start, goal = (rooms[site.map.grid.cell_of(place[:2])] for place in (site.start, site.goal))
+    assert start == goal != 0
+    assert ndimage.label(rooms[:, site.map.grid.cell_of((0.3, 0))[1]] == start)[1] >= ways
+
+
+def test_the_drum_store_reads_the_same_live_and_offline(live, tmp_path):
+    _, world = shipped("drum_store", tmp_path / "store")
+    points = [(0, 0, 0.3), (-9, 0.2, 1.0), (0.1, 3.5, 0.3), (10, -3.5, 2.0)]
+
+    live.start_gazebo(world)
+
+    assert live_readings(live, points) == pytest.approx(load_scene(world).field(points), rel=1e-4)
+    assert "[error]" not in live.server.output().lower()
+
+
+def test_blocks_rest_on_the_floor_a_curved_wall_and_a_stack(live, tmp_path):
+    pixels = blank(80, 80)
+    cv2.circle(pixels, (40, 40), 30, (0, 0, 0), 5)
+    pixels[39:41, 39:41] = (0, 0, 255)
+    text = recipe(
+        "walls: {drawn: black, model: wall, height: 2, material: concrete}",
+        "drums: {drawn: blue, model: drum, filling: water, pallet: [1, 1], stack: 3}",
+    )
+    live.start_gazebo(write_world(build(tmp_path, pixels, text).site, tmp_path / "out").world)
+    tops = {"floor": (1.5, 0, 0), "wall": (2.15, 2.1, 2), "stack": (0, 0, 3 * (0.144 + 0.88))}
+    for name, (x, y, z) in tops.items():
+        live.client.spawn(BLOCK, name, from_xyz_rpy(x, y, z + 0.15))
+    live.until(lambda: set(tops) <= set(live.client.models()), "the blocks")
+    streams, poses = Streams(live.client.world), message("pose_v.Pose_V")()
+
+    def has_run_a_second():
+        while event := streams.next(0):
+            if event.topic == MOVING_POSES:
+                poses.ParseFromString(event.data)
+        return poses.header.stamp.sec >= 1
+
+    live.client.play()
+    live.until(has_run_a_second)
+    streams.close()
+
+    moving = {p.name: (p.position.x, p.position.y, p.position.z - 0.1) for p in poses.pose}
+    assert set(moving) == {*tops, "body"}
+    assert np.array([moving[name] for name in tops]) == pytest.approx(
+        np.array(list(tops.values())), abs=0.01
+    )
+
+
+def test_gazebos_camera_sees_a_drums_own_id_the_right_way_round(env, tmp_path):
+    pixels = blank()
+    pixels[19:21, 29:31] = (0, 0, 255)
+    site = build(
+        tmp_path, pixels, recipe("d: {drawn: blue, model: drum, filling: air, stack: 2}")
+    ).site
+    world = write_world(site, tmp_path / "out").world
+    # From afar, the label's 0.28 m of arc fill a view of 0.27 m.
+    shots = [Shot((x, 0, z), (0, 0, z), (160, 60), 0.054) for x, z in ((5.26, 0.44), (-5.26, 1.32))]
+
+    pictures = photograph(world, shots)
+
+    labels = [Image.open(io.BytesIO(site.files[item.solids[1].texture])) for item in site.items[1:]]
+    printed = [np.asarray(label.convert("L").resize((160, 60))).ravel() for label in labels]
+    likeness = np.corrcoef([picture.mean(axis=2).ravel() for picture in pictures], printed)[:2, 2:]
+    assert likeness.argmax(axis=1).tolist() == [0, 1] and likeness.diagonal().min() > 0.7

@@ -1,0 +1,1 @@
+"""From a drawing or a Nav2 map, and a YAML recipe, to a site."""

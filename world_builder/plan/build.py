@@ -1,0 +1,211 @@
+"""From a plan and its recipe to a site."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from radiation_core.errors import InputError, Place
+from radiation_core.units import parse_date
+from radiation_core.yaml_files import read_yaml
+from world_builder.checks import Checker
+from world_builder.entries import Rgb, Section, read_colour
+from world_builder.occupancy import to_png
+from world_builder.plan.colours import MAX_COLOURS, label_pixels
+from world_builder.plan.edges import Labels, Mask, hex_colour
+from world_builder.plan.layout import MAX_ITEMS, Layout
+from world_builder.plan.legend import LegendReader, Stack, Wall
+from world_builder.plan.marks import Mark, find_marks, in_reading_order
+from world_builder.plan.nav2_maps import read_nav2_map
+from world_builder.plan.pictures import read_picture
+from world_builder.plan.sheet import Sheet
+from world_builder.plan.sources import SOURCE_KEYS
+from world_builder.plan.wall_items import wall_items, wall_name
+from world_builder.poses import at
+from world_builder.site import (
+    GeographicOrigin,
+    Item,
+    MapLayout,
+    Plane,
+    Settings,
+    Site,
+    Solid,
+)
+
+_PLACING = ("scale", "centre", "rotation")
+_WORLD = ("name", "date", "origin", "start", "goal", "floor", "separate")
+_KEYS = ("version", *_PLACING, *_WORLD, "empty", "legend", "sources", "source_plan")
+_DRAWN_SOURCE_KEYS = ("drawn", "level", "height", *(k for k in SOURCE_KEYS if k != "name"))
+_WHITE, _BLACK = (255, 255, 255), (0, 0, 0)
+_FLOOR_GREY = (0.45, 0.47, 0.5, 1.0)
+_CONCRETE: Settings = {"name": "concrete"}
+_MAP_BASE = "textures/map_base.png"
+
+
+class Built(NamedTuple):
+    """A site, the files that it was made from, and what is probably not meant."""
+
+    site: Site
+    inputs: list[Path]
+    warnings: list[str]
+
+
+def build_site(plan: Path | str, recipe: Path | str, seed: int = 0) -> Built:
+    """Read a drawing, or a Nav2 map's YAML file, by the rules of a recipe.
+
+    Raises:
+        InputError: A file is wrong. The message names it, the line or pixel, and the cause.
+    """
+    plan, recipe = Path(plan), Path(recipe)
+    given = Section(read_yaml(recipe), "the recipe", _KEYS)
+    if given.text("version") != "1":
+        raise given.error("version", "must be 1: no other is known to this gazebo_radiation")
+    if date := given.text("date", ""):
+        parse_date(date, given["date"].place)
+    files: dict[str, bytes] = {}
+    with Checker(files, date or None) as checker:
+        builder = _Builder(given, recipe, files, checker)
+        site = builder.build(plan, seed)
+    importer = builder.reader.importer
+    warnings = list(dict.fromkeys([*importer.warnings, *checker.warnings]))
+    return Built(site, [plan, recipe, *builder.inputs, *importer.inputs], warnings)
+
+
+class _Builder:
+    def __init__(
+        self, given: Section, path: Path, files: dict[str, bytes], checker: Checker
+    ) -> None:
+        self.reader = LegendReader(path.parent, files, checker)
+        self.inputs: list[Path] = []
+        self._given, self._path, self._files, self._checker = given, path, files, checker
+        self._warnings = checker.warnings
+
+    def build(self, plan: Path, seed: int) -> Site:
+        given = self._given
+        legend = Section(given["legend"], "the legend", None).entries
+        entries = [each for name in legend for each in self.reader.read(name, legend[name])]
+        colours = _palette(given, [(entry.drawn, entry.place) for entry in entries])
+        by_label = {colours.index(entry.drawn): entry for entry in entries}
+        sheet, labels, unknown = self._read_plan(plan, colours)
+        drawn_walls = {label: e for label, e in by_label.items() if isinstance(e, Wall)}
+        stacks = {label: e for label, e in by_label.items() if isinstance(e, Stack)}
+        marks = self._marks(plan, labels, stacks, sheet)
+        walls, taken = wall_items(labels, drawn_walls, sheet, self._files, Place(str(plan)))
+        layout = Layout(sheet, self._files, self._checker)
+        for name in legend:
+            own = [mark for mark in marks if stacks[mark.label].name == name]
+            layout.add_stacks(in_reading_order(own), stacks, seed)
+            if not own and all(item.name != wall_name(name) for item in walls):
+                self._warnings.append(f"{legend[name].place}: nothing is drawn as {name!r}")
+        for entry in given.list("sources"):
+            layout.add_listed_source(Section(entry, "a source", ("in", *SOURCE_KEYS)))
+        if "source_plan" in given:
+            self._draw_sources(layout, sheet)
+        grid, shades = sheet.as_map(taken, unknown)
+        self._files[_MAP_BASE] = to_png(shades)
+        return Site(
+            given.text("name", self._path.stem),
+            MapLayout(grid, base=_MAP_BASE),
+            (self._floor(sheet), *walls, *layout.items(given)),
+            tuple(layout.sources.values()),
+            self._files,
+            date=given.text("date", "") or None,
+            origin=_origin(given) if "origin" in given else None,
+            start=(*given.numbers("start", 2, 3), 0.0)[:3] if "start" in given else None,
+            goal=given.numbers("goal", 2) if "goal" in given else None,
+        )
+
+    def _read_plan(self, plan: Path, colours: list[Rgb]) -> tuple[Sheet, Labels, Mask | None]:
+        """Return where the plan lies, its pixels' colours, and which of them are unknown."""
+        given = self._given
+        if plan.suffix.lower() in (".yaml", ".yml"):
+            for key in filter(given.__contains__, (*_PLACING, "empty")):
+                raise given.error(key, "cannot go with a Nav2 map, which says that itself")
+            if _BLACK not in colours:
+                raise given.error("legend", "needs an entry drawn in black, for occupied cells")
+            image, sheet, occupied, unknown = read_nav2_map(plan)
+            self.inputs.append(image)
+            return sheet, occupied * np.uint8(colours.index(_BLACK)), unknown
+        scale, picture = given.length("scale"), read_picture(plan)
+        rows, columns = shape = picture.pixels.shape[:2]
+        if max(shape) * scale > 1e5:
+            raise given.error("scale", "makes the plan longer than the limit of 100 km")
+        centre = given.numbers("centre", 2) if "centre" in given else (columns / 2, rows / 2)
+        sheet = Sheet.centred(centre, given.angle("rotation"), scale, shape)
+        return sheet, label_pixels(picture, colours, self._warnings), None
+
+    def _marks(
+        self, plan: Path, labels: Labels, stacks: Mapping[int, Stack], sheet: Sheet
+    ) -> list[Mark]:
+        marks, count, place = [], 0, Place(str(plan))
+        for label, stack in stacks.items():
+            found = find_marks(labels, label, stack.each_pixel, place)
+            count += len(found) * stack.levels * (len(stack.load) + bool(stack.pallet))
+            if count > MAX_ITEMS:
+                cause = f"{count:,} items are more than the limit of {MAX_ITEMS:,}"
+                raise InputError(stack.place, cause)
+            fitting = 1.5 * stack.width / sheet.scale + 2
+            if stack.width and (large := [m for m in found if max(m.width, m.height) > fitting]):
+                self._warnings.append(
+                    f"{plan}: {large[0]} is much larger than the one {stack.name!r} that it stands "
+                    f"for ({len(large)} such). Marks that touch count as one, unless `each: pixel`."
+                )
+            marks += found
+        return marks
+
+    def _floor(self, sheet: Sheet) -> Item:
+        given = self._given.section("floor", ("material", "colour"))
+        material = self.reader.material(given) if "material" in given else _CONCRETE
+        if "thickness" in material:
+            raise given.error("material", "of the floor takes no thickness")
+        rows, columns = sheet.shape
+        plane = Plane((columns * sheet.scale, rows * sheet.scale))
+        solid = Solid("ground", plane, at(), material, given.colour("colour", _FLOOR_GREY))
+        return Item("floor", "ground", sheet.pose_at(columns / 2, rows / 2), (solid,), mapped=False)
+
+    def _draw_sources(self, layout: Layout, sheet: Sheet) -> None:
+        given = self._given.section("source_plan", ("image", "empty", "legend"))
+        legend = {
+            name: Section(entry, f"the source {name!r}", _DRAWN_SOURCE_KEYS)
+            for name, entry in Section(given["legend"], "the legend", None).entries.items()
+        }
+        drawn = [(read_colour(entry["drawn"]), entry.place) for entry in legend.values()]
+        colours = _palette(given, drawn)
+        picture = read_picture(self._path.parent / given.text("image").replace("\\", "/"))
+        self.inputs.append(picture.path)
+        if picture.pixels.shape[:2] != sheet.shape:
+            raise given.error("image", "must have the plan's {1} × {0} pixels".format(*sheet.shape))
+        labels = label_pixels(picture, colours, self._warnings)
+        for (name, entry), (colour, _) in zip(legend.items(), drawn, strict=True):
+            if "pose" in entry and "height" in entry:
+                raise entry.error("pose", "is within a container, so it goes with 'level'")
+            marks = find_marks(labels, colours.index(colour), False, Place(str(picture.path)))
+            layout.add_drawn_sources(name, entry, in_reading_order(marks))
+            if not marks:
+                self._warnings.append(f"{entry.place}: nothing is drawn as {name!r}")
+
+
+def _palette(given: Section, drawn: list[tuple[Rgb, Place]]) -> list[Rgb]:
+    """Return the empty colours and then the drawn ones, all different."""
+    empty = [(read_colour(entry), entry.place) for entry in given.list("empty")]
+    seen: dict[Rgb, str] = {} if empty else {_WHITE: "empty by default"}
+    for colour, place in [*empty, *drawn]:
+        if colour in seen:
+            raise InputError(place, f"the colour {hex_colour(colour)} is also {seen[colour]}")
+        if len(seen) == MAX_COLOURS:
+            raise InputError(place, f"more colours than the limit of {MAX_COLOURS}")
+        seen[colour] = f"on line {place.line}"
+    return list(seen)
+
+
+def _origin(given: Section) -> GeographicOrigin:
+    origin = given.section("origin", ("latitude", "longitude", "elevation"))
+    degrees = []
+    for key, most in (("latitude", 90), ("longitude", 180)):
+        origin.require(key)
+        degrees.append(round(float(np.degrees(origin.angle(key))), 10))
+        if abs(degrees[-1]) > most:
+            raise origin.error(key, f"must be within {most} deg")
+    elevation = origin.numbers("elevation", 1)[0] if "elevation" in origin else 0.0
+    return GeographicOrigin(degrees[0], degrees[1], elevation)

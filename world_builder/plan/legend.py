@@ -1,0 +1,227 @@
+"""A recipe's legend: what each colour stands for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from gazebo_radiation.scene.plan import solid_bounds
+from radiation_core.errors import InputError, Place, unknown
+from radiation_core.transforms import Floats
+from radiation_core.yaml_files import Entry
+from world_builder import catalogue
+from world_builder.checks import Checker
+from world_builder.entries import Rgb, Section, read_colour
+from world_builder.own_models import MESH_SUFFIXES, Importer
+from world_builder.plan.sources import SOURCE_KEYS, Host, read_source
+from world_builder.poses import at
+from world_builder.site import GREY, Box, Colour, Cylinder, Item, Mesh, Settings, Solid
+
+_ANY = ("drawn", "model", "shades")
+_PLACED = (*_ANY, "each", "pose", "noise", "source")
+_STACKED = (*_PLACED, "stack", "step", "pallet", "id_prefix", "contents", "material")
+_BUILT_IN = {
+    "wall": (*_ANY, "height", "material", "colour"),
+    "drum": (*_STACKED, "colour", "filling"),
+    "box": (*_STACKED, "colour", "size"),
+    "cylinder": (*_STACKED, "colour", "radius", "height"),
+    "pallet": (*_STACKED, "colour", "size"),
+    "source": _PLACED,
+}
+_OWN_MESH = (*_STACKED, "colour", "scale")
+_PALLET_GAP = 0.02  # m between the things on a pallet
+
+
+@dataclass(frozen=True)
+class Wall:
+    name: str
+    drawn: Rgb
+    place: Place
+    height: float
+    material: Settings
+    colour: Colour
+
+
+@dataclass(frozen=True)
+class Stack:
+    """What a mark stands for.
+
+    Attributes:
+        load: The items of one level, posed in the level's frame. Any `pallet` lies under them.
+        step: The height from one level to the next.
+        bounds: The lowest and highest corner of one item, in its own frame.
+        width: That of a level, seen from above.
+        noise: The most by which a stack shifts, a level shifts, and a level turns.
+    """
+
+    name: str
+    drawn: Rgb
+    place: Place
+    load: tuple[Item, ...]
+    pallet: Item | None
+    levels: int
+    step: float
+    bounds: Floats
+    width: float
+    noise: tuple[float, float, float]
+    id_prefix: str | None
+    each_pixel: bool
+
+
+class LegendReader:
+    """Reads the entries, copies the user's models into `files`, and tries each model once."""
+
+    def __init__(self, folder: Path, files: dict[str, bytes], checker: Checker) -> None:
+        self.importer = Importer(files)
+        self._folder, self._files, self._checker = folder, files, checker
+
+    def read(self, name: str, entry: Entry) -> Sequence[Wall | Stack]:
+        """Return an entry and its shades. A shade has the entry's settings, but for its own."""
+        base = Section(entry, f"the entry {name!r}", None)
+        variants = [entry] if "drawn" in base or not base.list("shades") else []
+        for shade in base.list("shades"):
+            own = Section(shade, "a shade", None)
+            if "shades" in own:
+                raise own.error("shades", "cannot stand in a shade")
+            variants.append(
+                Entry({**base.entries, **own.entries, "drawn": own["drawn"]}, own.place)
+            )
+        return [self._variant(name, variant) for variant in variants]
+
+    def _variant(self, name: str, entry: Entry) -> Wall | Stack:
+        model = Section(entry, f"the entry {name!r}", None).text("model")
+        is_mesh = model.lower().endswith(MESH_SUFFIXES)
+        if model not in _BUILT_IN and not self._path(model):
+            place = Section(entry, name, None)["model"].place
+            if "/" in model or "." in model:
+                raise InputError(place, f"cannot find the model {str(self._folder / model)!r}")
+            raise unknown(place, "model", model, _BUILT_IN)
+        keys = _BUILT_IN.get(model, _OWN_MESH if is_mesh else _STACKED)
+        given = Section(entry, f"the {Path(model).name} {name!r}", keys)
+        drawn = read_colour(given["drawn"])
+        if model != "wall":
+            return self._stack(name, drawn, self._item(name, model, given), given)
+        material = self.material(given)
+        if "thickness" in material:
+            raise given.error("material", "of a wall takes no thickness. Draw its layers.")
+        colour = given.colour("colour", GREY)
+        return Wall(name, drawn, given.place, given.length("height"), material, colour)
+
+    def material(self, given: Section, key: str = "material") -> Settings:
+        """Read a material, and report what is wrong with it at its own line."""
+        material = given.material(key)
+        sample = Solid("body", Box((1e3, 1e3, 1e3)), material=material)
+        self._checker.check(Item("sample", "sample", solids=(sample,)), given[key].place)
+        return material
+
+    def _path(self, model: str) -> Path | None:
+        path = self._folder / model.replace("\\", "/")
+        try:
+            return path if path.exists() else None
+        except (OSError, ValueError):
+            return None
+
+    def _item(self, name: str, model: str, given: Section) -> Item:
+        item = Item(name, model if model in _BUILT_IN else name, given.pose())
+        item = replace(item, contents=given.text("contents", ""))
+        if model == "source":
+            given.require("source")
+            return item
+        if model in _BUILT_IN:
+            return replace(item, solids=self._built_in(model, given))
+        path = self._path(model) or Path(model)
+        if path.suffix.lower() not in MESH_SUFFIXES:
+            material = self.material(given) if "material" in given else None
+            file = self.importer.model(path, given["model"].place)
+            return replace(item, model=file, material=material)
+        scale = given.sizes("scale", 1, 3) if "scale" in given else (1.0,)
+        shape = Mesh(self.importer.mesh(path), (scale * 3)[:3])
+        colour = given.colour("colour", GREY) if "colour" in given else None
+        return replace(item, solids=(Solid("body", shape, at(), self.material(given), colour),))
+
+    def _built_in(self, model: str, given: Section) -> tuple[Solid, ...]:
+        if model == "pallet":
+            length, width = given.sizes("size", 2) if "size" in given else (1.2, 0.8)
+            wood = self.material(given) if "material" in given else catalogue.PALLET_WOOD
+            colour = given.colour("colour", catalogue.PALLET_BROWN)
+            return catalogue.pallet(length, width, wood, colour, self._files)
+        if model == "drum":
+            skin = self.material(given) if "material" in given else catalogue.DRUM_SKIN
+            if "filling" in skin:
+                raise given.error("material", "is the drum's skin. Put 'filling' beside it.")
+            skin = {"thickness": catalogue.DRUM_SKIN["thickness"], **skin}
+            skin["filling"] = self.material(given, "filling")
+            colour = given.colour("colour", catalogue.DRUM_YELLOW)
+            return (catalogue.standing(catalogue.DRUM, skin, colour),)
+        shape = (
+            Box(given.sizes("size", 3))
+            if model == "box"
+            else Cylinder(given.length("radius"), given.length("height"))
+        )
+        return (catalogue.standing(shape, self.material(given), given.colour("colour", GREY)),)
+
+    def _stack(self, name: str, drawn: Rgb, item: Item, given: Section) -> Stack:
+        own, posed = self._bounds(replace(item, pose=at()), given), self._bounds(item, given)
+        size = posed[1] - posed[0]
+        if "source" in given:
+            settings = given.section("source", SOURCE_KEYS)
+            source = read_source(settings, "source", Host(item, own), self._checker)
+            item = replace(item, sources=(source,))
+        levels, load, pallet = given.count("stack", 1), [item], None
+        if not size.all() and ("pallet" in given or (levels > 1 and "step" not in given)):
+            raise InputError(given.place, "this model has no collision shape, so it has no size")
+        if "pallet" in given:
+            pallet, load, size = self._on_pallet(item, posed, given)
+        noise = given.section("noise", ("position", "stacking", "angle"))
+        shifts = (noise.length(key, 0.0, zero=True) for key in ("position", "stacking"))
+        if (each := given.text("each", "region")) not in ("region", "pixel"):
+            raise unknown(given["each"].place, "choice", each, ("region", "pixel"))
+        is_drum = given.text("model") == "drum"
+        prefix = given.text("id_prefix", "D") if is_drum or "id_prefix" in given else None
+        if prefix is None and "contents" in given:
+            raise given.error("contents", "is for a container. Give this entry an 'id_prefix'.")
+        if prefix and (len(prefix) > 20 or not prefix.isprintable()):
+            raise given.error("id_prefix", "can have up to 20 printable characters")
+        return Stack(
+            name,
+            drawn,
+            given.place,
+            tuple(load),
+            pallet,
+            levels,
+            step=given.length("step", float(size[2])),
+            bounds=own,
+            width=float(size[:2].max()),
+            noise=(next(shifts), next(shifts), abs(noise.angle("angle"))),
+            id_prefix=prefix,
+            each_pixel=each == "pixel",
+        )
+
+    def _on_pallet(
+        self, item: Item, bounds: Floats, given: Section
+    ) -> tuple[Item, list[Item], Floats]:
+        """Return a pallet that fits, the items on it in reading order, and the size of it all."""
+        across, deep = given.counts("pallet", 2)
+        if across * deep > 100:
+            raise given.error("pallet", "can hold up to 100 things")
+        pitch = (bounds[1] - bounds[0])[:2] + _PALLET_GAP
+        length, width = (pitch * [across, deep]).round(9).tolist()
+        wood, brown = catalogue.PALLET_WOOD, catalogue.PALLET_BROWN
+        solids = catalogue.pallet(length, width, wood, brown, self._files)
+        foot = np.append(bounds.mean(axis=0)[:2], bounds[0, 2] - catalogue.PALLET_HEIGHT)
+        load = []
+        for row, column in np.ndindex(deep, across):
+            offset = pitch * [column - (across - 1) / 2, (deep - 1) / 2 - row]
+            position = (item.pose[:3] - foot + [*offset, 0]).round(9).tolist()
+            load.append(replace(item, pose=(*position, *item.pose[3:])))
+        size = np.array([length, width, bounds[1, 2] - foot[2]])
+        return Item("pallet", "pallet", solids=solids), load, size
+
+    def _bounds(self, item: Item, given: Section) -> Floats:
+        scene = self._checker.check(item, given.place)
+        if item.model and not item.material and not all(s.material for s in scene.solids):
+            doubt = "has shapes with no material, which shield nothing. Give it a 'material'."
+            self._checker.warnings.append(f"{given.place}: {given.what} {doubt}")
+        bounds = solid_bounds(scene)
+        return np.zeros((2, 3)) if bounds is None else bounds.round(9)

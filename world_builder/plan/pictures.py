@@ -1,0 +1,60 @@
+"""Reading a plan's pixels as a viewer shows them."""
+
+import warnings
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
+
+from radiation_core.errors import InputError, Place
+
+MAX_PIXELS = 50_000_000
+_FORMATS = ["PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP"]
+
+
+class Picture(NamedTuple):
+    """Red, green, blue and opacity (rows, columns, 4), and whether compression has blurred them."""
+
+    path: Path
+    pixels: NDArray[np.uint8]
+    is_lossy: bool = False
+
+
+def read_picture(path: Path) -> Picture:
+    place = Place(str(path))
+    too_large = InputError(place, f"the image has more pixels than the limit of {MAX_PIXELS:,}")
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # about sizes, which are checked here, and EXIF
+            with Image.open(path, formats=_FORMATS) as image:
+                if image.width * image.height > MAX_PIXELS:
+                    raise too_large
+                is_lossy = image.format in ("JPEG", "MPO", "WEBP")
+                is_lossy |= "jpeg" in str(image.info.get("compression"))
+                return Picture(path, _rgba(_upright(image), place), is_lossy)
+    except Image.DecompressionBombError:
+        raise too_large from None
+    except Image.UnidentifiedImageError:
+        raise InputError(place, "this is not an image that can be read. Save it as PNG.") from None
+    except (OSError, SyntaxError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(place, f"cannot read the image: {cause}") from None
+
+
+def _upright(image: Image.Image) -> Image.Image:
+    image.load()
+    is_turned = image.getexif().get(0x0112, 1) != 1
+    return (ImageOps.exif_transpose(image) or image) if is_turned else image
+
+
+def _rgba(image: Image.Image, place: Place) -> NDArray[np.uint8]:
+    if image.mode == "F":
+        raise InputError(place, "the image holds measurements, and no colours. Save it as PNG.")
+    if image.mode.startswith("I"):  # 16 bits of grey, which Pillow would clip and not scale
+        deep = np.asarray(image)
+        grey = np.rint(np.clip(deep, 0, 65535) / 257)
+        opacity = np.where(deep == image.info.get("transparency", -1), 0, 255)
+        return np.dstack([grey, grey, grey, opacity]).astype(np.uint8)
+    return np.asarray(image if image.mode == "RGBA" else image.convert("RGBA"))

@@ -1,0 +1,39 @@
+"""A recipe's sources: in the world, or in a container."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from radiation_core.errors import InputError
+from radiation_core.transforms import Floats
+from world_builder.checks import Checker
+from world_builder.entries import Section
+from world_builder.poses import at
+from world_builder.site import Item, Source
+
+_EMISSION = ("nuclide", "energy", "activity", "rate_at_1m", "date", "particles", "cutoff")
+_SETTINGS = (*_EMISSION, "line", "disc", "rectangle", "volume", "surface", "tolerance")
+SOURCE_KEYS = (*_SETTINGS, "name", "pose")
+
+
+class Host(NamedTuple):
+    """An item, its lowest and highest corner in its own frame, and its level in a stack."""
+
+    item: Item
+    bounds: Floats
+    level: int = 1
+
+
+def read_source(given: Section, name: str, host: Host | None, checker: Checker) -> Source:
+    """Read a source. One in an item is at the item's middle, unless it has a pose."""
+    for key in filter(given.__contains__, ("volume", "surface")):
+        if host is None:
+            raise given.error(key, "needs a container for the source to be in")
+        if "pose" in given:
+            raise given.error("pose", f"cannot go with {key!r}, which has its shape's pose")
+    pose = at(*host.bounds.mean(axis=0)) if host and "pose" not in given else given.pose()
+    source = Source(given.text("name", name), given.texts(_SETTINGS), pose)
+    sample = host.item if host else Item("sample", "source")
+    if any(other.name == source.name for other in sample.sources):
+        raise InputError(given.place, f"{sample.name} has a source named {source.name!r} already")
+    checker.check(replace(sample, sources=(source,)), given.place)
+    return source

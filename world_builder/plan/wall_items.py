@@ -1,0 +1,59 @@
+"""The walls of a plan, as items of a site."""
+
+from collections.abc import Mapping
+
+import cv2
+import numpy as np
+
+from radiation_core.errors import Place
+from world_builder.meshes import to_obj
+from world_builder.plan import walls
+from world_builder.plan.edges import Labels, Mask
+from world_builder.plan.legend import Wall
+from world_builder.plan.sheet import Sheet
+from world_builder.poses import at
+from world_builder.sdf import sdf_name
+from world_builder.site import ORIGIN, Box, Item, MapLayout, Mesh, Pose, Shape, Solid
+
+
+def wall_name(entry: str) -> str:
+    return f"{entry}-wall"
+
+
+def wall_items(
+    labels: Labels, entries: Mapping[int, Wall], sheet: Sheet, files: dict[str, bytes], place: Place
+) -> tuple[list[Item], Mask]:
+    """Return an item for each wall entry that is drawn, and the pixels that block a robot."""
+    kept = np.zeros(256, np.uint8)
+    kept[list(entries)] = list(entries)
+    every = cv2.LUT(labels, kept)
+    walls.close_corners(every)
+    solids: dict[str, list[Solid]] = {}
+    taken = np.zeros(labels.shape, bool)
+    for label, wall in entries.items():
+        if not (mask := every == label).any():
+            continue
+        if len(entries) > 1:
+            walls.close_corners(mask.view(np.uint8))
+        if wall.height > MapLayout.heights[0]:
+            taken |= mask
+        boxes, intricate = walls.split(mask, place)
+        own = solids.setdefault(wall.name, [])
+        shapes = [_box(rectangle, wall.height, sheet) for rectangle in boxes.tolist()]
+        if len(intricate):
+            file = f"meshes/{sdf_name(wall.name)}_{len(own) + len(shapes) + 1}.obj"
+            files[file] = to_obj(walls.prism(intricate, mask, sheet.scale, wall.height))
+            shapes.append((Mesh(file), ORIGIN))
+        for shape, pose in shapes:
+            own.append(Solid(f"part_{len(own) + 1}", shape, pose, wall.material, wall.colour))
+    return [
+        Item(wall_name(name), "wall", sheet.corner, tuple(own), mapped=False)
+        for name, own in solids.items()
+    ], taken
+
+
+def _box(rectangle: list[int], height: float, sheet: Sheet) -> tuple[Shape, Pose]:
+    top, left, bottom, right = rectangle
+    x, y, scale = (left + right) / 2, sheet.shape[0] - (top + bottom) / 2, sheet.scale
+    size = (right - left) * scale, (bottom - top) * scale, height
+    return Box(size), at(x * scale, y * scale, height / 2)
