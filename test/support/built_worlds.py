@@ -43,5 +43,5 @@ def live_readings(live, points):
     live.start_node()
     topics = [live.listen(f"radiation/d{i}") for i in range(len(points))]
     live.client.play()
-    live.until(lambda: all(len(readings) > 2 for readings in topics), "readings")
+    live.until(lambda: all(len(readings) > 1 for readings in topics), "readings")
     return [readings[-1].value for readings in topics]

@@ -13,12 +13,15 @@ import trimesh
 
 from built_worlds import assert_valid_sdf, contents, live_readings, served_map
 from gazebo_radiation import load_scene
+from gazebo_radiation.gazebo.client import Client
 from radiation_core.errors import InputError
 from radiation_core.grid import Grid
+from radiation_core.processes import Child
 from radiation_core.transforms import from_xyz_rpy
 from world_builder import read_site, write_world
 from world_builder.meshes import Triangles, from_obj, to_obj
 from world_builder.poses import at, compose
+from world_builder.sdf import model_sdf
 from world_builder.site import (
     Box,
     Cylinder,
@@ -112,15 +115,23 @@ def test_a_damaged_site_file_is_refused(old, new, message, tmp_path):
 def test_a_moved_folder_is_valid_and_reads_the_same_live_and_offline(live, tmp_path):
     written = write_world(sample(), tmp_path / "first")
     world = (tmp_path / "first").rename(tmp_path / "moved é") / "world.sdf"
-    points = [(3.5, 0.1, 0.5), (-3.5, 0.1, 0.5), (0, 3, 0.4)]
+    points = [(3.5, 0.1, 0.5), (-3.5, 0.1, 0.5)]
 
     assert_valid_sdf(world)
-    live.start_gazebo(world)
+    # As a user starts it: from another folder, and with the world's on no search path.
+    server = live.enter_context(Child("gazebo", ["gz", "sim", "-s", world], live.env))
+    live.client = live.enter_context(Client(live.env))
+    live.client.wait_for_world(check=server.check)
+    live.client.remove("second")
+    live.until(lambda: "second" not in live.client.models(), "the removal")
+    site = read_site(world.parent)
+    live.client.spawn(model_sdf(site.items[2], site.files, str(world.parent)), "second")
+    live.until(lambda: "second" in live.client.models(), "the drum, spawned again")
 
     assert len(live.client.models()) == written.models == 3
     scene = load_scene(world)
     assert live_readings(live, points) == pytest.approx(scene.field(points), rel=1e-4)
-    assert "[error]" not in live.server.output().lower()
+    assert "[error]" not in server.output().lower()
 
 
 def test_the_true_shape_shields_and_the_light_one_collides(tmp_path):

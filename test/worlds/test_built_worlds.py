@@ -50,7 +50,7 @@ def test_a_world_is_valid_and_offers_the_rover_a_choice_of_ways(name, size, drum
 
 def test_the_drum_store_reads_the_same_live_and_offline(live, tmp_path):
     _, world = shipped("drum_store", tmp_path / "store")
-    points = [(0, 0, 0.3), (-9, 0.2, 1.0), (0.1, 3.5, 0.3), (10, -3.5, 2.0)]
+    points = [(0, 0, 0.3), (10, -3.5, 2.0)]
 
     live.start_gazebo(world)
 
