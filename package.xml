@@ -29,6 +29,7 @@
   <exec_depend>nav2_navfn_planner</exec_depend>
   <exec_depend>nav2_planner</exec_depend>
   <exec_depend>nav2_regulated_pure_pursuit_controller</exec_depend>
+  <exec_depend>nav2_smac_planner</exec_depend>
   <exec_depend>ros2launch</exec_depend>
   <exec_depend>rviz2</exec_depend>
   <exec_depend>tf2_ros</exec_depend>
@@ -48,6 +49,7 @@
   <exec_depend>python3-trimesh-pip</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 
+  <test_depend>action_msgs</test_depend>
   <test_depend>ament_index_python</test_depend>
   <test_depend>lifecycle_msgs</test_depend>
   <test_depend>nav2_msgs</test_depend>

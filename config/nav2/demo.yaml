@@ -1,4 +1,4 @@
-# Nav2 for the demo's rover. It knows nothing of radiation: global_costmap.yaml adds that.
+# Nav2 for the demo's rover. Other files in this folder add the planner and the radiation.
 # The rover's odometry has no drift and is in the map's frame, so there is no odom frame.
 bt_navigator:
   ros__parameters:
@@ -13,9 +13,6 @@ planner_server:
   ros__parameters:
     expected_planner_frequency: 5.0
     costmap_update_timeout: 5.0
-    planner_plugins: [GridBased]
-    GridBased:
-      plugin: nav2_navfn_planner::NavfnPlanner
 
 controller_server:
   ros__parameters:

@@ -1,5 +1,5 @@
 <?xml version="1.0"?>
-<!-- Navigates to a pose, planning anew five times a second so that each reading is acted on at
+<!-- Navigates to a pose, planning anew 0.2 s after each plan so that a reading is acted on at
      once. A robot that is stuck may be stuck in a hot place, so it backs away before it waits,
      waits only briefly, and does not spin. -->
 <root BTCPP_format="4" main_tree_to_execute="AvoidRadiation">

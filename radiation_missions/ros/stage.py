@@ -1,4 +1,4 @@
-"""The `radiation_demo_stage` node, which sets up the demo for `demo.launch.xml`."""
+"""The `radiation_demo_stage` node, which sets up the demo for its launch files."""
 
 from geometry_msgs.msg import PoseStamped, Twist
 from nav_msgs.msg import OccupancyGrid
@@ -18,7 +18,7 @@ _FRAME = "map"  # as in the odometry of worlds/robots/rover.urdf.xacro
 
 
 class StageNode(Node):
-    """Spawn the robot, publish the map, and send the goal."""
+    """Spawn the robot, publish the map, and send the goal once the layer has a mask."""
 
     def __init__(self) -> None:
         super().__init__("radiation_demo_stage")
@@ -31,13 +31,19 @@ class StageNode(Node):
             client.wait_for_world()
             client.spawn(robot_xml(scenario.robot), ROBOT_NAME, scenario.start.matrix())
         self._goal = self.create_publisher(PoseStamped, "goal_pose", 1)
+        self._has_mask = False
         if send_goal:
             self._timer = self.create_timer(1.0, self._send_goal)
             self.create_subscription(Twist, "cmd_vel", self._on_command, 1)
+            self.create_subscription(OccupancyGrid, "radiation/mask", self._on_mask, qos.LATCHED)
 
     def _send_goal(self) -> None:
         # A goal is not latched, so it is repeated until the navigator acts on it.
-        self._goal.publish(point_to_message(*GOAL, Header(frame_id=_FRAME)))
+        if self._has_mask:
+            self._goal.publish(point_to_message(*GOAL, Header(frame_id=_FRAME)))
+
+    def _on_mask(self, _: OccupancyGrid) -> None:
+        self._has_mask = True  # Nav2 would set off without one, while the layer is still loading.
 
     def _on_command(self, _: Twist) -> None:
         self._timer.cancel()

@@ -81,7 +81,7 @@ class Rig(contextlib.ExitStack):
 
     def _nav2(self, server, files):
         command = [*executable(_PACKAGES[server], server), "--ros-args", "-p", "use_sim_time:=true"]
-        for name in ("demo.yaml", "global_costmap.yaml", *files):
+        for name in ("demo.yaml", "navfn.yaml", "global_costmap.yaml", *files):
             command += ["--params-file", SHARE / "config/nav2" / name]
         odom = self._write("odom", "/local_costmap/local_costmap", {"global_frame": "odom"})
         yield server, [*command, "--params-file", odom]

@@ -1,0 +1,79 @@
+<?xml version="1.0"?>
+<!-- The demo, driven by Nav2. Send more goals with RViz's 2D Goal Pose. -->
+<launch>
+  <arg name="aware" default="true" description="Give the planner the radiation mask"/>
+  <arg name="send_goal" default="true" description="Send the robot across the store"/>
+  <arg name="seed" default="0" description="Seed of the counting noise"/>
+  <arg name="gui" default="false" description="Open Gazebo's window"/>
+  <arg name="rviz" default="true" description="Open RViz"/>
+  <arg name="domain" default="49" description="The demo's own ROS_DOMAIN_ID"/>
+  <arg name="planner" default="smac_2d" description="smac_2d or navfn"/>
+  <arg name="layer_params" default="$(find-pkg-share gazebo_radiation)/config/demo_layer.yaml"
+       description="The layer's parameters"/>
+  <let name="share" value="$(find-pkg-share gazebo_radiation)"/>
+  <let name="nav2" value="$(var share)/config/nav2"/>
+
+  <!-- The demo publishes cmd_vel, which no real robot must hear. -->
+  <set_env name="ROS_DOMAIN_ID" value="$(var domain)"/>
+  <set_env name="ROS_AUTOMATIC_DISCOVERY_RANGE" value="LOCALHOST"/>
+  <set_env name="GZ_PARTITION" value="gzrad-demo-$(var domain)"/>
+  <set_env name="GZ_IP" value="127.0.0.1"/>
+
+  <executable name="gazebo" cmd="gz sim -s -r $(var share)/worlds/demo.sdf" output="screen"/>
+  <executable name="gazebo_gui" cmd="gz sim -g" output="screen" if="$(var gui)"/>
+
+  <include file="$(var share)/launch/sensors.launch.xml">
+    <arg name="seed" value="$(var seed)"/>
+  </include>
+  <include file="$(var share)/launch/nav2_layer.launch.xml">
+    <arg name="params_file" value="$(var layer_params)"/>
+    <arg name="use_sim_time" value="true"/>
+  </include>
+
+  <!-- The bridge gives /clock, odom and the transform from map to base_link; the stage, the map. -->
+  <node pkg="gazebo_radiation" exec="radiation_bridge" output="screen"/>
+  <node pkg="gazebo_radiation" exec="radiation_demo_stage" output="screen">
+    <param name="send_goal" value="$(var send_goal)"/>
+  </node>
+
+  <node pkg="nav2_planner" exec="planner_server" output="screen">
+    <param from="$(var nav2)/demo.yaml"/>
+    <param from="$(var nav2)/$(var planner).yaml"/>
+    <param from="$(var nav2)/global_costmap.yaml"/>
+    <param name="use_sim_time" value="true"/>
+    <param name="radiation_filter.enabled" value="$(var aware)"/>
+  </node>
+  <!-- The controller logs every new path. -->
+  <node pkg="nav2_controller" exec="controller_server" output="screen"
+        ros_args="--log-level controller_server:=warn">
+    <param from="$(var nav2)/demo.yaml"/>
+    <param name="use_sim_time" value="true"/>
+    <param name="enable_stamped_cmd_vel" value="false"/>
+  </node>
+  <node pkg="nav2_behaviors" exec="behavior_server" output="screen">
+    <param from="$(var nav2)/demo.yaml"/>
+    <param name="use_sim_time" value="true"/>
+    <param name="enable_stamped_cmd_vel" value="false"/>
+  </node>
+  <node pkg="nav2_bt_navigator" exec="bt_navigator" output="screen">
+    <param from="$(var nav2)/demo.yaml"/>
+    <param name="use_sim_time" value="true"/>
+    <param name="default_nav_to_pose_bt_xml" value="$(var nav2)/replan_5hz.xml"/>
+  </node>
+  <node pkg="nav2_lifecycle_manager" exec="lifecycle_manager" name="lifecycle_manager_navigation"
+        output="screen">
+    <param name="autostart" value="true"/>
+    <param name="node_names"
+           value="[planner_server, controller_server, behavior_server, bt_navigator]"/>
+    <param name="bond_timeout" value="20.0"/> <!-- s; Gazebo may keep every core busy -->
+  </node>
+
+  <group if="$(var rviz)">
+    <!-- Sources are drawn in the world's frame, which here is also the map's. -->
+    <node pkg="tf2_ros" exec="static_transform_publisher"
+          args="--frame-id world --child-frame-id map"/>
+    <node pkg="rviz2" exec="rviz2" args="-d $(var share)/config/demo.rviz">
+      <param name="use_sim_time" value="true"/>
+    </node>
+  </group>
+</launch>
