@@ -12,7 +12,13 @@ PACKAGES = [
     "radiation_missions",
     "world_builder",
 ]
-EXTRAS = {"bags": ["rosbags>=0.10"], "dask": ["distributed"], "geotiff": ["rasterio>=1.3"]}
+EXTRAS = {
+    "cad": ["cascadio", "manifold3d>=3.1"],
+    "las": ["laspy[lazrs]>=2.4"],
+    "bags": ["rosbags>=0.10"],
+    "dask": ["distributed"],
+    "geotiff": ["rasterio>=1.3"],
+}
 
 
 def shared(*folders):

@@ -10,7 +10,8 @@ from PIL import Image
 
 from gazebo_radiation.gazebo.camera import Shot, photograph
 from radiation_core.processes import isolated_environment
-from world_builder import build_site, write_world
+from world_builder import write_world
+from world_builder.shipped import build_shipped
 
 ROOT = Path(__file__).parents[1]
 SIZE = (1120, 720)  # twice what is kept, to smooth the edges
@@ -23,6 +24,14 @@ SHOTS = {
         Shot((-15, -21, 31), (-1.5, -0.5, 0), SIZE),
         Shot((-3.6, -0.95, 1.1), (-1.4, 1.3, 1.2), SIZE, 1.2),
     ],
+    "plant_room": [
+        Shot((-9, -17, 21), (0, -0.5, 0), SIZE),
+        Shot((2, -7.3, 1.8), (6, 1, 1.9), SIZE, 1.3),
+    ],
+    "outdoor": [
+        Shot((-12, -44, 30), (0, -2, 0), SIZE),
+        Shot((-15, -2, 1.2), (-4, 4, 1), SIZE, 1.3),
+    ],
 }
 
 
@@ -34,9 +43,8 @@ def main():
     os.environ.clear()
     os.environ.update(isolated)
     for name in names:
-        recipe = ROOT / f"worlds/recipes/{name}.yaml"
         with tempfile.TemporaryDirectory() as folder:
-            world = write_world(build_site(recipe.with_suffix(".png"), recipe).site, folder).world
+            world = write_world(build_shipped(name).site, folder).world
             picture = Image.fromarray(np.hstack(photograph(world, SHOTS[name])))
         picture.reduce(2).save(ROOT / f"docs/images/world_{name}.jpg", quality=85)
 

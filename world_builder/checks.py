@@ -6,9 +6,10 @@ from pathlib import Path
 from gazebo_radiation import Scene, load_scene
 from radiation_core.errors import InputError, Place
 from radiation_core.grid import Grid
+from world_builder.entries import Section
 from world_builder.folders import write_files
 from world_builder.sdf import world_sdf
-from world_builder.site import Item, MapLayout, Mesh, Site
+from world_builder.site import Box, Item, MapLayout, Mesh, Settings, Site, Solid
 
 _NO_MAP = MapLayout(Grid((0.0, 0.0), 1.0, (1, 1)))
 
@@ -50,6 +51,13 @@ class Checker(tempfile.TemporaryDirectory):
         found = (f"{place}: {self._plain(text)}" for text in scene.warnings)
         self.warnings += [text for text in found if text not in self.warnings]
         return scene
+
+    def material(self, given: Section, key: str = "material") -> Settings:
+        """Read a material, and report what is wrong with it at its own line."""
+        material = given.material(key)
+        sample = Solid("body", Box((1e3, 1e3, 1e3)), material=material)
+        self.check(Item("sample", "sample", solids=(sample,)), given[key].place)
+        return material
 
     def _near(self, meshes: set[str]) -> set[str]:
         """Name the files in the meshes' folders, since a mesh may keep its data beside it."""

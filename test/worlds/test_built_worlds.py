@@ -8,24 +8,23 @@ import pytest
 from PIL import Image
 from scipy import ndimage
 
-from built_worlds import assert_valid_sdf, live_readings, served_map
+from built_worlds import assert_valid_sdf, contents, live_readings, served_map
 from gazebo_radiation import load_scene
 from gazebo_radiation.gazebo.camera import Shot, photograph
 from gazebo_radiation.gazebo.modules import message
 from gazebo_radiation.gazebo.streams import MOVING_POSES, Streams
 from gazebo_radiation.scene.checks import all_warnings
 from plans import blank, build, recipe
-from radiation_core.resources import share_path
 from radiation_core.transforms import from_xyz_rpy
-from world_builder import build_site, write_world
+from world_builder import build_terrain, write_world
+from world_builder.shipped import build_shipped
 
 BLOCK = """<sdf version="1.9"><model name="block"><link name="body"><collision name="shape">
 <geometry><box><size>0.2 0.2 0.2</size></box></geometry></collision></link></model></sdf>"""
 
 
 def shipped(name, folder):
-    path = share_path(f"worlds/recipes/{name}.yaml")
-    site, _, warnings = build_site(path.with_suffix(".png"), path)
+    site, _, warnings = build_shipped(name)
     assert warnings == []
     return site, write_world(site, folder).world
 
@@ -48,9 +47,14 @@ def test_a_world_is_valid_and_offers_the_rover_a_choice_of_ways(name, size, drum
     assert ndimage.label(rooms[:, site.map.grid.cell_of((0.3, 0))[1]] == start)[1] >= ways
 
 
-def test_the_drum_store_reads_the_same_live_and_offline(live, tmp_path):
-    _, world = shipped("drum_store", tmp_path / "store")
-    points = [(0, 0, 0.3), (10, -3.5, 2.0)]
+@pytest.mark.parametrize("name", ["drum_store", "plant_room", "outdoor"])
+def test_a_world_is_valid_and_reads_the_same_live_and_offline_after_a_move(name, live, tmp_path):
+    shipped(name, tmp_path / "first")
+    shipped(name, tmp_path / "second")
+    assert contents(tmp_path / "first") == contents(tmp_path / "second")
+    world = (tmp_path / "first").rename(tmp_path / "moved") / "world.sdf"
+    points = [(0, 0, 0.3), (8, -3.5, 2.0)]
+    assert_valid_sdf(world)
 
     live.start_gazebo(world)
 
@@ -58,16 +62,7 @@ def test_the_drum_store_reads_the_same_live_and_offline(live, tmp_path):
     assert "[error]" not in live.server.output().lower()
 
 
-def test_blocks_rest_on_the_floor_a_curved_wall_and_a_stack(live, tmp_path):
-    pixels = blank(80, 80)
-    cv2.circle(pixels, (40, 40), 30, (0, 0, 0), 5)
-    pixels[39:41, 39:41] = (0, 0, 255)
-    text = recipe(
-        "walls: {drawn: black, model: wall, height: 2, material: concrete}",
-        "drums: {drawn: blue, model: drum, filling: water, pallet: [1, 1], stack: 3}",
-    )
-    live.start_gazebo(write_world(build(tmp_path, pixels, text).site, tmp_path / "out").world)
-    tops = {"floor": (1.5, 0, 0), "wall": (2.15, 2.1, 2), "stack": (0, 0, 3 * (0.144 + 0.88))}
+def assert_blocks_rest(live, tops):
     for name, (x, y, z) in tops.items():
         live.client.spawn(BLOCK, name, from_xyz_rpy(x, y, z + 0.15))
     live.until(lambda: set(tops) <= set(live.client.models()), "the blocks")
@@ -88,6 +83,35 @@ def test_blocks_rest_on_the_floor_a_curved_wall_and_a_stack(live, tmp_path):
     assert np.array([moving[name] for name in tops]) == pytest.approx(
         np.array(list(tops.values())), abs=0.01
     )
+
+
+def test_blocks_rest_on_the_floor_a_curved_wall_and_a_stack(live, tmp_path):
+    pixels = blank(80, 80)
+    cv2.circle(pixels, (40, 40), 30, (0, 0, 0), 5)
+    pixels[39:41, 39:41] = (0, 0, 255)
+    text = recipe(
+        "walls: {drawn: black, model: wall, height: 2, material: concrete}",
+        "drums: {drawn: blue, model: drum, filling: water, pallet: [1, 1], stack: 3}",
+    )
+    live.start_gazebo(write_world(build(tmp_path, pixels, text).site, tmp_path / "out").world)
+    tops = {"floor": (1.5, 0, 0), "wall": (2.15, 2.1, 2), "stack": (0, 0, 3 * (0.144 + 0.88))}
+
+    assert_blocks_rest(live, tops)
+
+
+def test_blocks_rest_on_the_plant_rooms_floor_mezzanine_and_pump(live, tmp_path):
+    live.start_gazebo(shipped("plant_room", tmp_path / "out")[1])
+
+    assert_blocks_rest(live, {"floor": (-8, -5, 0), "deck": (5, 7, 3), "pump": (-6.8, -1, 0.7)})
+
+
+def test_blocks_rest_on_terraces(live, tmp_path):
+    Image.fromarray(np.uint8([[255] * 4 + [51] * 9] * 9)).save(tmp_path / "steps.png")
+    (tmp_path / "steps.yaml").write_text("{version: 1, scale: 1, height: 5}")
+    site = build_terrain(tmp_path / "steps.png", tmp_path / "steps.yaml").site
+    live.start_gazebo(write_world(site, tmp_path / "out").world)
+
+    assert_blocks_rest(live, {"low": (2.3, 1.6, 0), "high": (-4.6, -2.3, 4)})
 
 
 def test_gazebos_camera_sees_a_drums_own_id_the_right_way_round(env, tmp_path):

@@ -2,13 +2,10 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from radiation_core.errors import InputError, Place
-from radiation_core.units import parse_date
-from radiation_core.yaml_files import read_yaml
 from world_builder.checks import Checker
 from world_builder.entries import Rgb, Section, read_colour
 from world_builder.occupancy import to_png
@@ -20,11 +17,10 @@ from world_builder.plan.marks import Mark, find_marks, in_reading_order
 from world_builder.plan.nav2_maps import read_nav2_map
 from world_builder.plan.pictures import read_picture
 from world_builder.plan.sheet import Sheet
-from world_builder.plan.sources import SOURCE_KEYS
 from world_builder.plan.wall_items import wall_items, wall_name
 from world_builder.poses import at
+from world_builder.recipes import KEYS, Built, date_of, described, read_recipe
 from world_builder.site import (
-    GeographicOrigin,
     Item,
     MapLayout,
     Plane,
@@ -32,23 +28,16 @@ from world_builder.site import (
     Site,
     Solid,
 )
+from world_builder.sources import SOURCE_KEYS
 
 _PLACING = ("scale", "centre", "rotation")
-_WORLD = ("name", "date", "origin", "start", "goal", "floor", "separate")
-_KEYS = ("version", *_PLACING, *_WORLD, "empty", "legend", "sources", "source_plan")
+_WORLD = ("floor", "separate")
+_KEYS = (*KEYS, *_PLACING, *_WORLD, "empty", "legend", "sources", "source_plan")
 _DRAWN_SOURCE_KEYS = ("drawn", "level", "height", *(k for k in SOURCE_KEYS if k != "name"))
 _WHITE, _BLACK = (255, 255, 255), (0, 0, 0)
 _FLOOR_GREY = (0.45, 0.47, 0.5, 1.0)
 _CONCRETE: Settings = {"name": "concrete"}
 _MAP_BASE = "textures/map_base.png"
-
-
-class Built(NamedTuple):
-    """A site, the files that it was made from, and what is probably not meant."""
-
-    site: Site
-    inputs: list[Path]
-    warnings: list[str]
 
 
 def build_site(plan: Path | str, recipe: Path | str, seed: int = 0) -> Built:
@@ -58,13 +47,9 @@ def build_site(plan: Path | str, recipe: Path | str, seed: int = 0) -> Built:
         InputError: A file is wrong. The message names it, the line or pixel, and the cause.
     """
     plan, recipe = Path(plan), Path(recipe)
-    given = Section(read_yaml(recipe), "the recipe", _KEYS)
-    if given.text("version") != "1":
-        raise given.error("version", "must be 1: no other is known to this gazebo_radiation")
-    if date := given.text("date", ""):
-        parse_date(date, given["date"].place)
+    given = read_recipe(recipe, _KEYS, plan)
     files: dict[str, bytes] = {}
-    with Checker(files, date or None) as checker:
+    with Checker(files, date_of(given)) as checker:
         builder = _Builder(given, recipe, files, checker)
         site = builder.build(plan, seed)
     importer = builder.reader.importer
@@ -104,17 +89,14 @@ class _Builder:
             self._draw_sources(layout, sheet)
         grid, shades = sheet.as_map(taken, unknown)
         self._files[_MAP_BASE] = to_png(shades)
-        return Site(
-            given.text("name", self._path.stem),
+        site = Site(
+            self._path.stem,
             MapLayout(grid, base=_MAP_BASE),
             (self._floor(sheet), *walls, *layout.items(given)),
             tuple(layout.sources.values()),
             self._files,
-            date=given.text("date", "") or None,
-            origin=_origin(given) if "origin" in given else None,
-            start=(*given.numbers("start", 2, 3), 0.0)[:3] if "start" in given else None,
-            goal=given.numbers("goal", 2) if "goal" in given else None,
         )
+        return described(site, given)
 
     def _read_plan(self, plan: Path, colours: list[Rgb]) -> tuple[Sheet, Labels, Mask | None]:
         """Return where the plan lies, its pixels' colours, and which of them are unknown."""
@@ -156,7 +138,7 @@ class _Builder:
 
     def _floor(self, sheet: Sheet) -> Item:
         given = self._given.section("floor", ("material", "colour"))
-        material = self.reader.material(given) if "material" in given else _CONCRETE
+        material = self._checker.material(given) if "material" in given else _CONCRETE
         if "thickness" in material:
             raise given.error("material", "of the floor takes no thickness")
         rows, columns = sheet.shape
@@ -197,15 +179,3 @@ def _palette(given: Section, drawn: list[tuple[Rgb, Place]]) -> list[Rgb]:
             raise InputError(place, f"more colours than the limit of {MAX_COLOURS}")
         seen[colour] = f"on line {place.line}"
     return list(seen)
-
-
-def _origin(given: Section) -> GeographicOrigin:
-    origin = given.section("origin", ("latitude", "longitude", "elevation"))
-    degrees = []
-    for key, most in (("latitude", 90), ("longitude", 180)):
-        origin.require(key)
-        degrees.append(round(float(np.degrees(origin.angle(key))), 10))
-        if abs(degrees[-1]) > most:
-            raise origin.error(key, f"must be within {most} deg")
-    elevation = origin.numbers("elevation", 1)[0] if "elevation" in origin else 0.0
-    return GeographicOrigin(degrees[0], degrees[1], elevation)

@@ -16,9 +16,9 @@ from world_builder.entries import Section
 from world_builder.plan.legend import Stack
 from world_builder.plan.marks import Mark
 from world_builder.plan.sheet import Sheet
-from world_builder.plan.sources import Host, read_source
 from world_builder.poses import at, compose
 from world_builder.site import Item, Pose, Source
+from world_builder.sources import Host, read_source
 
 MAX_ITEMS = 50_000
 

@@ -14,9 +14,9 @@ from world_builder import catalogue
 from world_builder.checks import Checker
 from world_builder.entries import Rgb, Section, read_colour
 from world_builder.own_models import MESH_SUFFIXES, Importer
-from world_builder.plan.sources import SOURCE_KEYS, Host, read_source
 from world_builder.poses import at
 from world_builder.site import GREY, Box, Colour, Cylinder, Item, Mesh, Settings, Solid
+from world_builder.sources import SOURCE_KEYS, Host, read_source
 
 _ANY = ("drawn", "model", "shades")
 _PLACED = (*_ANY, "each", "pose", "noise", "source")
@@ -102,18 +102,11 @@ class LegendReader:
         drawn = read_colour(given["drawn"])
         if model != "wall":
             return self._stack(name, drawn, self._item(name, model, given), given)
-        material = self.material(given)
+        material = self._checker.material(given)
         if "thickness" in material:
             raise given.error("material", "of a wall takes no thickness. Draw its layers.")
         colour = given.colour("colour", GREY)
         return Wall(name, drawn, given.place, given.length("height"), material, colour)
-
-    def material(self, given: Section, key: str = "material") -> Settings:
-        """Read a material, and report what is wrong with it at its own line."""
-        material = given.material(key)
-        sample = Solid("body", Box((1e3, 1e3, 1e3)), material=material)
-        self._checker.check(Item("sample", "sample", solids=(sample,)), given[key].place)
-        return material
 
     def _path(self, model: str) -> Path | None:
         path = self._folder / model.replace("\\", "/")
@@ -132,26 +125,28 @@ class LegendReader:
             return replace(item, solids=self._built_in(model, given))
         path = self._path(model) or Path(model)
         if path.suffix.lower() not in MESH_SUFFIXES:
-            material = self.material(given) if "material" in given else None
+            material = self._checker.material(given) if "material" in given else None
             file = self.importer.model(path, given["model"].place)
             return replace(item, model=file, material=material)
         scale = given.sizes("scale", 1, 3) if "scale" in given else (1.0,)
         shape = Mesh(self.importer.mesh(path), (scale * 3)[:3])
         colour = given.colour("colour", GREY) if "colour" in given else None
-        return replace(item, solids=(Solid("body", shape, at(), self.material(given), colour),))
+        return replace(
+            item, solids=(Solid("body", shape, at(), self._checker.material(given), colour),)
+        )
 
     def _built_in(self, model: str, given: Section) -> tuple[Solid, ...]:
         if model == "pallet":
             length, width = given.sizes("size", 2) if "size" in given else (1.2, 0.8)
-            wood = self.material(given) if "material" in given else catalogue.PALLET_WOOD
+            wood = self._checker.material(given) if "material" in given else catalogue.PALLET_WOOD
             colour = given.colour("colour", catalogue.PALLET_BROWN)
             return catalogue.pallet(length, width, wood, colour, self._files)
         if model == "drum":
-            skin = self.material(given) if "material" in given else catalogue.DRUM_SKIN
+            skin = self._checker.material(given) if "material" in given else catalogue.DRUM_SKIN
             if "filling" in skin:
                 raise given.error("material", "is the drum's skin. Put 'filling' beside it.")
             skin = {"thickness": catalogue.DRUM_SKIN["thickness"], **skin}
-            skin["filling"] = self.material(given, "filling")
+            skin["filling"] = self._checker.material(given, "filling")
             colour = given.colour("colour", catalogue.DRUM_YELLOW)
             return (catalogue.standing(catalogue.DRUM, skin, colour),)
         shape = (
@@ -159,7 +154,9 @@ class LegendReader:
             if model == "box"
             else Cylinder(given.length("radius"), given.length("height"))
         )
-        return (catalogue.standing(shape, self.material(given), given.colour("colour", GREY)),)
+        return (
+            catalogue.standing(shape, self._checker.material(given), given.colour("colour", GREY)),
+        )
 
     def _stack(self, name: str, drawn: Rgb, item: Item, given: Section) -> Stack:
         own, posed = self._bounds(replace(item, pose=at()), given), self._bounds(item, given)

@@ -54,7 +54,7 @@ class Version(NamedTuple):
 
 
 @contextlib.contextmanager
-def blaming(path: Path, place: Place) -> Iterator[None]:
+def blaming(path: Path, place: Place | None) -> Iterator[None]:
     """Turn trouble with a file into an error at the place that named it."""
     try:
         yield
@@ -109,18 +109,23 @@ def _sheet(
 
 
 def _surface(version: Version, submesh: Submesh | None, reports: list[str]) -> Surface:
-    pieces = [piece for piece in _read(version.path, reports) if len(piece.faces)]
+    pieces = [piece for piece in read_pieces(version.path, reports) if len(piece.faces)]
     if not pieces:
         raise MeshError("the file is empty or broken: no triangles were found in it")
     if submesh is not None:
         pieces = _choose(pieces, submesh)
+    return joined(pieces, reports)
+
+
+def joined(pieces: list[Piece], reports: list[str]) -> Surface:
+    """Stitch pieces into one surface."""
     check_count(sum(len(piece.faces) for piece in pieces))
     starts = np.cumsum([0, *(len(piece.vertices) for piece in pieces[:-1])])
     faces = np.vstack([piece.faces + start for piece, start in zip(pieces, starts, strict=True)])
     return stitch(np.vstack([piece.vertices for piece in pieces]), faces, reports)
 
 
-def _read(path: Path, reports: list[str]) -> list[Piece]:
+def read_pieces(path: Path, reports: list[str]) -> list[Piece]:
     suffix = path.suffix.lower()
     if suffix not in FORMATS:
         raise MeshError(f"its format is not one of {', '.join(FORMATS)}")

@@ -38,7 +38,7 @@ def _terrain(version: Version, size: Vector, sampling: int, collides: bool) -> M
     heights *= size[2] / (pixels.max() or 1.0)
     steps = (np.arange(count) - (count - 1) / 2) / (count if collides else count - 1)
     x, y = np.meshgrid(steps * size[0], -steps * size[1])
-    return _ground(np.dstack([x, y, heights]), -max(size))
+    return close_ground(np.dstack([x, y, heights]), -max(size))
 
 
 def _read(path: Path, sampling: int) -> Floats:
@@ -70,9 +70,9 @@ def _read(path: Path, sampling: int) -> Floats:
         raise MeshError(f"the file is broken ({error})") from None
 
 
-def _ground(grid: Floats, bottom: float) -> Mesh:
-    """Close an (n, n, 3) grid, whose rows run towards -y, with four walls and a floor."""
-    index = np.arange(grid.shape[0] ** 2).reshape(grid.shape[:2])
+def close_ground(grid: Floats, bottom: float) -> Mesh:
+    """Close an (m, n, 3) grid round the z axis, with rows towards -y, by walls and a floor."""
+    index = np.arange(grid[..., 0].size).reshape(grid.shape[:2])
     a, b, c, d = (
         q.ravel() for q in (index[:-1, :-1], index[1:, :-1], index[1:, 1:], index[:-1, 1:])
     )

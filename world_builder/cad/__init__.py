@@ -1,0 +1,1 @@
+"""Worlds from the parts of a CAD model."""

@@ -1,0 +1,1 @@
+"""Outdoor worlds from an elevation model, a grey image or a point cloud."""

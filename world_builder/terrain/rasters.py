@@ -1,0 +1,130 @@
+"""Heights from a GeoTIFF or a grey image. A hole is NaN."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pyproj
+from PIL import Image, ImageOps
+from scipy import ndimage
+
+from radiation_core.errors import InputError, Place, RunError
+from radiation_core.transforms import Floats
+from world_builder.site import GeographicOrigin
+from world_builder.terrain.geography import Frame, height_unit, read_crs
+from world_builder.terrain.ground import Ground, lattice
+
+MAX_PIXELS = 50_000_000  # of an image. A GeoTIFF is read in parts, and may have 40 times as many.
+_UNITS = {"m": 1.0, "metre": 1.0, "meter": 1.0, "ft": 0.3048, "foot": 0.3048, "feet": 0.3048}
+_UNITS |= {"metres": 1.0, "meters": 1.0, "cm": 0.01, "mm": 0.001, "us survey foot": 1200 / 3937}
+
+
+def read_geotiff(
+    path: Path, resolution: float | None, crs: pyproj.CRS | None, unit: float | None
+) -> Ground:
+    """Read an elevation model. `crs` and `unit`, the m in a unit of height, win over its own."""
+    try:
+        import rasterio
+        from rasterio.vrt import WarpedVRT
+    except ImportError:
+        cause = "a GeoTIFF needs the extra `geotiff`: pip install '.[geotiff]' in a checkout"
+        raise RunError(cause) from None
+    place = Place(str(path))
+    try:
+        with (
+            warnings.catch_warnings(),
+            rasterio.Env(GDAL_CACHEMAX=256 * 2**20),
+        ):
+            warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
+            with rasterio.open(path.absolute(), driver="GTiff") as file:
+                if file.transform.is_identity:
+                    cause = "it has no place on the map. To use it as an image, give a 'scale'."
+                    raise InputError(place, cause)
+                if file.count > 2:
+                    raise InputError(
+                        place, f"it has {file.count} bands, so it is no elevation model"
+                    )
+                _check_pixels(file.width, file.height, 40 * MAX_PIXELS, place)
+                crs = crs or (read_crs(file.crs.to_wkt(), place) if file.crs else None)
+                own = _UNITS.get((file.units[0] or "").lower())
+                if file.units[0] and not (own or unit):
+                    raise InputError(place, f"its heights are in {file.units[0]!r}. Give a 'unit'.")
+                unit = unit or own or height_unit(crs, place)
+                ends = [
+                    file.xy(row, column)
+                    for row in (0, file.height - 1)
+                    for column in (0, file.width - 1)
+                ]
+                frame = Frame(crs, np.min(ends, axis=0), np.max(ends, axis=0))
+                size = frame.size(place)
+                pixel = float((size / np.maximum([file.width - 1, file.height - 1], 1)).min())
+                spacing, counts = lattice(size, pixel, resolution, place)
+                west, north = counts * spacing * (-0.5, 0.5) + (0 if crs else np.mean(ends, axis=0))
+                with WarpedVRT(
+                    file,
+                    src_crs=crs.to_wkt() if crs else frame.local,
+                    crs=frame.local,
+                    transform=rasterio.Affine(spacing, 0, west, 0, -spacing, north),
+                    width=counts[0],
+                    height=counts[1],
+                    resampling=rasterio.enums.Resampling.bilinear,
+                    tolerance=1e-3,
+                    dtype="float64",
+                    nodata=np.nan,
+                ) as warped:
+                    heights = (warped.read(1)[::-1] * file.scales[0] + file.offsets[0]) * unit
+    except rasterio.errors.RasterioError as error:
+        raise InputError(place, f"cannot read this as a GeoTIFF: {error}") from None
+    return Ground(heights, spacing, GeographicOrigin(*frame.degrees) if frame.degrees else None)
+
+
+def read_image(path: Path, scale: float, height: float, resolution: float | None) -> Ground:
+    """Read pixels `scale` m apart, with north at the top. White is `height` m above black."""
+    place = Place(str(path))
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+            with Image.open(path) as image:
+                _check_pixels(*image.size, MAX_PIXELS, place)
+                shares = _shares(image, place)[::-1]
+    except Image.DecompressionBombError:
+        raise InputError(place, f"it has more pixels than the limit of {MAX_PIXELS:,}") from None
+    except (OSError, SyntaxError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or "it is no image, or a broken one"
+        raise InputError(place, f"cannot read the file: {cause}") from None
+    sides = np.array(shares.shape[::-1]) - 1
+    spacing, counts = lattice(sides * scale, scale, resolution, place)
+    x, y = (
+        (np.arange(n) - (n - 1) / 2) * spacing / scale + s / 2
+        for n, s in zip(counts, sides, strict=True)
+    )
+    known = ~np.isnan(shares)
+    total, weight = (
+        ndimage.map_coordinates(layer, np.meshgrid(y, x, indexing="ij"), float, 1, "nearest")
+        for layer in (np.nan_to_num(shares), known.view(np.uint8))
+    )
+    return Ground(np.where(weight > 0.999, total, np.nan) * height, spacing)
+
+
+def _shares(opened: Image.Image, place: Place) -> Floats:
+    if any(";16" in str(tile[3]) for tile in getattr(opened, "tile", [])) and opened.mode[0] != "I":
+        raise InputError(place, "an image of 16 bits must be plain grey, with no colour or alpha")
+    image = ImageOps.exif_transpose(opened) or opened
+    if image.mode.startswith("I") or image.mode == "F":
+        shares = np.asarray(image, dtype=np.float32) / (1 if image.mode == "F" else 65535)
+        if np.nanmin(shares) < 0 or np.nanmax(shares) > 1:
+            raise InputError(place, "its values are not shades from black to white")
+        return shares
+    pixels = np.asarray(image.convert("RGBA"))
+    seen = pixels[..., 3] >= 128
+    coloured = np.argwhere((np.ptp(pixels[..., :3], axis=-1) > 8) & seen)
+    if len(coloured):
+        row, column = coloured[0]
+        colour = "#{:02x}{:02x}{:02x}".format(*pixels[row, column, :3])
+        raise InputError(place, f"pixel ({column}, {row}) is {colour}, and heights must be grey")
+    return np.where(seen, pixels[..., 1] / np.float32(255), np.float32("nan"))
+
+
+def _check_pixels(width: int, height: int, limit: int, place: Place) -> None:
+    if width * height > limit:
+        raise InputError(place, f"{width:,} × {height:,} pixels are over the limit of {limit:,}")
