@@ -1,4 +1,4 @@
-"""Nav2's own planner server, keepout filter and NavFn, reading the layer's mask."""
+"""Nav2's own planner server, keepout filter and planners, reading the layer's mask."""
 
 import numpy as np
 import pytest
@@ -42,6 +42,13 @@ def joins(path, start, goal):
 def rig(env, tmp_path):
     with Rig(env, tmp_path) as running:
         yield running
+
+
+@pytest.fixture(params=["navfn.yaml", "smac_2d.yaml"])
+def planner(request):
+    if request.param == "smac_2d.yaml":
+        require("nav2_smac_planner")
+    return [request.param]
 
 
 def test_the_path_bends_after_readings_arrive(rig):
@@ -108,8 +115,8 @@ def hot_cells(rig):
     return GRID.cell_of(np.column_stack([cells["x"], cells["y"]]))
 
 
-def test_a_robot_in_a_lethal_zone_plans_out_by_the_way_it_came(rig):
-    rig.start(START, lethal=True, robot_radius=RADIUS)
+def test_a_robot_in_a_lethal_zone_plans_out_by_the_way_it_came(rig, planner):
+    rig.start(START, files=planner, lethal=True, robot_radius=RADIUS)
     rig.drive((0.0, 0.0), source)
     rig.settle()
 
@@ -121,9 +128,9 @@ def test_a_robot_in_a_lethal_zone_plans_out_by_the_way_it_came(rig):
     assert path[:, 0].min() < -1.0
 
 
-def test_a_path_from_outside_a_lethal_zone_keeps_the_whole_footprint_clear(rig):
+def test_a_path_from_outside_a_lethal_zone_keeps_the_whole_footprint_clear(rig, planner):
     # With no graded cost around the zone, the best path runs along its very edge.
-    rig.start(START, lethal=True, robot_radius=RADIUS, lower_threshold="49 cps")
+    rig.start(START, files=planner, lethal=True, robot_radius=RADIUS, lower_threshold="49 cps")
     rig.drive((0.0, 0.0), source)
     rig.drive(START)
     rig.until("the lane to close", lambda: rig.cost_at((0.0, 0.0)) == 254)
