@@ -12,11 +12,11 @@ from xml.etree import ElementTree
 import numpy as np
 
 from radiation_missions.demo.comparison import LAYER, cross
-from radiation_missions.demo.store import drum_store
+from radiation_missions.demo.worlds import demo_room
 
 
 def with_source_at(y, folder):
-    scenario = drum_store()
+    scenario = demo_room()
     ElementTree.register_namespace("rad", "urn:gazebo-radiation:1")
     world = ElementTree.parse(scenario.world)
     pose = world.find(".//model[@name='lost_source']/pose")

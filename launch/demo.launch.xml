@@ -1,12 +1,14 @@
 <?xml version="1.0"?>
 <!-- The demo in real time, to watch. Send more goals with RViz's 2D Goal Pose. -->
 <launch>
+  <arg name="world" default="demo" description="demo, arena, drum_store, plant_room or outdoor"/>
   <arg name="aware" default="true" description="Steer by the radiation mask"/>
-  <arg name="send_goal" default="true" description="Send the robot across the store"/>
+  <arg name="send_goal" default="true" description="Send the robot across the world"/>
   <arg name="seed" default="0" description="Seed of the counting noise"/>
   <arg name="gui" default="false" description="Open Gazebo's window"/>
   <arg name="rviz" default="true" description="Open RViz"/>
   <arg name="domain" default="49" description="The demo's own ROS_DOMAIN_ID"/>
+  <let name="demo_world" value="$(var world)"/> <!-- The sensors' file sets `world` anew. -->
   <let name="share" value="$(find-pkg-share gazebo_radiation)"/>
 
   <!-- The demo publishes cmd_vel, which no real robot must hear. -->
@@ -16,21 +18,23 @@
   <set_env name="GZ_PARTITION" value="gzrad-demo-$(var domain)"/>
   <set_env name="GZ_IP" value="127.0.0.1"/>
 
-  <executable name="gazebo" cmd="gz sim -s -r $(var share)/worlds/demo.sdf" output="screen"/>
   <executable name="gazebo_gui" cmd="gz sim -g" output="screen" if="$(var gui)"/>
 
   <include file="$(var share)/launch/sensors.launch.xml">
+    <arg name="world" value=""/>
     <arg name="seed" value="$(var seed)"/>
   </include>
   <include file="$(var share)/launch/layer.launch.xml">
-    <arg name="params_file" value="$(var share)/config/demo_layer.yaml"/>
+    <arg name="params_file" value="$(var share)/config/$(var demo_world)_layer.yaml"/>
   </include>
 
   <node pkg="gazebo_radiation" exec="radiation_bridge" output="screen"/>
   <node pkg="gazebo_radiation" exec="radiation_navigator" output="screen">
     <param name="aware" value="$(var aware)"/>
   </node>
+  <!-- It builds the world, and runs Gazebo's server. -->
   <node pkg="gazebo_radiation" exec="radiation_demo_stage" output="screen">
+    <param name="world" value="$(var demo_world)"/>
     <param name="send_goal" value="$(var send_goal)"/>
   </node>
 

@@ -1,15 +1,17 @@
 <?xml version="1.0"?>
 <!-- The demo, driven by Nav2. Send more goals with RViz's 2D Goal Pose. -->
 <launch>
+  <arg name="world" default="demo" description="demo, arena, drum_store, plant_room or outdoor"/>
   <arg name="aware" default="true" description="Give the planner the radiation mask"/>
-  <arg name="send_goal" default="true" description="Send the robot across the store"/>
+  <arg name="send_goal" default="true" description="Send the robot across the world"/>
   <arg name="seed" default="0" description="Seed of the counting noise"/>
   <arg name="gui" default="false" description="Open Gazebo's window"/>
   <arg name="rviz" default="true" description="Open RViz"/>
   <arg name="domain" default="49" description="The demo's own ROS_DOMAIN_ID"/>
   <arg name="planner" default="smac_2d" description="smac_2d or navfn"/>
-  <arg name="layer_params" default="$(find-pkg-share gazebo_radiation)/config/demo_layer.yaml"
+  <arg name="layer_params" default="$(find-pkg-share gazebo_radiation)/config/$(var world)_layer.yaml"
        description="The layer's parameters"/>
+  <let name="demo_world" value="$(var world)"/> <!-- The sensors' file sets `world` anew. -->
   <let name="share" value="$(find-pkg-share gazebo_radiation)"/>
   <let name="nav2" value="$(var share)/config/nav2"/>
 
@@ -19,10 +21,10 @@
   <set_env name="GZ_PARTITION" value="gzrad-demo-$(var domain)"/>
   <set_env name="GZ_IP" value="127.0.0.1"/>
 
-  <executable name="gazebo" cmd="gz sim -s -r $(var share)/worlds/demo.sdf" output="screen"/>
   <executable name="gazebo_gui" cmd="gz sim -g" output="screen" if="$(var gui)"/>
 
   <include file="$(var share)/launch/sensors.launch.xml">
+    <arg name="world" value=""/>
     <arg name="seed" value="$(var seed)"/>
   </include>
   <include file="$(var share)/launch/nav2_layer.launch.xml">
@@ -32,7 +34,9 @@
 
   <!-- The bridge gives /clock, odom and the transform from map to base_link; the stage, the map. -->
   <node pkg="gazebo_radiation" exec="radiation_bridge" output="screen"/>
+  <!-- It builds the world, and runs Gazebo's server. -->
   <node pkg="gazebo_radiation" exec="radiation_demo_stage" output="screen">
+    <param name="world" value="$(var demo_world)"/>
     <param name="send_goal" value="$(var send_goal)"/>
   </node>
 

@@ -4,8 +4,6 @@ import math
 
 import numpy as np
 
-from gazebo_radiation import load_scene
-from gazebo_radiation.scene.plan import obstacles
 from gazebo_radiation.scene.sampler import Sampler
 from radiation_core.reading import Reading
 from radiation_missions.robot import Command, Observation, Pose2D, Scan
@@ -33,13 +31,12 @@ class KinematicSimulator:
         self._detector = robots_detector(self._scene)
         self._sampler = Sampler(self._scene, seed)
         self._sampler.advance(0.0)
-        self._lidar = scenario.lidar
-        self._obstacles = obstacles(load_scene(scenario.world)) if self._lidar else None
+        self._scenario = scenario
 
     def step(self, command: Command) -> Observation:
         time = len(self.track) * self._step
         pose = drive(self.track[-1], command, self._step)
-        self._scene.set_pose(ROBOT_NAME, pose.matrix())
+        self._scene.set_pose(ROBOT_NAME, self._scenario.placed(pose))
         # A world may have detectors of its own, which the robot does not hear.
         samples = [s for s in self._sampler.advance(time) if s.detector is self._detector]
         self.track.append(pose)
@@ -48,14 +45,14 @@ class KinematicSimulator:
         return Observation(time, pose, readings, self._scan(time, pose))
 
     def _scan(self, time: float, pose: Pose2D) -> Scan | None:
-        lidar = self._lidar
-        if lidar is None or self._obstacles is None or not lidar.is_due(time):
+        lidar = self._scenario.lidar
+        if lidar is None or not lidar.is_due(time):
             return None
         bearings = np.linspace(-math.pi, math.pi, lidar.beams)
         beams = np.exp(1j * (bearings + pose.yaw)) * lidar.reach
         starts = np.tile([pose.x, pose.y, lidar.height], (lidar.beams, 1))
         ends = starts + np.column_stack([beams.real, beams.imag, np.zeros(lidar.beams)])
-        found = self._obstacles.crossings(starts, ends, threads=1)
+        found = self._scenario.solids.crossings(starts, ends, threads=1)
         ranges, is_hit = np.full(lidar.beams, np.inf), np.diff(found.offsets) > 0
         ranges[is_hit] = found.enter[found.offsets[:-1][is_hit]]
         return Scan(bearings, ranges, lidar.reach)

@@ -1,6 +1,7 @@
 """A world, a robot and an errand, and the map that the robot is given."""
 
 import math
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,13 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazebo_radiation import Scene, load_scene
+from gazebo_radiation.geometry.tracer import Tracer
 from gazebo_radiation.scene.parts import Detector
-from gazebo_radiation.scene.plan import floor_plan
+from gazebo_radiation.scene.plan import floor_plan, obstacles
+from radiation_core.errors import OutOfDataWarning
 from radiation_core.grid import OCCUPIED, UNKNOWN, Grid
+from radiation_core.transforms import Floats
 from radiation_layer import Measurement
 from radiation_missions.robot import Pose2D
 
 ROBOT_NAME = "robot"
+_SKY = 1e4  # m
 _FLOOR = 0.02  # m. The robot rolls over what is lower.
 
 
@@ -45,6 +50,8 @@ class Scenario:
         time_limit: When a run is given up.
         lidar: That of a robot which is given no map. Its description must have the same.
         survey: Earlier readings, which the robot's layer starts with.
+        plan: The map. By default it is traced from the world, whose floor must be at z = 0.
+        is_uneven: Whether the robot drives on whatever lies under it, and not at z = 0.
     """
 
     world: Path
@@ -59,10 +66,14 @@ class Scenario:
     time_limit: float = 240.0
     lidar: Lidar | None = None
     survey: tuple[Measurement, ...] = ()
+    plan: NDArray[np.int8] | None = None
+    is_uneven: bool = False
 
     @cached_property
     def occupancy(self) -> NDArray[np.int8]:
         """The map: 100 where the robot would hit something, and 0 elsewhere."""
+        if self.plan is not None:
+            return self.plan
         plan = floor_plan(load_scene(self.world, self.config), self.grid, _FLOOR, self.robot_height)
         return np.where(plan, OCCUPIED, 0).astype(np.int8)
 
@@ -71,10 +82,46 @@ class Scenario:
         """What the robot knows of the map at the start."""
         return np.full(self.grid.shape, UNKNOWN, np.int8) if self.lidar else self.occupancy
 
+    @cached_property
+    def solids(self) -> Tracer:
+        """All that the world holds but planes, for lidar beams and for finding the ground."""
+        return obstacles(load_scene(self.world, self.config))
+
+    def ground(self, places: Floats) -> Floats:
+        """Return the height of the floor at places (n, 2)."""
+        heights = np.zeros(len(places))
+        if self.is_uneven:
+            above, below = (np.column_stack([places, heights + z]) for z in (_SKY, -_SKY))
+            found = self.solids.crossings(above, below)
+            is_hit = np.diff(found.offsets) > 0
+            heights[is_hit] = _SKY - found.enter[found.offsets[:-1][is_hit]]
+        return heights
+
+    def placed(self, pose: Pose2D) -> Floats:
+        """Return the 4 × 4 pose of a robot that stands level on the floor."""
+        matrix = pose.matrix()
+        matrix[2, 3] = self.ground(np.array([pose[:2]]))[0]
+        return matrix
+
+    def true_field(self, stride: int = 1) -> tuple[Floats, Floats]:
+        """Return the cells' places at the detector's height, and its rate there. NaN in walls."""
+        scene = self.scene()
+        detector = robots_detector(scene)
+        height = scene.pose_of(detector)[2, 3] - self.placed(self.start)[2, 3]
+        centres = self.grid.centres()[::stride, ::stride]
+        floor = self.ground(centres.reshape(-1, 2)).reshape(centres.shape[:2])
+        places, free = np.dstack([centres, floor + height]), self.occupancy[::stride, ::stride] == 0
+        rates = np.full(free.shape, np.nan)
+        with warnings.catch_warnings():
+            # Deep shadows are rough, but slight. The doses of a run have their own check.
+            warnings.simplefilter("ignore", OutOfDataWarning)
+            rates[free] = scene.field(places[free], quantity=scene.usual_quantity(detector.name))
+        return places, rates
+
     def scene(self) -> Scene:
         """Return a new scene with the robot at the start."""
         scene = load_scene(self.world, self.config)
-        scene.spawn(self.robot, name=ROBOT_NAME, pose=self.start.matrix())
+        scene.spawn(self.robot, name=ROBOT_NAME, pose=self.placed(self.start))
         return scene
 
 

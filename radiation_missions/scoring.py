@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -11,6 +12,7 @@ from radiation_core.errors import RunError
 from radiation_core.grid import OCCUPIED
 from radiation_core.reading import Flag, Reading
 from radiation_core.transforms import Floats
+from radiation_layer import LayerSettings
 from radiation_missions.robot import Command, Mission, Observation, Simulator
 from radiation_missions.scenario import Scenario
 
@@ -83,6 +85,32 @@ def clearance(scenario: Scenario, track: Floats) -> float:
     obstacles = KDTree(grid.centre_of(*np.nonzero(scenario.occupancy >= OCCUPIED)))
     nearest = float(obstacles.query(track)[0].min())
     return nearest - grid.resolution / math.sqrt(2) - scenario.robot_radius
+
+
+class EstimateScore(NamedTuple):
+    """Shares of the floor. One that is a share of nothing is 1.
+
+    Attributes:
+        covered: That which has an estimate.
+        within_two: Of that, where the estimate is within a factor of two of the truth.
+        hot_found: Of that over the upper threshold, where the estimate is over the lower one.
+    """
+
+    covered: float
+    within_two: float
+    hot_found: float
+
+
+def score_estimate(estimate: Floats, field: Floats, settings: LayerSettings) -> EstimateScore:
+    """Compare rates with a true field that is NaN off the floor."""
+    floor, thresholds = ~np.isnan(field), settings.thresholds()
+    shown, true = estimate[floor], field[floor]
+    known = ~np.isnan(shown)
+    near = ((shown <= 2 * true) & (true <= 2 * shown))[known]
+    found = shown[true >= thresholds.upper] > thresholds.lower
+    return EstimateScore(
+        *(float(part.mean()) if part.size else 1.0 for part in (known, near, found))
+    )
 
 
 def _check_truth(truth: list[Reading], began: float) -> None:

@@ -16,6 +16,13 @@ from radiation_core.files import check_folder
     help="By default Gazebo, if it and rclpy are installed.",
 )
 @click.option(
+    "--world",
+    default="demo",
+    show_default=True,
+    metavar="NAME",
+    help="demo, arena, drum_store, plant_room or outdoor.",
+)
+@click.option(
     "-o",
     "--output",
     type=PATH,
@@ -26,8 +33,8 @@ from radiation_core.files import check_folder
 )
 @seed_option
 @json_option
-def command(sim: str | None, output: Path, seed: int, as_json: bool) -> None:
-    """Drive a robot past radioactive drums, unaware and then aware, and report its dose.
+def command(sim: str | None, world: str, output: Path, seed: int, as_json: bool) -> None:
+    """Drive a robot past sources, unaware and then aware, and report its dose.
 
     Example: gzrad demo --sim kinematic --seed 3 -o /tmp/demo
     """
@@ -35,27 +42,32 @@ def command(sim: str | None, output: Path, seed: int, as_json: bool) -> None:
     # These take a second or two to load, which `gzrad --help` should not have to wait for.
     from radiation_missions.demo.comparison import compare
     from radiation_missions.demo.report import results, summary, write_report
-    from radiation_missions.demo.store import drum_store
+    from radiation_missions.demo.worlds import demo_scenario, layer_settings
+    from radiation_missions.scoring import score_estimate
     from radiation_missions.wiring import missing_for_gazebo
 
+    settings = layer_settings(world)
     if sim is None:
         cause = missing_for_gazebo()
         sim = "kinematic" if cause else "gazebo"
         if cause:
             click.echo(f"Using the kinematic simulator. {cause}", err=True)
-    comparison = compare(drum_store(), sim, seed)
     page, picture = output.resolve() / "report.html", output.resolve() / "demo.png"
-    write_report(comparison, page, picture)
+    with demo_scenario(world) as scenario:
+        comparison = compare(scenario, settings, sim, seed)
+        write_report(comparison, page, picture)
 
     runs = comparison.runs
     result = {
         "sim": sim,
+        "world": world,
         "seed": seed,
         **{f"dose_{name}": run.dose for name, run in runs.items()},
         "dose_unit": comparison.dose_unit,
         **{f"time_{name}": run.time for name, run in runs.items()},
         "reached_goal": all(run.reached_goal for run in runs.values()),
         "collided": any(run.collided for run in runs.values()),
+        "estimate": score_estimate(comparison.estimate, comparison.field, settings)._asdict(),
         "report": str(page),
         "picture": str(picture),
     }

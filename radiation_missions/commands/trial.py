@@ -1,64 +1,37 @@
 """`gzrad trial`."""
 
+import functools
 import math
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
-from radiation_core.cli import PATH, config_option, emit, json_option, warn
-from radiation_core.errors import InputError, Place, unknown
+from radiation_core.cli import PATH, config_option, emit, warn
+from radiation_core.errors import InputError, Place
 from radiation_core.files import check_folder
+from radiation_missions.commands.options import choice, trial_options
 
-_METHODS = "unaware,paper,ours,oracle"
+_METHODS = ("unaware", "paper", "ours", "oracle")
 _RUN_KEYS = ("seed", "method", "success", "dose", "time", "length", "collided", "coverage")
 
 
-def _choice(name: str, choices: list[str], description: str) -> Any:
-    kind = click.Choice(choices)
-    return click.option(name, type=kind, default=choices[0], show_default=True, help=description)
-
-
 def _options(lower: int, upper: int) -> Callable[[Any], Any]:
-    """Return the options of every mission, with the paper's thresholds for this one."""
-    shown: dict[str, Any] = {"show_default": True}
-    rate: dict[str, Any] = {"metavar": "RATE", **shown}
-    options = [
-        click.option("--seeds", type=click.IntRange(1, 100_000), default=5, metavar="N", **shown),
-        click.option("--first-seed", type=click.IntRange(0, 2**30), default=0, metavar="K"),
-        click.option("--methods", default=_METHODS, metavar="LIST", **shown),
-        _choice("--sim", ["kinematic", "gazebo"], "The simulator."),
+    """Return the options of both missions, with the paper's thresholds for this one."""
+    rate: dict[str, Any] = {"metavar": "RATE", "show_default": True}
+    return trial_options(
+        _METHODS,
         click.option("--world", type=PATH, metavar="FILE", help="A world of your own."),
         config_option,
         click.option("--start", type=float, nargs=2, metavar="X Y", help="In m."),
-        _choice("--detector", ["offset", "centred"], "offset is 0.2 m ahead and 0.1 m left."),
-        _choice("--field", ["unknown", "known"], "known gives the layer an earlier survey."),
+        choice("--detector", ["offset", "centred"], "offset is 0.2 m ahead and 0.1 m left."),
+        choice("--field", ["unknown", "known"], "known gives the layer an earlier survey."),
         click.option("--lower", default=f"{lower} cps", help="No cost up to here.", **rate),
         click.option("--upper", default=f"{upper} cps", help="The highest cost.", **rate),
-        click.option("--neutral-cost", default=10.0, help="NavFn's is 50.", **shown),
-        _choice("--estimator", ["sources", "gaussian_process"], "That of the method ours."),
-        click.option("--workers", type=click.IntRange(1), metavar="N", help="[default: the cores]"),
-        click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
-        click.option(
-            "-o",
-            "--output",
-            type=PATH,
-            default="radiation_trial",
-            metavar="DIR",
-            help="Folder for the report and the runs. Those that it holds are not repeated.",
-            **shown,
-        ),
-        json_option,
-    ]
-
-    def decorate(function: Any) -> Any:
-        for option in reversed(options):
-            function = option(function)
-        return function
-
-    return decorate
+        click.option("--neutral-cost", default=10.0, help="NavFn's is 50.", show_default=True),
+        choice("--estimator", ["sources", "gaussian_process"], "That of the method ours."),
+    )
 
 
 @click.group("trial")
@@ -97,7 +70,7 @@ def _run(
     mission: str,
     seeds: int,
     first_seed: int,
-    methods: str,
+    methods: list[str],
     workers: int | None,
     scheduler: str | None,
     output: Path,
@@ -107,15 +80,12 @@ def _run(
     check_folder(output)
     # These take a second or two to load, which `gzrad --help` should not have to wait for.
     from radiation_missions.trials import batch, report
+    from radiation_missions.trials.running import run_job
     from radiation_missions.trials.staging import check
     from radiation_missions.trials.store import Store
     from radiation_missions.trials.summary import summarise
-    from radiation_missions.trials.trial import METHODS, Job, Trial
+    from radiation_missions.trials.trial import Job, Outcome, Trial
 
-    chosen = [name.strip() for name in methods.split(",")]
-    for name in chosen:
-        if name not in METHODS:
-            raise unknown(Place("--methods"), "method", name, METHODS)
     for name in ("start", "goal"):
         if not all(map(math.isfinite, settings.get(name) or ())):
             raise InputError(Place(f"--{name}"), "it needs two finite numbers")
@@ -125,9 +95,9 @@ def _run(
     for doubt in check(trial, first_seed):
         warn(doubt)
     numbers = range(first_seed, first_seed + seeds)
-    jobs = [Job(seed, method) for seed in numbers for method in METHODS if method in chosen]
-    workers = workers or (_cores() if batch.has_dask() else 1)
-    outcomes = batch.run_batch(trial, jobs, Store(output, trial), workers, scheduler)
+    jobs = [Job(seed, method) for seed in numbers for method in methods]
+    store = Store(output, trial, Outcome)
+    outcomes = batch.run_batch(functools.partial(run_job, trial), jobs, store, workers, scheduler)
 
     summary = summarise(outcomes)
     page, picture = output.resolve() / "report.html", output.resolve() / "trial.png"
@@ -143,7 +113,3 @@ def _run(
         "picture": str(picture),
     }
     emit(as_json, result, f"{report.results(trial, summary).text()}\n\nReport: {page}")
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,33 +1,36 @@
 """The same crossing twice: unaware of radiation, and steering by it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from radiation_core.cli import progress
 from radiation_core.reading import UNITS
 from radiation_core.transforms import Floats
 from radiation_layer import LayerSettings
 from radiation_missions.crossing import Crossing
+from radiation_missions.demo.worlds import layer_settings
 from radiation_missions.navigation.navigator import Navigator, NavigatorSettings
 from radiation_missions.robot import Observation
 from radiation_missions.scenario import Scenario
 from radiation_missions.scoring import Run, run_mission
 from radiation_missions.wiring import simulate
 
-LAYER = LayerSettings(lower_threshold="1 µSv/h", upper_threshold="5 µSv/h")
+LAYER = layer_settings("demo")
 NAVIGATOR = NavigatorSettings()
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """Both runs, and what the aware robot's layer made of the field."""
+    """Both runs, and what the aware robot's layer made of the true `field`."""
 
     scenario: Scenario
+    settings: LayerSettings
     sim: str
     seed: int
     unaware: Run
     aware: Run
     estimate: Floats
+    field: Floats
 
     @property
     def runs(self) -> dict[str, Run]:
@@ -53,11 +56,13 @@ class Comparison:
         return found
 
 
-def compare(scenario: Scenario, sim: str, seed: int) -> Comparison:
+def compare(scenario: Scenario, settings: LayerSettings, sim: str, seed: int) -> Comparison:
     """Run both crossings on the simulator `sim`."""
-    unaware, _ = cross(scenario, sim, seed, aware=False)
-    aware, estimate = cross(scenario, sim, seed, aware=True)
-    return Comparison(scenario, sim, seed, unaware, aware, estimate)
+    plain = replace(settings, estimator="interpolation")  # Nobody heeds it, so it may be cheap.
+    unaware, _ = cross(scenario, sim, seed, False, plain)
+    aware, estimate = cross(scenario, sim, seed, True, settings)
+    field = scenario.true_field()[1]
+    return Comparison(scenario, settings, sim, seed, unaware, aware, estimate, field)
 
 
 def cross(

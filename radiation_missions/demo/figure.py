@@ -9,9 +9,7 @@ from matplotlib.patheffects import withStroke
 
 from radiation_core.grid import OCCUPIED
 from radiation_core.report.plots import draw_field, draw_plan, log_scale, new_figure
-from radiation_core.transforms import Floats
 from radiation_missions.demo.comparison import Comparison
-from radiation_missions.demo.store import GOAL
 
 _STYLES: dict[str, dict[str, Any]] = {
     "unaware": {"color": "#111111", "linestyle": "--"},
@@ -25,12 +23,11 @@ def draw(comparison: Comparison) -> Figure:
     rows = figure.add_gridspec(2, 1, height_ratios=[3, 2])
     maps, curves = figure.add_subfigure(rows[0]), figure.add_subfigure(rows[1])
     true_axes, estimate_axes = maps.subplots(1, 2)
-    height = comparison.aware.truth[0].position[2]
-    field = _true_field(comparison, height)
+    field = comparison.field
     scale, grid = log_scale(field), comparison.scenario.grid
 
     image = draw_field(true_axes, grid, field, scale)
-    true_axes.set_title(f"True field, {height:.1f} m above the floor")
+    true_axes.set_title("True field, at the detector's height")
     _draw_room(true_axes, comparison, ["unaware", "aware"])
     scene = comparison.scenario.scene()
     x, y = np.array([scene.pose_of(source)[:2, 3] for source in scene.sources]).T
@@ -51,22 +48,16 @@ def draw(comparison: Comparison) -> Figure:
     return figure
 
 
-def _true_field(comparison: Comparison, height: float) -> Floats:
-    scenario = comparison.scenario
-    free = scenario.occupancy < OCCUPIED
-    points = scenario.grid.centres()[free]
-    field = np.full(scenario.grid.shape, np.nan)
-    field[free] = scenario.scene().field(np.column_stack([points, np.full(len(points), height)]))
-    return field
-
-
 def _draw_room(axes: Axes, comparison: Comparison, names: list[str]) -> None:
     scenario = comparison.scenario
     draw_plan(axes, scenario.grid, scenario.occupancy >= OCCUPIED)
     for name in names:
         x, y = comparison.runs[name].track.T
         axes.plot(x, y, label=name, linewidth=1.6, path_effects=_HALO, **_STYLES[name])
-    for name, (x, y) in (("start", scenario.start[:2]), ("goal", GOAL)):
+    for name, (x, y) in (
+        ("start", scenario.start[:2]),
+        ("goal", scenario.goal or scenario.start[:2]),
+    ):
         axes.plot(x, y, "o", color="white", markeredgecolor="black")
         axes.text(x, y + 0.4, name, horizontalalignment="center", path_effects=_HALO)
 

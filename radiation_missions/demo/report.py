@@ -5,8 +5,9 @@ from pathlib import Path
 from radiation_core.files import write_atomic
 from radiation_core.report.page import Page, Picture, Table, figure_text
 from radiation_core.report.plots import to_png
-from radiation_missions.demo.comparison import LAYER, NAVIGATOR, Comparison
+from radiation_missions.demo.comparison import NAVIGATOR, Comparison
 from radiation_missions.demo.figure import draw
+from radiation_missions.scoring import score_estimate
 
 _SIMULATORS = {"gazebo": "Gazebo, through ROS 2 nodes", "kinematic": "the kinematic simulator"}
 
@@ -34,28 +35,40 @@ def results(comparison: Comparison) -> Table:
     return Table("Results", ["", *comparison.runs], rows)
 
 
+def survey_score(comparison: Comparison) -> Table:
+    score = score_estimate(comparison.estimate, comparison.field, comparison.settings)
+    rows = [
+        ["Floor with an estimate", f"{score.covered:.0%}"],
+        ["Of that, within a factor of 2", f"{score.within_two:.0%}"],
+        ["Floor over the upper threshold that shows as over the lower", f"{score.hot_found:.0%}"],
+    ]
+    return Table("The aware robot's estimate, against the true field", ["", "share"], rows)
+
+
 def write_report(comparison: Comparison, page: Path, picture: Path) -> None:
     """Write the HTML page, and its picture again as a PNG file."""
+    layer = comparison.settings
     png = to_png(draw(comparison))
     caption = (
         "Both robots have the floor plan, in dark grey. Neither is told where the sources are."
         " The aware one fits sources to its noisy readings as it drives."
-        " Dose is the ambient dose equivalent H*(10) at the detector, scatter in shields included."
+        " Dose is what the detector takes, in counts or as H*(10), scatter in shields included."
         " It is summed from the true rate, which neither robot sees."
     )
     settings = [
         ["Seed", str(comparison.seed)],
-        ["Thresholds", f"{LAYER.lower_threshold} and {LAYER.upper_threshold}"],
-        ["Estimator", LAYER.estimator],
+        ["Thresholds", f"{layer.lower_threshold} and {layer.upper_threshold}"],
+        ["Estimator", layer.estimator],
         ["Neutral cost", f"{NAVIGATOR.neutral_cost:g}"],
         ["Speed", f"{NAVIGATOR.speed:g} m/s"],
     ]
     sections: list[Table | Picture] = [
         results(comparison),
         Picture("Field, paths and dose", png, caption),
+        survey_score(comparison),
         Table("Settings", ["Setting", "Value"], settings),
     ]
     write_atomic(picture, png)
-    Page("A robot crosses a drum store", summary(comparison), sections, comparison.failures).write(
+    Page("A robot goes round radiation", summary(comparison), sections, comparison.failures).write(
         page
     )

@@ -59,7 +59,9 @@ def start_stack(
         try:
             stack.client.wait_for_world(check=stack.check)
             stack.client.set_pace(_PACE, PHYSICS_STEP)
-            stack.client.spawn(robot_xml(scenario.robot), ROBOT_NAME, scenario.start.matrix())
+            stack.client.spawn(
+                robot_xml(scenario.robot), ROBOT_NAME, scenario.placed(scenario.start)
+            )
             yield stack
         except RunError:
             stack.check()  # A death is the cause of whatever else went wrong.

@@ -9,7 +9,7 @@ from matplotlib.patheffects import withStroke
 from radiation_core.grid import OCCUPIED
 from radiation_core.reading import UNITS
 from radiation_core.report.plots import draw_field, draw_plan, log_scale, new_figure
-from radiation_missions.trials.staging import staged, true_field
+from radiation_missions.trials.staging import staged
 from radiation_missions.trials.trial import Outcome, Trial
 
 _COLOURS = {"unaware": "#111111", "paper": "#8a3fbf", "ours": "#0b63c5", "oracle": "#1a8a55"}
@@ -26,7 +26,7 @@ def draw(trial: Trial, outcomes: Sequence[Outcome]) -> Figure:
     rate_unit, dose_unit, seconds = UNITS[trial.layer("paper").thresholds().unit]
     seed = outcomes[0].seed
     with staged(trial, seed) as scenario:
-        field = true_field(scenario)[1]
+        field = scenario.true_field()[1]
         walls = scenario.occupancy >= OCCUPIED
     one_world = trial.world is not None or not (trial.rooms or trial.mission == "explore")
     panels = maps.subplots(1, len(methods), squeeze=False)[0]

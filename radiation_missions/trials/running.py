@@ -12,7 +12,7 @@ from radiation_missions.navigation.navigator import Navigator, NavigatorSettings
 from radiation_missions.robot import Observation
 from radiation_missions.scenario import Scenario
 from radiation_missions.scoring import run_mission
-from radiation_missions.trials.staging import staged, true_field
+from radiation_missions.trials.staging import staged
 from radiation_missions.trials.trial import Job, Outcome, Trial
 from radiation_missions.wiring import simulate
 
@@ -21,7 +21,7 @@ class TrueLayer:
     """A `LayerLink` that shows the true field. It is the yardstick, and no robot could have it."""
 
     def __init__(self, scenario: Scenario, settings: LayerSettings) -> None:
-        self._rates = true_field(scenario)[1]
+        self._rates = scenario.true_field()[1]
         self._mask = settings.thresholds().mask(self._rates)
 
     def set_map(self, occupancy: NDArray[np.int8]) -> None:

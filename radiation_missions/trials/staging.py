@@ -5,7 +5,6 @@ import dataclasses
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from xml.sax.saxutils import quoteattr
 
 import numpy as np
 
@@ -15,12 +14,11 @@ from radiation_core.errors import InputError, Place, RunError
 from radiation_core.files import read_text
 from radiation_core.grid import Grid
 from radiation_core.reading import Reading
-from radiation_core.resources import share_path
-from radiation_core.transforms import Floats
 from radiation_layer import Measurement
+from radiation_missions import rover
 from radiation_missions.navigation.navigator import NavigatorSettings
 from radiation_missions.robot import Pose2D
-from radiation_missions.scenario import Lidar, Scenario, robots_detector
+from radiation_missions.scenario import Lidar, Scenario
 from radiation_missions.scoring import clearance
 from radiation_missions.trials import rooms
 from radiation_missions.trials.trial import Trial
@@ -55,8 +53,8 @@ def staged(trial: Trial, seed: int) -> Iterator[Scenario]:
             world=world,
             config=trial.config,
             robot=_write_robot(trial, world, folder),
-            robot_radius=0.25,
-            robot_height=0.3,
+            robot_radius=rover.RADIUS,
+            robot_height=rover.HEIGHT,
             start=Pose2D(*start),
             goal=None if explores else goal,
             grid=grid,
@@ -83,24 +81,11 @@ def check(trial: Trial, seed: int) -> list[str]:
         raise RunError(f"cannot run on Gazebo. {cause}")
     with staged(trial, seed) as scenario:
         try:
-            true_field(scenario, stride=max(scenario.grid.shape) // 3)
+            scenario.true_field(stride=max(scenario.grid.shape) // 3)
         except InputError as error:
             advice = "The robot's detector reads in the unit of --lower and --upper: cps or µSv/h."
             raise InputError(error.place, f"{error.cause}\n{advice}") from None
         return load_scene(scenario.world, trial.config).warnings if trial.world else []
-
-
-def true_field(scenario: Scenario, stride: int = 1) -> tuple[Floats, Floats]:
-    """Return the cells' places at the detector's height, and its true rate there. NaN in walls."""
-    scene = scenario.scene()
-    detector = robots_detector(scene)
-    height, quantity = scene.pose_of(detector)[2, 3], scene.usual_quantity(detector.name)
-    centres = scenario.grid.centres()[::stride, ::stride]
-    places = np.dstack([centres, np.full(centres.shape[:2], height)])
-    free = scenario.occupancy[::stride, ::stride] == 0
-    rates = np.full(free.shape, np.nan)
-    rates[free] = scene.field(places[free], quantity=quantity)
-    return places, rates
 
 
 def _room(trial: Trial, seed: int) -> rooms.Room:
@@ -126,22 +111,13 @@ def _grid(trial: Trial, world: Path, places: list[tuple[float, float]]) -> Grid:
 
 
 def _write_robot(trial: Trial, world: Path, folder: Path) -> Path:
-    arguments = {
-        "detector_xyz": _MOUNTS[trial.detector],
-        "dose_rate": trial.layer("paper").thresholds().unit == "usv_h",
-        "lidar": trial.mission == "explore",
-        "start_rendering": "systems::Sensors" not in read_text(world),
-    }
-    rover = quoteattr(str(share_path("worlds/robots/rover.urdf.xacro")).replace("$", "$$"))
-    lines = [
-        '<robot name="rover" xmlns:xacro="http://www.ros.org/wiki/xacro">',
-        *(f'<xacro:arg name="{name}" default="{value}"/>' for name, value in arguments.items()),
-        f"<xacro:include filename={rover}/>",
-        "</robot>",
-    ]
-    path = folder / "robot.urdf.xacro"
-    path.write_text("\n".join(lines), encoding="utf-8")
-    return path
+    return rover.write_rover(
+        folder,
+        detector_xyz=_MOUNTS[trial.detector],
+        dose_rate=trial.layer("paper").thresholds().unit == "usv_h",
+        lidar=trial.mission == "explore",
+        start_rendering="systems::Sensors" not in read_text(world),
+    )
 
 
 def _check_places(scenario: Scenario) -> None:
@@ -156,7 +132,7 @@ def _check_places(scenario: Scenario) -> None:
 
 def _survey(scenario: Scenario, unit: str, seed: int) -> tuple[Measurement, ...]:
     """Return a second's count at every 0.4 m of the floor, as an earlier visit would leave."""
-    places, rates = true_field(scenario, _SURVEY_STRIDE)
+    places, rates = scenario.true_field(_SURVEY_STRIDE)
     free = ~np.isnan(rates)
     calibration = 10.0 if unit == "usv_h" else 1.0  # the rover's cps for each unit
     counts = np.random.default_rng([seed, _SURVEY_STRIDE]).poisson(rates[free] * calibration)

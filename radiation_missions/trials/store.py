@@ -4,39 +4,54 @@ import dataclasses
 import hashlib
 import json
 from pathlib import Path
+from typing import Any, Generic, TypeVar
 
 from gazebo_radiation import load_scene
 from radiation_core.errors import InputError, Place
 from radiation_core.files import read_text, write_atomic
-from radiation_missions.trials.trial import Job, Outcome, Trial
+from radiation_missions.trials.trial import Job
 
 VERSION = 1
-_PACKAGES = ("radiation_core", "gazebo_radiation", "radiation_layer", "radiation_missions")
+_PACKAGES = (
+    "radiation_core",
+    "gazebo_radiation",
+    "radiation_layer",
+    "radiation_missions",
+    "world_builder",
+)
+
+Result = TypeVar("Result")
 
 
-class Store:
+class Store(Generic[Result]):
     """Keeps each run as runs/KEY/METHOD_SEED.json.
 
     KEY is a digest of the trial's settings, its world's files and our own code. So runs that are
     not comparable never mix, and none is ever replaced by another trial's.
+
+    Args:
+        trial: A dataclass of settings. Its `world`, if a path, and its `config` are read too.
+        kind: The dataclass of an outcome, which has a `seed`, a `method` and plain values.
     """
 
-    def __init__(self, output: Path, trial: Trial) -> None:
+    def __init__(self, output: Path, trial: Any, kind: type[Result]) -> None:
+        self._kind = kind
         self._settings = json.loads(json.dumps(dataclasses.asdict(trial), default=str))
         digest = hashlib.sha256(json.dumps(self._settings).encode())
         root = Path(__file__).parents[2]
         files = [path for name in _PACKAGES for path in sorted((root / name).rglob("*.py"))]
-        if trial.world is not None:
-            files += load_scene(trial.world, trial.config).files
-        for path in [*files, *filter(None, [trial.config])]:
+        world, config = getattr(trial, "world", None), getattr(trial, "config", None)
+        if isinstance(world, Path):
+            files += load_scene(world, config).files
+        for path in [*files, *filter(None, [config])]:
             digest.update(path.read_bytes())
         self.folder = output / "runs" / digest.hexdigest()[:12]
 
-    def load(self, job: Job) -> Outcome | None:
+    def load(self, job: Job) -> Result | None:
         path = self._path(job)
-        return read_outcome(path) if path.exists() else None
+        return read_outcome(path, self._kind) if path.exists() else None
 
-    def save(self, outcome: Outcome) -> None:
+    def save(self, outcome: Any) -> None:
         record = {"version": VERSION, "trial": self._settings, "run": dataclasses.asdict(outcome)}
         write_atomic(self._path(Job(outcome.seed, outcome.method)), json.dumps(record))
 
@@ -44,11 +59,11 @@ class Store:
         return self.folder / f"{job.method}_{job.seed}.json"
 
 
-def read_outcome(path: Path) -> Outcome:
+def read_outcome(path: Path, kind: type[Result]) -> Result:
     try:
         record = json.loads(read_text(path))
         if record["version"] == VERSION:
-            return Outcome(**record["run"])
+            return kind(**record["run"])
         cause = f"it has version {record['version']}, and only {VERSION} is known"
     except (ValueError, KeyError, TypeError):
         cause = "this is not a run that gzrad trial saved"

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from radiation_layer import LayerSettings
 
-METHODS = ("unaware", "paper", "ours", "oracle")
 _RADII = {"avoid": 0.5, "explore": 1.0}  # m, as in West et al. (2022)
 
 

@@ -9,7 +9,7 @@ import pytest
 from launch_files import SHARE, processes
 from nav2_install import BEHAVIOUR, CONTROL, PLANNING, require
 from radiation_core.processes import Child
-from radiation_missions.demo.store import drum_store
+from radiation_missions.demo.worlds import demo_room
 from radiation_missions.wiring import missing_for_gazebo
 
 require(*PLANNING, *CONTROL, *BEHAVIOUR, "nav2_smac_planner")
@@ -47,5 +47,5 @@ def test_nav2_drives_the_rover_round_the_source_to_its_goal(env, write):
         ros.wait("Nav2 to arrive", lambda: GoalStatus.STATUS_SUCCEEDED in states, patience=400)
 
     track = np.array([pose_from_message(message.pose.pose)[:2] for message in odometry])
-    assert math.dist(track[-1], drum_store().goal) < 0.3
+    assert math.dist(track[-1], demo_room().goal) < 0.3
     assert np.linalg.norm(track, axis=1).min() > 0.3  # A straight run passes over the source.

@@ -1,4 +1,5 @@
 import base64
+import dataclasses
 import json
 import math
 import os
@@ -12,12 +13,9 @@ from pathlib import Path
 
 import psutil
 import pytest
-import yaml
 
-from radiation_core.resources import share_path
-from radiation_layer import LayerSettings
 from radiation_missions.demo.comparison import LAYER, cross
-from radiation_missions.demo.store import drum_store
+from radiation_missions.demo.worlds import demo_room, demo_scenario
 from radiation_missions.wiring import missing_for_gazebo
 
 needs_gazebo = pytest.mark.skipif(bool(missing_for_gazebo()), reason=str(missing_for_gazebo()))
@@ -25,7 +23,7 @@ needs_gazebo = pytest.mark.skipif(bool(missing_for_gazebo()), reason=str(missing
 
 @pytest.fixture(scope="module")
 def unaware():
-    return cross(drum_store(), "kinematic", 0, aware=False)[0]
+    return cross(demo_room(), "kinematic", 0, aware=False)[0]
 
 
 class Demo:
@@ -92,22 +90,48 @@ def test_the_unaware_dose_is_mostly_that_of_a_straight_pass_over_the_caesium(una
     assert 0.97 * bare < unaware.dose < 1.05 * bare
 
 
-def test_the_launch_file_s_layer_is_the_demo_s_and_keeps_the_paper_s_ratios():
-    nodes = yaml.safe_load(share_path("config/demo_layer.yaml").read_text(encoding="utf-8"))
-    scene, thresholds = drum_store().scene(), LAYER.thresholds()
+def test_the_demo_s_thresholds_keep_the_paper_s_ratios():
+    scene, thresholds = demo_room().scene(), LAYER.thresholds()
     (bare,) = (p.value for p in scene.explain([0, 0, 1.1]) if "lost_source" in p.source.name)
 
-    assert LayerSettings(**nodes["/**/radiation_layer"]["ros__parameters"]) == LAYER
     ratios = [thresholds.lower / bare, thresholds.upper / bare]
     assert ratios == pytest.approx([10 / 250, 50 / 250], rel=0.01)
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_other_seeds_cut_the_dose_to_a_third_too(seed, unaware):
-    run, _ = cross(drum_store(), "kinematic", seed, aware=True)
+    run, _ = cross(demo_room(), "kinematic", seed, aware=True)
 
     assert run.reached_goal and not run.collided
     assert run.dose <= unaware.dose / 3
+
+
+@pytest.mark.parametrize("world", ["arena", "plant_room", "outdoor"])
+def test_the_demo_crosses_a_built_world(world, gzrad, tmp_path):
+    status, out, err = gzrad(
+        "demo", "--sim", "kinematic", "--world", world, "--json", "-o", tmp_path
+    )
+
+    result = json.loads(out)
+    assert (status, err) == (0, "")
+    assert result["reached_goal"] and not result["collided"]
+    assert result["dose_unit"] == ("counts" if world == "plant_room" else "µSv")
+    assert world == "arena" or result["dose_aware"] < result["dose_unaware"]  # It has no room.
+
+
+@needs_gazebo
+def test_the_rover_crosses_the_outdoor_site_on_gazebo_as_it_does_in_theory(env):
+    with demo_scenario("outdoor") as whole:
+        scenario = dataclasses.replace(whole, goal=(-8.0, 0.0))
+        plain = dataclasses.replace(LAYER, estimator="interpolation")
+        live, exact = (cross(scenario, sim, 0, False, plain)[0] for sim in ("gazebo", "kinematic"))
+
+    assert live.reached_goal and live.time == pytest.approx(exact.time, abs=2)
+    assert live.truth[-1].position == pytest.approx(exact.truth[-1].position, abs=0.15)
+
+
+def test_an_unknown_world_is_named(gzrad):
+    assert "Did you mean 'arena'" in gzrad("demo", "--world", "arenas")[2]
 
 
 def test_an_output_that_is_not_a_folder_is_refused_before_the_robot_sets_off(gzrad, tmp_path):

@@ -6,12 +6,13 @@ import pytest
 from radiation_core.errors import RunError
 from radiation_core.grid import Grid
 from radiation_core.reading import Flag
+from radiation_layer import LayerSettings
 from radiation_missions.demo.comparison import compare
 from radiation_missions.demo.report import summary
-from radiation_missions.demo.store import drum_store
+from radiation_missions.demo.worlds import demo_room
 from radiation_missions.kinematic import KinematicSimulator
 from radiation_missions.robot import Command, Pose2D
-from radiation_missions.scoring import run_mission
+from radiation_missions.scoring import run_mission, score_estimate
 
 WORLD = """<sdf version="1.9" xmlns:rad="urn:gazebo-radiation:1"><world name="w">
   <rad:air>none</rad:air>
@@ -35,7 +36,7 @@ class StraightOn:
 def scenario(tmp_path):
     (tmp_path / "world.sdf").write_text(WORLD)
     return dataclasses.replace(
-        drum_store(),
+        demo_room(),
         world=tmp_path / "world.sdf",
         start=Pose2D(-2.2, 0),
         goal=(6, 0),
@@ -83,3 +84,10 @@ def test_no_saving_is_claimed_for_a_robot_that_did_not_arrive(scenario):
 
     assert "The aware robot had not reached the goal after 8 s." in comparison.failures
     assert "%" not in summary(comparison)
+
+
+def test_an_estimate_is_scored_on_the_floor_alone():
+    field = np.array([np.nan, 100, 100, 100, 4, 4])
+    estimate = np.array([7, 60, 9, np.nan, 8, 8.1])
+
+    assert score_estimate(estimate, field, LayerSettings()) == pytest.approx((4 / 5, 2 / 4, 1 / 3))

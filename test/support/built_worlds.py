@@ -27,11 +27,11 @@ def served_map(folder):
     return np.select([taken, free], [100, 0], -1), x + columns, y + rows
 
 
-def live_readings(live, points):
+def live_readings(live, points, unit="uSv/h"):
     """Spawn a detector at each point of the running world, and return their readings."""
     sensors = "".join(
         f'<sensor name="d{i}" type="custom" gz:type="radiation"><pose>{x} {y} {z} 0 0 0</pose>'
-        "<update_rate>10</update_rate><rad:detector><unit>uSv/h</unit></rad:detector></sensor>"
+        f"<update_rate>10</update_rate><rad:detector><unit>{unit}</unit></rad:detector></sensor>"
         for i, (x, y, z) in enumerate(points)
     )
     live.client.spawn(

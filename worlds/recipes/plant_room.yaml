@@ -2,8 +2,8 @@
 # The sources have the paper's strengths. A concrete shield parts the first two from the others.
 version: 1
 unit: mm
-start: [-8, -5.5, 0]
-goal: [7.5, 1.5]
+start: [-2, -6.3, 1.57]
+goal: [-1.5, 6]
 parts:
   "wall_*": {material: concrete, colour: "#c8c8c0"}
   "shield_*": {material: concrete, colour: "#8c8c96"}

@@ -6,6 +6,8 @@
   <!-- Forward and to one side, so that the robot prefers one way round (West et al. 2022). -->
   <xacro:arg name="detector_xyz" default="0.2 0.1 0.3"/>
   <xacro:arg name="dose_rate" default="true"/> <!-- µSv/h; false for cps -->
+  <!-- The skids are clear of the floor, so that the wheels carry the weight. More on rough ground. -->
+  <xacro:arg name="skid_clearance" default="0.0005"/>
   <xacro:arg name="lidar" default="false"/>
   <xacro:arg name="start_rendering" default="true"/> <!-- false if the world has a Sensors system -->
 
@@ -69,8 +71,7 @@
     <joint name="${name}_joint" type="fixed">
       <parent link="base_link"/>
       <child link="${name}"/>
-      <!-- Half a millimetre clear of the floor, so that the wheels carry the weight. -->
-      <origin xyz="${x} 0 0.0305"/>
+      <origin xyz="${x} 0 ${0.03 + $(arg skid_clearance)}"/>
     </joint>
     <gazebo reference="${name}"><mu1>0</mu1><mu2>0</mu2></gazebo>
   </xacro:macro>

@@ -120,9 +120,9 @@ def test_finished_runs_are_kept_but_never_mixed_with_those_of_another_world(tria
 def test_a_stored_run_of_version_1_opens_and_a_damaged_one_is_named(write):
     sample = Path(__file__).parent / "data/run_v1.json"
 
-    assert read_outcome(sample).rates == [6.0, 7.5]
+    assert read_outcome(sample, Outcome).rates == [6.0, 7.5]
     with pytest.raises(InputError, match=r"cut\.json: this is not a run"):
-        read_outcome(write(sample.read_text()[:50], "cut.json"))
+        read_outcome(write(sample.read_text()[:50], "cut.json"), Outcome)
 
 
 @pytest.mark.parametrize(
