@@ -1,5 +1,6 @@
 """The rover of worlds/robots/, fitted out for a scenario."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
@@ -10,11 +11,16 @@ RADIUS, HEIGHT = 0.25, 0.3  # m
 
 def write_rover(folder: Path, **arguments: str | float | bool) -> Path:
     """Write a xacro file that includes the rover with other values for its arguments."""
-    rover = quoteattr(str(share_path("worlds/robots/rover.urdf.xacro")).replace("$", "$$"))
+    return write_robot("rover", folder, arguments)
+
+
+def write_robot(robot: str, folder: Path, arguments: Mapping[str, str | float | bool]) -> Path:
+    """Do so for any robot of worlds/robots/."""
+    file = quoteattr(str(share_path(f"worlds/robots/{robot}.urdf.xacro")).replace("$", "$$"))
     lines = [
-        '<robot name="rover" xmlns:xacro="http://www.ros.org/wiki/xacro">',
+        f'<robot name="{robot}" xmlns:xacro="http://www.ros.org/wiki/xacro">',
         *(f'<xacro:arg name="{name}" default="{value}"/>' for name, value in arguments.items()),
-        f"<xacro:include filename={rover}/>",
+        f"<xacro:include filename={file}/>",
         "</robot>",
     ]
     path = folder / "robot.urdf.xacro"

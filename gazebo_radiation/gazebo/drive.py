@@ -1,6 +1,6 @@
 """A wheeled robot in Gazebo: its velocity command, its odometry, its lidar, and the clock."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,7 +41,7 @@ class Sweep:
 class Drive:
     """The topics of a model with Gazebo's DiffDrive system, under their default names.
 
-    A lidar is heard on /model/NAME/scan.
+    A lidar is heard on /model/NAME/scan. Torques go to joints that have an ApplyJointForce system.
 
     The callbacks run on Gazebo's threads, until `close`.
     """
@@ -54,6 +54,8 @@ class Drive:
         on_sweep: Callable[[Sweep], None],
     ) -> None:
         self._node = transport().Node()
+        self._model = model
+        self._joints: dict[str, Any] = {}
         self._velocity = self._node.advertise(f"/model/{model}/cmd_vel", message("twist.Twist"))
         if not self._velocity.valid():
             raise InputError(Place("parameter model"), f"{model!r} cannot be in a topic's name")
@@ -67,7 +69,7 @@ class Drive:
         throttled = transport().SubscribeOptions()
         throttled.msgs_per_sec = _CLOCK_RATE
         self._node.subscribe(
-            message("clock.Clock"), self._topics[1], lambda m: on_clock(_seconds(m.sim)), throttled
+            message("clock.Clock"), self._topics[1], lambda m: on_clock(seconds(m.sim)), throttled
         )
 
     def command(self, speed: float, turn: float) -> bool:
@@ -76,20 +78,38 @@ class Drive:
         self._velocity.publish(message("twist.Twist")(linear={"x": speed}, angular={"z": turn}))
         return heard
 
+    def apply(self, torques: Mapping[str, float]) -> bool:
+        """Send torques in N m to the joints named. Return whether all are there to hear."""
+        double = message("double.Double")
+        for joint in torques.keys() - self._joints.keys():
+            topic = f"/model/{self._model}/joint/{joint}/cmd_force"
+            if not (publisher := self._node.advertise(topic, double)).valid():
+                raise InputError(None, f"{joint!r} cannot be the name of a joint")
+            self._joints[joint] = publisher
+        heard = all(self._joints[joint].has_connections() for joint in torques)
+        for joint, torque in torques.items():
+            self._joints[joint].publish(double(data=torque))
+        return heard
+
+    def release(self) -> None:
+        """Take the torque off every joint that was given one."""
+        self.apply(dict.fromkeys(self._joints, 0.0))
+
     def close(self) -> None:
         """Stop the robot, which would otherwise keep its last command, and stop listening."""
         self.command(0.0, 0.0)
+        self.release()
         for topic in self._topics:
             self._node.unsubscribe(topic)
 
 
-def _seconds(time: Any) -> float:
+def seconds(time: Any) -> float:
     return float(time.sec + time.nsec / 1e9)
 
 
 def _sweep(scan: Any) -> Sweep:
     angles, limits = (scan.angle_min, scan.angle_max), (scan.range_min, scan.range_max)
-    time = _seconds(scan.header.stamp)
+    time = seconds(scan.header.stamp)
     return Sweep(time, scan.frame, angles, scan.angle_step, limits, list(scan.ranges))
 
 
@@ -97,7 +117,7 @@ def _motion(odometry: Any) -> Motion:
     names = {entry.key: "".join(entry.value) for entry in odometry.header.data}
     at, turn = odometry.pose.position, odometry.pose.orientation
     return Motion(
-        time=_seconds(odometry.header.stamp),
+        time=seconds(odometry.header.stamp),
         frame=names.get("frame_id", ""),
         child_frame=names.get("child_frame_id", ""),
         position=(at.x, at.y, at.z),

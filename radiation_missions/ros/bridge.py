@@ -6,34 +6,47 @@ from geometry_msgs.msg import TransformStamped, Twist
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import LaserScan
+from sensor_msgs.msg import Imu, JointState, LaserScan, NavSatFix, NavSatStatus
 
 from gazebo_radiation.gazebo.drive import Drive, Motion, Sweep
+from gazebo_radiation.gazebo.navigation import Fix, Inertial, NavigationSensors
+from radiation_core.errors import InputError
 from radiation_core.ros.node import declare, spin, to_stamp
 from radiation_core.ros.poses import TFMessage
+from radiation_core.transforms import Floats, from_quaternion, invert, to_quaternion
 
 
 class BridgeNode(Node):
-    """Pass `cmd_vel` to a model in Gazebo, and bring back `odom`, `scan` and `/clock`.
+    """Pass `cmd_vel` and `cmd_torque` to a model in Gazebo, and bring back what it senses.
 
-    A command that the robot was there to hear is repeated on `cmd_vel_out`, so that a caller in
-    lock-step knows when to step.
+    A command that the robot was there to hear is repeated on `cmd_vel_out` or `cmd_torque_out`, so
+    that a caller in lock-step knows when to step.
     """
 
     def __init__(self) -> None:
         super().__init__("radiation_bridge")
         model = declare(self, "model", "robot", "The robot's name in Gazebo.")
+        self._odom_frame = declare(
+            self, "odom_frame", "", "A frame at the robot's start, between map and robot on /tf."
+        )
+        self._start: Floats | None = None
         self._time = -math.inf
         self._clock_out = self.create_publisher(Clock, "/clock", 10)
         self._odometry = self.create_publisher(Odometry, "odom", 100)
         self._tf = self.create_publisher(TFMessage, "/tf", 100) if TFMessage else None
         self._sent = self.create_publisher(Twist, "cmd_vel_out", 10)
         self._scans = self.create_publisher(LaserScan, "scan", 10)
+        self._applied = self.create_publisher(JointState, "cmd_torque_out", 10)
+        self._imu = self.create_publisher(Imu, "imu/data", 100)
+        self._fixes = self.create_publisher(NavSatFix, "gps/fix", 10)
         self._drive = Drive(model, self._on_motion, self._on_clock, self._on_sweep)
         self.create_subscription(Twist, "cmd_vel", self._on_command, 10)
+        self.create_subscription(JointState, "cmd_torque", self._on_torques, 10)
+        self._sensors = NavigationSensors(model, self._on_inertial, self._on_fix)
 
     def destroy_node(self) -> None:
         self._drive.close()
+        self._sensors.close()
         super().destroy_node()
 
     def _on_command(self, message: Twist) -> None:
@@ -43,6 +56,34 @@ class BridgeNode(Node):
             self._drive.command(0.0, 0.0)
         elif self._drive.command(speed, turn):
             self._sent.publish(message)
+
+    def _on_torques(self, message: JointState) -> None:
+        names, efforts = message.name, message.effort
+        try:
+            if len(names) != len(efforts) or not all(map(math.isfinite, efforts)):
+                raise InputError(None, "it needs one finite effort for each name")
+            if self._drive.apply(dict(zip(names, efforts, strict=True))):
+                self._applied.publish(message)
+        except InputError as error:
+            self.get_logger().error(f"Coasting: cmd_torque: {error}", throttle_duration_sec=5.0)
+            self._drive.release()
+
+    def _on_inertial(self, sample: Inertial) -> None:
+        message = Imu()
+        message.header.stamp, message.header.frame_id = to_stamp(sample.time), sample.frame
+        turn, rates = message.orientation, message.angular_velocity
+        force = message.linear_acceleration
+        turn.x, turn.y, turn.z, turn.w = sample.orientation
+        rates.x, rates.y, rates.z = sample.rates
+        force.x, force.y, force.z = sample.acceleration
+        self._imu.publish(message)
+
+    def _on_fix(self, fix: Fix) -> None:
+        message = NavSatFix(latitude=fix.latitude, longitude=fix.longitude, altitude=fix.altitude)
+        message.header.stamp, message.header.frame_id = to_stamp(fix.time), fix.frame
+        message.status.status = NavSatStatus.STATUS_FIX
+        message.status.service = NavSatStatus.SERVICE_GPS
+        self._fixes.publish(message)
 
     def _on_clock(self, time: float) -> None:
         if time != self._time:
@@ -65,11 +106,29 @@ class BridgeNode(Node):
         message.twist.twist.linear.x, message.twist.twist.angular.z = motion.speed, motion.turn
         self._odometry.publish(message)
         if self._tf is not None:
-            joint = TransformStamped(header=message.header, child_frame_id=motion.child_frame)
-            shift = joint.transform.translation
-            shift.x, shift.y, shift.z = motion.position
-            joint.transform.rotation = turn
-            self._tf.publish(TFMessage(transforms=[joint]))
+            if self._start is None:
+                self._start = from_quaternion(motion.position, motion.orientation)
+            self._tf.publish(TFMessage(transforms=frames(motion, self._odom_frame, self._start)))
+
+
+def frames(motion: Motion, odom_frame: str, start: Floats) -> list[TransformStamped]:
+    """Return the way from the map to the robot, through `odom_frame` at `start` if it is named."""
+    pose = from_quaternion(motion.position, motion.orientation)
+    links = [(motion.frame, motion.child_frame, pose)]
+    if odom_frame:
+        links = [
+            (motion.frame, odom_frame, start),
+            (odom_frame, motion.child_frame, invert(start) @ pose),
+        ]
+    joints = []
+    for parent, child, matrix in links:
+        joint = TransformStamped(child_frame_id=child)
+        joint.header.stamp, joint.header.frame_id = to_stamp(motion.time), parent
+        shift, turn = joint.transform.translation, joint.transform.rotation
+        shift.x, shift.y, shift.z = matrix[:3, 3].tolist()
+        turn.x, turn.y, turn.z, turn.w = to_quaternion(matrix)
+        joints.append(joint)
+    return joints
 
 
 def main() -> None:
