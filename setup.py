@@ -72,6 +72,7 @@ setup(
             "radiation_sensors = gazebo_radiation.ros.node:main",
             "radiation_layer = radiation_layer.ros.node:main",
             "radiation_retreat = radiation_layer.ros.retreat:main",
+            "radiation_ageing = world_builder.ros.node:main",
             "radiation_bridge = radiation_missions.ros.bridge:main",
             "radiation_navigator = radiation_missions.ros.navigator:main",
             "radiation_demo_stage = radiation_missions.ros.stage:main",

@@ -99,9 +99,13 @@ def simulated_time(client):
 
 
 def store_in_gazebo(folder):
-    recipe, env = ROOT / "worlds/recipes/drum_store.yaml", isolated_environment()
+    recipe = ROOT / "worlds/recipes/drum_store.yaml"
     site = build_site(recipe.with_suffix(".png"), recipe).site
-    world = write_world(site, folder / "store").world
+    run_store(write_world(site, folder / "store").world, site.start)
+
+
+def run_store(world, place):
+    env = isolated_environment()
     with Server(world, env) as server, Client(env) as client:
         client.wait_for_world(check=server.check)
         process = psutil.Process(server.pid)
@@ -110,7 +114,7 @@ def store_in_gazebo(folder):
             return sum(sum(p.cpu_times()[:2]) for p in [process, *process.children(True)])
 
         print(f"the drum store loads in {used():.1f} s")
-        client.spawn(BALL, "ball", from_xyz_rpy(*site.start[:2], 0.25))
+        client.spawn(BALL, "ball", from_xyz_rpy(*place[:2], 0.25))
         client.set_pace(1000, 0.01)
         client.play()
         time.sleep(2)

@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from world_builder.ageing.changes import read_changes
     from world_builder.cad.build import build_cad
     from world_builder.plan.build import build_site
     from world_builder.site import Site
@@ -11,12 +12,21 @@ if TYPE_CHECKING:
     from world_builder.terrain.build import build_terrain
     from world_builder.writer import write_world
 
-__all__ = ["Site", "build_cad", "build_site", "build_terrain", "read_site", "write_world"]
+__all__ = [
+    "Site",
+    "build_cad",
+    "build_site",
+    "build_terrain",
+    "read_changes",
+    "read_site",
+    "write_world",
+]
 _MODULES = {
     "Site": "site",
     "build_cad": "cad.build",
     "build_site": "plan.build",
     "build_terrain": "terrain.build",
+    "read_changes": "ageing.changes",
     "read_site": "site_file",
     "write_world": "writer",
 }

@@ -29,7 +29,7 @@ def preview_png(site: Site, shades: Shades) -> bytes:
         (outline, solid.colour or GREY)
         for item in site.items
         for solid in item.solids
-        if item.mapped and solid.visible and (outline := footprint(item, solid))
+        if item.mapped and (solid.visible or item.id) and (outline := footprint(item, solid))
     ]
     for outline, colour in sorted(outlines, key=lambda pair: pair[0].top):
         fill, centre = [255 * share for share in colour[2::-1]], pixel(outline.x, outline.y)

@@ -28,6 +28,7 @@ from world_builder.site import (
 
 _SOLIDS_PER_MODEL = 500  # All go in one link: DART's time is cubic in the links of a model.
 _HEAD = f'<?xml version="1.0"?>\n<sdf version="1.9" {NAMESPACES}>'
+_HIDDEN = "<transparency>1</transparency><visibility_flags>0</visibility_flags>"
 _SURROUNDINGS = """\
 <physics name="default" type="dart">
   <max_step_size>0.01</max_step_size><real_time_factor>1</real_time_factor>
@@ -78,14 +79,23 @@ def world_sdf(site: Site) -> str:
     _check_unique("sources", site.sources)
     lines += [_source(source, "", ORIGIN) for source in site.sources]
     for name, items in group_items(site.items).items():
-        first = items[0]
-        lines += _separate(first, site.files, "") if _is_separate(first) else _merged(name, items)
+        lines += _group(name, items, site.files, "")
     return "\n".join([*lines, "</world>", "</sdf>", ""])
 
 
 def model_sdf(item: Item, files: Mapping[str, bytes], folder: str) -> str:
     """Return one item as a model to spawn. `folder` is the absolute path of its site's files."""
     return "\n".join([_HEAD, *_separate(item, files, f"{folder}/"), "</sdf>", ""])
+
+
+def group_sdf(name: str, items: list[Item], files: Mapping[str, bytes], folder: str) -> str:
+    """Return one of `group_items` as a model to spawn, with paths as in `model_sdf`."""
+    return "\n".join([_HEAD, *_group(name, items, files, f"{folder}/"), "</sdf>", ""])
+
+
+def _group(name: str, items: list[Item], files: Mapping[str, bytes], folder: str) -> list[str]:
+    first = items[0]
+    return _separate(first, files, folder) if _is_separate(first) else _merged(name, items, folder)
 
 
 def _is_separate(item: Item) -> bool:
@@ -98,11 +108,11 @@ def _check_unique(what: str, things: Iterable[Item | Solid | Source]) -> None:
             raise InputError(None, f"{count} {what} are named {name!r}. Give each its own name.")
 
 
-def _merged(name: str, items: list[Item]) -> list[str]:
+def _merged(name: str, items: list[Item], folder: str) -> list[str]:
     lines = [f'<model name="{name}"><static>true</static><link name="body">']
     for item in items:
         prefix = f"{sdf_name(item.name)}."
-        lines += _solids(item, prefix, item.pose, "") + _sources(item, prefix, item.pose)
+        lines += _solids(item, prefix, item.pose, folder) + _sources(item, prefix, item.pose)
     return [*lines, "</link></model>"]
 
 
@@ -136,7 +146,7 @@ def _solids(item: Item, prefix: str, frame: Pose, folder: str) -> list[str]:
             body += _settings("rad:material", solid.material | {"fill": "visual"})
         if solid.visible or (solid.material and not solid.collides):
             look = _look(solid.colour, solid.texture and folder + solid.texture)
-            hidden = "" if solid.visible else "<transparency>1</transparency>"
+            hidden = "" if solid.visible else _HIDDEN
             name += ".visual" if solid.collides else ""  # Names are unique across tags.
             lines.append(f'  <visual name="{name}">{body}{look}{hidden}</visual>')
     return lines

@@ -19,14 +19,14 @@ _SHAPES = {kind.__name__.lower(): kind for kind in typing.get_args(Shape)}
 
 def site_json(site: Site) -> str:
     """Return the file's text, with an item on each line. Of `site.files` it holds the names."""
-    encode = json.JSONEncoder(default=_fields, allow_nan=False).encode
-    head = {"format": FORMAT, "version": VERSION, **_fields(site), "files": sorted(site.files)}
+    encode = json.JSONEncoder(default=plain_fields, allow_nan=False).encode
+    head = {"format": FORMAT, "version": VERSION, **plain_fields(site), "files": sorted(site.files)}
     lines = [f'"{key}": {encode(value)}' for key, value in head.items() if key != "items"]
     items = ",\n".join(map(encode, site.items))
     return "{\n" + ",\n".join([*lines, f'"items": [\n{items}\n]']) + "\n}\n"
 
 
-def _fields(thing: Any) -> Any:
+def plain_fields(thing: Any) -> Any:
     """Return what differs from the defaults. To change a default is to change the format."""
     if not dataclasses.is_dataclass(thing):
         return thing.item()  # one of numpy's numbers
@@ -46,7 +46,7 @@ def read_site(folder: Path | str) -> Site:
             data,
             map=_make(MapLayout, layout, grid=_make(Grid, layout["grid"])),
             origin=origin and _make(GeographicOrigin, origin),
-            items=tuple(map(_item, data["items"])),
+            items=tuple(map(read_item, data["items"])),
             sources=tuple(_make(Source, source) for source in data.get("sources", ())),
             files={name: _content(folder / name) for name in data["files"]},
         )
@@ -101,7 +101,7 @@ def _make(kind: Any, data: dict[str, Any], /, **parts: Any) -> Any:
     return kind(**plain | parts)
 
 
-def _item(data: dict[str, Any]) -> Item:
+def read_item(data: dict[str, Any]) -> Item:
     solids = tuple(
         _make(Solid, solid, shape=_make(_SHAPES[solid["shape"].pop("type")], solid["shape"]))
         for solid in data.get("solids", ())

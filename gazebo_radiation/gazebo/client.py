@@ -3,12 +3,20 @@
 import re
 import time
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
+from gazebo_radiation.gazebo.entities import Entity, decode_entity, rounded_pose
 from gazebo_radiation.gazebo.modules import message
 from gazebo_radiation.gazebo.requester import Requester
 from radiation_core.errors import RunError
 from radiation_core.transforms import Floats, to_quaternion
+
+
+class State(NamedTuple):
+    """A world at one step. A model's pose has six digits, and is None if it is not finite."""
+
+    paused: bool
+    models: dict[str, tuple[Entity, Floats | None]]
 
 
 def list_worlds(requester: Requester) -> list[str]:
@@ -57,6 +65,18 @@ class Client:
         """Name the world's top-level models."""
         scene = self._ask("scene/info", message("empty.Empty")(), "scene.Scene")
         return [model.name for model in scene.model]
+
+    def state(self) -> State:
+        """Say whether the world is paused, and where its top-level models are."""
+        reply = self._ask("state", message("empty.Empty")(), "serialized_map.SerializedStepMap")
+        found = [(decode_entity(raw), raw) for raw in reply.state.entities.values()]
+        worlds = {entity.id for entity, _ in found if entity and entity.kind == "world"}
+        models = {
+            entity.name: (entity, rounded_pose(raw))
+            for entity, raw in found
+            if entity and entity.kind == "model" and entity.parent in worlds and not raw.remove
+        }
+        return State(reply.stats.paused, models)
 
     def step(self, steps: int) -> None:
         """Run a number of physics steps, then pause."""

@@ -6,7 +6,7 @@ import click
 
 from radiation_core.errors import unknown
 
-SUBCOMMANDS = ("build", "cad", "terrain")
+SUBCOMMANDS = ("age", "build", "cad", "terrain")
 
 
 class _Subcommands(click.Group):

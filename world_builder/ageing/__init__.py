@@ -1,0 +1,1 @@
+"""Ageing a site: damage, decay and rearrangement, one generation at a time."""

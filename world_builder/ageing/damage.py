@@ -1,0 +1,152 @@
+"""The processes that mark an item: dents, bulges, corrosion and discolouring."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from radiation_core.transforms import apply, from_xyz_rpy, invert
+from world_builder.ageing.looks import surface_pose, worn_body
+from world_builder.ageing.recipe import Rule
+from world_builder.ageing.spills import spill
+from world_builder.ageing.stock import Stock
+from world_builder.ageing.thinning import is_metal, skin_of, wall_of
+from world_builder.ageing.wear import Bump, Point, Rust, Wear
+from world_builder.poses import compose
+from world_builder.site import Cylinder, Item
+
+_FEWEST_EDGES = 2.5  # in a bump's radius
+_MOST_DENTS = 12
+_NO_HOLE = (
+    "a breached wall is thinned evenly and has no hole, so straight out of a breach the dose is "
+    "too low: by up to 7% for a drum of Cs-137, and by far more for soft photons and betas"
+)
+
+
+def dent(stock: Stock, rule: Rule) -> None:
+    for item, random in stock.draw(rule, "dents"):
+        if (wear := _metal(stock, item)) is None or len(wear.bumps) >= _MOST_DENTS:
+            continue
+        depth, radius = _sizes(stock, wear, rule, random)
+        centre, normal = _spot(stock, item, wear, rule, random, radius)
+        before = -sum(b.height for b in wear.bumps if b.centre == centre and b.height < 0)
+        if (depth := min(depth, radius / 2 - before)) > 0:
+            bumps = (*wear.bumps, Bump(centre, normal, radius, -depth))
+            stock.history.wear[item.name] = replace(wear, bumps=bumps)
+            sizes = {"depth": depth, "radius": radius}
+            _record(stock, "dent", item, wear, centre, normal, sizes)
+
+
+def bulge(stock: Stock, rule: Rule) -> None:
+    """An item has one bulge, which grows each time, up to a quarter of its radius at the most."""
+    for item, random in stock.draw(rule, "bulges"):
+        if (wear := _metal(stock, item)) is None:
+            continue
+        growth, radius = _sizes(stock, wear, rule, random)
+        old = next((bump for bump in wear.bumps if bump.height > 0), None)
+        if old is None:
+            centre, normal = _spot(stock, item, wear, rule, random, radius, off_label=False)
+            ring = isinstance(worn_body(wear).shape, Cylinder) and abs(normal[2]) < 0.5
+            if ring:
+                normal = (*(x / math.hypot(*centre[:2]) for x in centre[:2]), 0.0)
+            old = Bump(centre, normal, radius, 0.0, ring)
+        height = min(old.height + growth, max(old.radius / 4, growth, old.height))
+        if height > old.height:
+            bumps = (*(b for b in wear.bumps if b is not old), replace(old, height=height))
+            stock.history.wear[item.name] = replace(wear, bumps=bumps)
+            sizes = {"height": height, "growth": height - old.height, "radius": old.radius}
+            _record(stock, "bulge", item, wear, old.centre, old.normal, sizes | {"ring": old.ring})
+
+
+def corrode(stock: Stock, rule: Rule) -> None:
+    """Rust starts by chance. From then on it spreads and deepens in every generation."""
+    for item, random in stock.draw(rule, "corrosion"):
+        if (wear := _metal(stock, item)) and not wear.rust:
+            rust = Rust(*_spot(stock, item, wear, rule, random, 0.1), rule.colours)
+            stock.history.wear[item.name] = replace(wear, rust=rust)
+    for name, wear in list(stock.history.wear.items()):
+        if wear.rust and stock.ages(stock.items[name], rule.only):
+            _spread(stock, stock.items[name], wear, wear.rust, rule)
+
+
+def _spread(stock: Stock, item: Item, wear: Wear, old: Rust, rule: Rule) -> None:
+    random, deeper = stock.random("rust", item.name), rule.rate * stock.recipe.interval
+    growth = min(random.uniform(*rule.size), 1 - old.share)
+    patches = (*old.patches, (growth, 0.0)) if growth > 0 else old.patches
+    rust = replace(old, patches=tuple((share, depth + deeper) for share, depth in patches))
+    body, surface = worn_body(wear), stock.looks.surface(wear)
+    wall, deepest = wall_of(body, surface), max((depth for _, depth in rust.patches), default=0.0)
+    breached = wear.breached or (skin_of(body) is not None and deepest >= wall * (1 - 1e-9))
+    stock.history.wear[item.name] = replace(wear, rust=rust, breached=breached)
+    if growth > 0 or rust.loss(wall) > old.loss(wall):
+        sizes = {"share": rust.share, "growth": growth, "area": rust.share * surface.area}
+        sizes |= {"wall_loss": rust.loss(wall), "colours": rust.colours}  # type: ignore[dict-item]
+        _record(stock, "corrosion", item, wear, rust.origin, rust.normal, sizes)
+    if breached and not wear.breached:
+        _record(stock, "breach", item, wear, rust.origin, rust.normal, {})
+        stock.warn(_NO_HOLE)
+        x, y, _ = stock.changes[-1]["normal"]
+        spill(stock, item, rule.spill, math.atan2(y, x), random)
+
+
+def discolour(stock: Stock, rule: Rule) -> None:
+    for item, random in stock.draw(rule, "discolouring"):
+        if (wear := stock.wear(item)) and (
+            growth := min(random.uniform(*rule.size), 1 - wear.fade)
+        ):
+            fade, stain = min(wear.fade + growth, 1.0), wear.stain or rule.colours[0]
+            stock.history.wear[item.name] = replace(wear, fade=fade, stain=stain)
+            middle = stock.boxes.of(stock.as_built(item)).mean(axis=0).tolist()
+            stock.record("discolouring", item, middle, share=fade, growth=growth, colour=stain)
+
+
+def _metal(stock: Stock, item: Item) -> Wear | None:
+    wear = stock.wear(item)
+    return wear if wear and is_metal(worn_body(wear), item.id is not None) else None
+
+
+def _sizes(stock: Stock, wear: Wear, rule: Rule, random: np.random.Generator) -> Point:
+    """Draw a height and a radius, and fit them to the shape and to its mesh."""
+    surface = stock.looks.surface(wear)
+    width = float(np.sort(np.ptp(surface.mesh.vertices, axis=0))[1])
+    radius = max(min(random.uniform(*rule.reach), width), _FEWEST_EDGES * surface.edge)
+    return min(random.uniform(*rule.size), radius / 2, width / 4), radius
+
+
+def _spot(
+    stock: Stock,
+    item: Item,
+    wear: Wear,
+    rule: Rule,
+    random: np.random.Generator,
+    radius: float,
+    off_label: bool = True,
+) -> tuple[Point, Point]:
+    """Choose a vertex and its normal: if it can be, on a side, clear of rims, labels and dents."""
+    surface = stock.looks.surface(wear)
+    points, odds = surface.mesh.vertices, surface.shares
+    if rule.at:
+        wanted = apply(invert(from_xyz_rpy(*surface_pose(wear))), np.array(rule.at))
+        index = int(np.argmin(np.linalg.norm(points - wanted, axis=1) + 1e9 * (odds == 0)))
+    else:
+        frame = from_xyz_rpy(*compose(item.pose, surface_pose(wear)))
+        up, heights = surface.normals @ frame[2, :3], points @ frame[2, :3]
+        margin = np.minimum(heights - heights.min(), heights.max() - heights)
+        wishes = [up > -0.5, up < 0.5, margin >= min(radius, 0.8 * margin.max())]
+        for bump in wear.bumps:
+            if bump.height < 0:
+                wishes.append(np.linalg.norm(points - bump.centre, axis=1) > radius + bump.radius)
+        if off_label and len(label := stock.looks.label_points(wear)):
+            wishes.insert(3, np.linalg.norm(points[:, None] - label, axis=2).min(axis=1) > radius)
+        for wish in wishes:
+            odds = odds * wish if (odds * wish).any() else odds
+        index = int(random.choice(len(points), p=odds / odds.sum()))
+    return tuple(points[index].tolist()), tuple(surface.normals[index].tolist())
+
+
+def _record(
+    stock: Stock, change: str, item: Item, wear: Wear, point: Point, normal: Point, sizes: dict
+) -> None:
+    frame = from_xyz_rpy(*compose(item.pose, surface_pose(wear)))
+    position, facing = apply(frame, np.array(point)).tolist(), (frame[:3, :3] @ normal).tolist()
+    stock.record(change, item, position, normal=facing, **sizes)

@@ -1,0 +1,1 @@
+"""The node that ages a running world."""
