@@ -5,11 +5,13 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from gazebo_radiation.gazebo.entities import Entity, decode_entity, rounded_pose
+from gazebo_radiation.gazebo.entities import Entity, decode_entity, is_whole, rounded_pose
 from gazebo_radiation.gazebo.modules import message
 from gazebo_radiation.gazebo.requester import Requester
 from radiation_core.errors import RunError
 from radiation_core.transforms import Floats, to_quaternion
+
+_TRIES = 20
 
 
 class State(NamedTuple):
@@ -68,7 +70,12 @@ class Client:
 
     def state(self) -> State:
         """Say whether the world is paused, and where its top-level models are."""
-        reply = self._ask("state", message("empty.Empty")(), "serialized_map.SerializedStepMap")
+        for _ in range(_TRIES):
+            reply = self._ask("state", message("empty.Empty")(), "serialized_map.SerializedStepMap")
+            if is_whole(reply.state.entities):
+                break
+        else:
+            raise RunError(f"Gazebo did not give the whole state of the world {self.world}")
         found = [(decode_entity(raw), raw) for raw in reply.state.entities.values()]
         worlds = {entity.id for entity, _ in found if entity and entity.kind == "world"}
         models = {

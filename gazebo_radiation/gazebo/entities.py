@@ -24,6 +24,7 @@ _KINDS = {
     _component(name): name.lower() for name in ("World", "Model", "Link", "Collision", "Visual")
 }
 _NAME, _PARENT, _POSE = map(_component, ("Name", "ParentEntity", "Pose"))
+_WORLD = _component("World")
 _SDF, _FILE, _GEOMETRY = map(_component, ("ModelSdf", "SourceFilePath", "Geometry"))
 
 
@@ -59,6 +60,11 @@ def decode_entity(entity: Any) -> Entity | None:
                 entity.id, kind, _text(entity, _NAME), parent, *texts, _bytes(entity, _GEOMETRY)
             )
     return None
+
+
+def is_whole(entities: Any) -> bool:
+    """Tell a full state from one of changes, which a busy Gazebo may give in its place."""
+    return any(_WORLD in entities[key].components for key in entities)
 
 
 def rounded_pose(entity: Any) -> Floats | None:

@@ -4,7 +4,7 @@ import logging
 import time
 
 from gazebo_radiation.gazebo.client import list_worlds
-from gazebo_radiation.gazebo.entities import seconds
+from gazebo_radiation.gazebo.entities import is_whole, seconds
 from gazebo_radiation.gazebo.live_reader import LiveReader
 from gazebo_radiation.gazebo.modules import message
 from gazebo_radiation.gazebo.replica import Replica
@@ -186,6 +186,8 @@ class _Link:
         state = self._requester.request(f"/world/{self.world}/state", empty, _STATE_TYPE, 10.0)
         if state is None or len(state.state.entities) < 2:
             return None  # the clock runs before the models are loaded
+        if not is_whole(state.state.entities):
+            return None
         self._valid_from, self._latest, self._sampled = time.monotonic(), 0.0, 0.0
         stamp = seconds(state.stats.sim_time)
         unbroken = 0 <= stamp - self._time <= _LONGEST_GAP
