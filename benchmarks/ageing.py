@@ -8,12 +8,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 from PIL import Image
-from world_plans import run_store
 
 from world_builder import build_site, write_world
 from world_builder.ageing.generations import Ageing, open_world
 from world_builder.ageing.recipe import read_recipe
 from world_builder.shipped import build_shipped
+from world_plans import run_store
 
 RECIPE = """\
 version: 1

@@ -1,5 +1,6 @@
 """Ageing a world while Gazebo runs it. Each model that changes is replaced by a new one."""
 
+import contextlib
 import tempfile
 import time
 from collections.abc import Callable, Collection
@@ -22,7 +23,7 @@ from world_builder.site import Site
 from world_builder.writer import write_world
 
 _MARK = "aged_live"  # a frame in each model that was replaced
-_PATIENCE = 60.0  # s
+_PATIENCE = 120.0  # s
 
 
 class LiveWorld:
@@ -160,8 +161,9 @@ class LiveWorld:
 
     def _until(self, condition: Callable[[State], bool]) -> State:
         deadline = time.monotonic() + _PATIENCE
-        while not condition(state := self._client.state()):
-            if time.monotonic() > deadline:
-                raise RunError(f"Gazebo did not change its models within {_PATIENCE:g} s")
-            time.sleep(0.05)
-        return state
+        while (asked := time.monotonic()) < deadline:
+            with contextlib.suppress(RunError):  # Gazebo is silent while it loads a large model.
+                if condition(state := self._client.state()):
+                    return state
+            time.sleep(min(0.05 + time.monotonic() - asked, 1.0))
+        raise RunError(f"Gazebo did not change its models within {_PATIENCE:g} s")

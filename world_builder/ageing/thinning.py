@@ -39,7 +39,7 @@ def thinned(body: Solid, surface: Surface, rust: Rust | None) -> Solid:
     """
     wall = wall_of(body, surface)
     loss = min(rust.loss(wall), wall - _THINNEST) if rust else 0.0
-    if loss <= 0 or not body.material or str(body.material.get("name")).lower() == "none":
+    if loss <= 0 or not body.material or str(body.material.get("name", "")).lower() == "none":
         return body
     material, left = dict(body.material), 1 - loss / wall
     if skin_of(body) and (shape := _shrunk(body.shape, loss)):

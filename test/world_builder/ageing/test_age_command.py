@@ -9,13 +9,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import trimesh
 from scipy import ndimage
 
 from aged_worlds import CAESIUM, age, of_kind, one_item, start
 from built_worlds import assert_valid_sdf, contents, served_map
 from gazebo_radiation import load_scene
 from plans import WALLS, blank, build, recipe
-from world_builder import read_changes, read_site, write_world
+from world_builder import build_cad, read_changes, read_site, write_world
 from world_builder.labels import label_png
 from world_builder.shipped import build_shipped
 
@@ -102,19 +103,22 @@ def test_a_seed_gives_the_same_bytes_in_one_go_or_in_steps(gzrad, tmp_path, writ
     assert_valid_sdf(whole["world"])
 
 
-@pytest.mark.parametrize("name", ["plant_room", "outdoor"])
-def test_worlds_from_cad_and_terrain_age(name, tmp_path):
-    site = build_shipped(name).site
-    chosen = "only: rock-1" if name == "outdoor" else "share: 6%"
-    text = f"{chosen}\ninterval: 0 days\ndents: {{chance: 100%}}\ndiscolouring: {{chance: 100%}}"
+@pytest.mark.parametrize("kind", ["part", "rock"])
+def test_worlds_from_cad_and_terrain_age_and_dents_leave_the_dose_alone(kind, tmp_path, write):
+    trimesh.creation.cylinder(0.5, 2, sections=200).export(tmp_path / "tank.stl")
+    parts = 'parts: {"*": {material: {name: steel, thickness: 5 mm}}}'
+    tank = write(f"version: 1\nunit: m\n{parts}\n{CAESIUM.replace('D0001', 'tank')}", "tank.yaml")
+    built = build_cad(tmp_path / "tank.stl", tank) if kind == "part" else build_shipped("outdoor")
+    chosen = next(item.name for item in built.site.items if item.kind == kind)
+    text = f"only: {chosen}\ninterval: 0 d\ndents: {{chance: 100%}}\ndiscolouring: {{chance: 100%}}"
     points = [(1, 1, 8), (-4, 3, 9)]
 
-    _, world, changes = age(tmp_path, site, text)
+    _, world, changes = age(tmp_path, built.site, text)
 
     assert_valid_sdf(world)
-    assert of_kind(changes, "discolouring")
-    new = load_scene(write_world(site, tmp_path / "new").world).field(points)
-    assert load_scene(world).field(points) == pytest.approx(new, rel=1e-9)
+    assert [c["change"] for c in changes] == ["dent", "discolouring"][kind == "rock" :]
+    new = load_scene(write_world(built.site, tmp_path / "new").world).field(points)
+    assert load_scene(world).field(points) == pytest.approx(new, rel=1e-9) and new.all()
 
 
 def test_the_manuals_recipe_works(tmp_path):
