@@ -11,7 +11,7 @@ from gazebo_radiation.gazebo.requester import Requester
 from radiation_core.errors import RunError
 from radiation_core.transforms import Floats, to_quaternion
 
-_TRIES = 20
+_STATE_PATIENCE = 25.0  # s. A busy Gazebo drops some requests for its state, after 5 s each.
 
 
 class State(NamedTuple):
@@ -70,12 +70,12 @@ class Client:
 
     def state(self) -> State:
         """Say whether the world is paused, and where its top-level models are."""
-        for _ in range(_TRIES):
-            reply = self._ask("state", message("empty.Empty")(), "serialized_map.SerializedStepMap")
-            if is_whole(reply.state.entities):
-                break
-        else:
-            raise RunError(f"Gazebo did not give the whole state of the world {self.world}")
+        service, empty = f"/world/{self.world}/state", message("empty.Empty")()
+        deadline, reply = time.monotonic() + _STATE_PATIENCE, None
+        while reply is None or not is_whole(reply.state.entities):
+            if time.monotonic() > deadline:
+                raise RunError(f"Gazebo did not answer the request {service}")
+            reply = self.requester.request(service, empty, "serialized_map.SerializedStepMap", 10.0)
         found = [(decode_entity(raw), raw) for raw in reply.state.entities.values()]
         worlds = {entity.id for entity, _ in found if entity and entity.kind == "world"}
         models = {

@@ -9,12 +9,12 @@ import numpy as np
 
 from radiation_core.transforms import Floats, apply, from_xyz_rpy, invert
 from world_builder.ageing import deforming, paint
-from world_builder.ageing.surfaces import Surface, surface_of
+from world_builder.ageing.surfaces import Surface, cylinder_mesh, surface_of
 from world_builder.ageing.thinning import thinned
 from world_builder.ageing.wear import Wear
 from world_builder.meshes import from_obj, to_obj
 from world_builder.poses import at, compose
-from world_builder.site import GREY, Item, Mesh, Plane, Pose, Solid
+from world_builder.site import GREY, Cylinder, Item, Mesh, Plane, Pose, Solid
 
 FOLDER = "aged/"
 _WHITE = (1.0, 1.0, 1.0, 1.0)
@@ -73,9 +73,11 @@ class Looks:
             texture = self._share(key, lambda: paint.mottle_png(surface, wear), "png")
 
         def obj() -> bytes:
-            points = surface.mesh.vertices
-            moved = points + deforming.shifts(points, wear, surface.edge)
-            return to_obj(surface.mesh._replace(vertices=moved.round(5)), smooth=True)
+            whole = surface.mesh
+            if isinstance(body.shape, Cylinder) and not wear.bumps:
+                whole = cylinder_mesh(body.shape, dense=False)  # Cameras pay for each triangle.
+            moved = whole.vertices + deforming.shifts(whole.vertices, wear, surface.edge)
+            return to_obj(whole._replace(vertices=moved.round(5)), smooth=True)
 
         mesh = self._share((body.shape, wear.pattern, wear.roughness, wear.bumps), obj, "obj")
         look = Solid("aged", Mesh(mesh), surface_pose(wear), None, colour, texture, collides=False)

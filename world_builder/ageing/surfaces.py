@@ -18,6 +18,7 @@ from world_builder.site import Box, Cylinder, Mesh, Shape, Sphere
 
 _EDGE = 0.04  # m, unless the shape is large
 _AROUND, _RINGS = 48, 6
+_MOST_FACES = 30_000  # that splitting adds, since long slivers split into very many
 _CUBE = [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]]
 
 
@@ -46,11 +47,14 @@ class Surface(NamedTuple):
 
 def surface_of(shape: Shape, files: Mapping[str, bytes]) -> Surface:
     if isinstance(shape, Cylinder):
-        return _measured(*_cylinder(shape))
+        edge = max(shape.length / _rows(shape), math.tau * shape.radius / _AROUND)
+        return _measured(cylinder_mesh(shape), edge, *_cylinder_texels(shape))
     corners = triangles_of(shape, files)
     longest = np.ptp(corners, axis=(0, 1)).max()
     edge = max(_EDGE, math.sqrt(_areas(corners).sum() / 2500), longest / 100)
-    mesh, texels = _projected(split(corners, 1.5 * edge))
+    while (dense := split(corners, 1.5 * edge, _MOST_FACES + 2 * len(corners))) is None:
+        edge *= 1.4
+    mesh, texels = _projected(dense)
     return _measured(mesh, edge, texels, None)
 
 
@@ -77,10 +81,16 @@ def triangles_of(shape: Shape, files: Mapping[str, bytes]) -> Floats:
     return corners if math.prod(shape.scale) > 0 else corners[:, ::-1]
 
 
-def split(corners: Floats, edge: float) -> Floats:
-    """Halve the longest edges until none is over `edge`. Neighbours agree, so no crack opens."""
-    done = []
+def split(corners: Floats, edge: float, most: float = math.inf) -> Floats | None:
+    """Halve the longest edges until none is over `edge`. Neighbours agree, so no crack opens.
+
+    Returns:
+        The new corners, or None if that takes more than `most` triangles.
+    """
+    done: list[Floats] = []
     while len(corners):
+        if len(corners) + sum(map(len, done)) > most:
+            return None
         lengths = np.linalg.norm(corners - np.roll(corners, -1, axis=1), axis=2)
         is_long = lengths.max(axis=1) > edge
         done.append(corners[~is_long])
@@ -99,14 +109,18 @@ def _areas(corners: Floats) -> Floats:
     return np.linalg.norm(_crosses(corners), axis=1)
 
 
-def _cylinder(shape: Cylinder) -> tuple[Triangles, float, Floats, Floats]:
+def _rows(shape: Cylinder) -> int:
+    return min(max(round(shape.length / _EDGE), 4), 100)
+
+
+def cylinder_mesh(shape: Cylinder, dense: bool = True) -> Triangles:
     """The side is unrolled over the upper 60% of the texture, and the two ends lie below it."""
     r, length = shape.radius, shape.length
-    rows = min(max(round(length / _EDGE), 4), 100)
+    rows, rings = (_rows(shape), _RINGS) if dense else (_rows(shape) // 4, 1)
     u, v = np.meshgrid(np.linspace(0, 1, _AROUND + 1), np.linspace(0, 1, rows + 1))
     side = np.stack([r * np.cos(math.tau * u), r * np.sin(math.tau * u), (v - 0.5) * length], -1)
     patches = [(side, np.stack([u, (129 + 190 * v) / 320], -1))]
-    for index, radii in enumerate((np.linspace(0, 1, _RINGS + 1), np.linspace(1, 0, _RINGS + 1))):
+    for index, radii in enumerate((np.linspace(0, 1, rings + 1), np.linspace(1, 0, rings + 1))):
         disc = radii[:, None, None] * side[0, :, :2] / r
         end = np.dstack([disc * r, np.full(disc.shape[:2], (index - 0.5) * length)])
         patches.append((end, (disc * 62 + [64 + 128 * index, 64]) / [384, 320]))
@@ -118,8 +132,11 @@ def _cylinder(shape: Cylinder) -> tuple[Triangles, float, Floats, Floats]:
         start += ids.size
     vertices = np.vstack([points.reshape(-1, 3) for points, _ in patches])
     uvs, joined = np.vstack([uv.reshape(-1, 2) for _, uv in patches]), np.vstack(faces)
-    mesh = Triangles(vertices, joined[_areas(vertices[joined]) > 0], uvs)
+    return Triangles(vertices, joined[_areas(vertices[joined]) > 0], uvs)
 
+
+def _cylinder_texels(shape: Cylinder) -> tuple[Floats, Floats]:
+    r, length = shape.radius, shape.length
     y, x = np.indices((320, 384)) + 0.5
     turn, z = math.tau * x / 384, (np.clip((y - 129) / 190, 0, 1) - 0.5) * length
     on_side = np.dstack([r * np.cos(turn), r * np.sin(turn), z])
@@ -128,7 +145,7 @@ def _cylinder(shape: Cylinder) -> tuple[Triangles, float, Floats, Floats]:
     weights = ((y > 129) & (y < 319)) * (math.tau * r * length / (384 * 190))
     weights += ((x < 256) & (np.hypot(across, up) < 1)) * (r / 62) ** 2
     texels = np.where((y > 128)[..., None], on_side, on_ends)
-    return mesh, max(length / rows, math.tau * r / _AROUND), texels, weights
+    return texels, weights
 
 
 def _projected(corners: Floats) -> tuple[Triangles, Floats]:

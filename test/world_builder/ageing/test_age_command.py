@@ -105,7 +105,7 @@ def test_a_seed_gives_the_same_bytes_in_one_go_or_in_steps(gzrad, tmp_path, writ
 
 @pytest.mark.parametrize("kind", ["part", "rock"])
 def test_worlds_from_cad_and_terrain_age_and_dents_leave_the_dose_alone(kind, tmp_path, write):
-    trimesh.creation.cylinder(0.5, 2, sections=200).export(tmp_path / "tank.stl")
+    trimesh.creation.cylinder(0.5, 2, sections=24).export(tmp_path / "tank.stl")
     parts = 'parts: {"*": {material: {name: steel, thickness: 5 mm}}}'
     tank = write(f"version: 1\nunit: m\n{parts}\n{CAESIUM.replace('D0001', 'tank')}", "tank.yaml")
     built = build_cad(tmp_path / "tank.stl", tank) if kind == "part" else build_shipped("outdoor")

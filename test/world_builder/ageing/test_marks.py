@@ -77,6 +77,7 @@ def test_splitting_long_triangles_leaves_no_crack():
     dense = trimesh.Trimesh(**trimesh.triangles.to_kwargs(corners))
     assert dense.is_watertight and dense.volume == pytest.approx(pipe.volume)
     assert dense.edges_unique_length.max() <= 0.08
+    assert split(pipe.triangles, 0.08, len(corners) - 1) is None
 
 
 def test_a_bulge_grows_to_its_height_and_the_label_stays_on_top(tmp_path):
