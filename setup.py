@@ -13,7 +13,7 @@ PACKAGES = [
     "world_builder",
 ]
 EXTRAS = {
-    "cad": ["cascadio", "manifold3d>=3.1"],
+    "gym": ["gymnasium>=0.29"], "cad": ["cascadio", "manifold3d>=3.1"],
     "las": ["laspy[lazrs]>=2.4"],
     "bags": ["rosbags>=0.10"],
     "dask": ["distributed"],
@@ -75,11 +75,13 @@ setup(
             "radiation_ageing = world_builder.ros.node:main",
             "radiation_bridge = radiation_missions.ros.bridge:main",
             "radiation_navigator = radiation_missions.ros.navigator:main",
+            "radiation_search = radiation_missions.ros.search:main",
             "radiation_demo_stage = radiation_missions.ros.stage:main",
         ],
         "gzrad.commands": [
             "check = gazebo_radiation.commands.check:command",
             "demo = radiation_missions.commands.demo:command",
+            "locate = radiation_layer.commands.locate:command",
             "map = gazebo_radiation.commands.map:command",
             "probe = gazebo_radiation.commands.probe:command",
             "survey = radiation_layer.commands.survey:command",

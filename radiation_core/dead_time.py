@@ -28,6 +28,11 @@ class DeadTime:
         n = np.asarray(true_rate, dtype=np.float64)
         return n * np.exp(-n * self.seconds) if self.paralysable else n / (1 + n * self.seconds)
 
+    def slope(self, true_rate: ArrayLike) -> Floats:
+        """Return the derivative of the counted rate by the true one."""
+        busy = np.asarray(true_rate, dtype=np.float64) * self.seconds
+        return np.exp(-busy) * (1 - busy) if self.paralysable else (1 + busy) ** -2
+
     def variance(self, true_rate: ArrayLike) -> Floats:
         """Return the variance of the counts for each second of a window that is much longer than τ.
 

@@ -20,12 +20,23 @@ _NOMINAL_COUNTS = 50.0  # A reading at the upper threshold, as in West et al. (2
 
 
 class Counts(NamedTuple):
-    """Pooled readings. `exposures` are the counts that a rate of 1 would give."""
+    """Pooled readings, and how they come about.
+
+    Attributes:
+        exposures: The counts that a rate of 1 would give, with no dead time.
+        shapes: Those of the counts' negative binomial distributions: 1 / their scatter².
+        tails: The deviance beyond which a bin is taken to be one that no model explains.
+        dead_time: In s, for rates in cps.
+    """
 
     places: Floats
     counts: Floats
     exposures: Floats
     saturated: NDArray[np.bool_]
+    shapes: Floats
+    tails: float = 10.0
+    dead_time: float = 0.0
+    paralysable: bool = True
 
     @property
     def rates(self) -> Floats:
@@ -63,7 +74,7 @@ class Bins:
 
     def counts(self) -> Counts:
         places, sums = self._places[: self._size], self._sums[: self._size]
-        return Counts(places[:, :3].copy(), sums[:, 0].copy(), sums[:, 1].copy(), places[:, 3] > 0)
+        return Counts(places[:, :3].copy(), sums[:, 0].copy(), sums[:, 1].copy(), places[:, 3] > 0, np.full(self._size, SCATTER**-2))
 
     def _exposure(self, measurement: Measurement) -> float:
         reading, detector = measurement.reading, measurement.detector

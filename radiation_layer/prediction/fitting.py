@@ -11,13 +11,11 @@ import numpy as np
 
 from radiation_core.compiled import compiled, inlined
 from radiation_core.transforms import Floats
-from radiation_layer.prediction.bins import SCATTER, Counts
+from radiation_layer.prediction.bins import Counts
 
 CORE = 0.05**2
 """Added to every squared distance, in m², since no detector is a point."""
 
-_SHAPE = SCATTER**-2  # of the negative binomial distribution
-_TAILS = 10.0  # Beyond a deviance of about this, a bin is taken to be one that no model explains.
 _MOST_STEPS = 30
 _LONGEST_STEP = 2.0  # in m, or in a logarithm
 _CONVERGED = 0.005
@@ -32,19 +30,32 @@ def part(source: Floats, exponent: float, place: Floats, depth: float) -> tuple[
 
 
 @inlined
-def deviance(data: Counts, index: int, rate: float) -> float:
-    """Return a bin's deviance. A saturated one counts only against a rate that is below it."""
-    n, m = data.counts[index], rate * data.exposures[index]
-    if data.saturated[index] and m > n:
-        return 0.0
-    own = n * math.log(n / m) if n > 0 else 0.0
-    return max(2 * (own - (n + _SHAPE) * math.log((n + _SHAPE) / (m + _SHAPE))), 0.0)
+def counted(data: Counts, rate: float) -> tuple[float, float]:
+    """Return the rate that is left after dead time, and its derivative by the true rate."""
+    busy = rate * data.dead_time
+    if not busy:
+        return rate, 1.0
+    if data.paralysable:
+        kept = math.exp(-min(busy, 200.0))
+        return rate * kept, kept * (1 - busy)
+    return rate / (1 + busy), (1 + busy) ** -2
 
 
 @inlined
-def penalty(deviance: float) -> float:
+def deviance(data: Counts, index: int, rate: float) -> float:
+    """Return a bin's deviance. A saturated one counts only against a rate that is below it."""
+    n, m = data.counts[index], counted(data, rate)[0] * data.exposures[index]
+    shape = data.shapes[index]
+    if data.saturated[index] and m > n:
+        return 0.0
+    own = n * math.log(n / m) if n > 0 else 0.0
+    return max(2 * (own - (n + shape) * math.log((n + shape) / (m + shape))), 0.0)
+
+
+@inlined
+def penalty(data: Counts, deviance: float) -> float:
     """Return minus the logarithm of a bin's likelihood, with tails as heavy as Student's."""
-    return _TAILS / 2 * math.log1p(deviance / _TAILS)
+    return data.tails / 2 * math.log1p(deviance / data.tails)
 
 
 @compiled
@@ -83,15 +94,16 @@ def assess(
     information = np.diag(prior[1] ** -2)
     for index in range(len(rates)):
         exposure, row = data.exposures[index], slopes[index]
-        mean = rates[index] * exposure
+        shown, gain = counted(data, rates[index])
+        mean = shown * exposure
         if data.saturated[index] and mean > data.counts[index]:
             continue
         misfit = deviance(data, index, rates[index])
-        cost += penalty(misfit)
-        weight = exposure / (mean + mean * mean / _SHAPE) / (1 + misfit / _TAILS)
+        cost += penalty(data, misfit)
+        weight = gain * exposure / (mean + mean * mean / data.shapes[index]) / (1 + misfit / data.tails)
         for one in range(len(row)):
             gradient[one] += weight * (mean - data.counts[index]) * row[one]
-            scaled = weight * exposure * row[one]
+            scaled = weight * gain * exposure * row[one]
             for other in range(len(row)):
                 information[one, other] += scaled * row[other]
     return cost, gradient, information

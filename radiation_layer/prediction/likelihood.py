@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from radiation_core.dead_time import DeadTime
 from radiation_core.transforms import Floats
-from radiation_layer.prediction.bins import SCATTER, Counts
+from radiation_layer.prediction.bins import Counts
 from radiation_layer.prediction.fitting import assess, descend, field
-from radiation_layer.prediction.sampling import sample
+from radiation_layer.prediction.sampling import sample, stir
 from radiation_layer.prediction.walls import Transmission
 
 BELOW = 0.3
 """How far below the detector a source is expected, in m, until the readings tell."""
 
-_SOURCE_COST = 2.0  # Minus the logarithm of the prior odds of one more source
 _USUAL_DISTANCE = 3.0  # m from a source to the highest reading, until the readings tell
 _GIVEN = 1e-4  # The standard deviation of a parameter that is given
 
@@ -47,18 +47,20 @@ def depths(transmission: Transmission, sources: Floats, points: Floats) -> Float
 
 
 class Likelihood:
-    """Negative binomial counts, of variance m + (SCATTER m)², with broad Gaussian priors.
+    """Negative binomial counts, with broad Gaussian priors.
 
     Args:
         is_known: Whether `transmission` is true as it stands. If not, its exponent is fitted,
             from 0: walls shield nothing until the readings show that they do.
         height: The z of every source, in m, or None to fit it.
+        source_cost: Minus the logarithm of the prior odds of one more source.
     """
 
     def __init__(
-        self, data: Counts, transmission: Transmission, is_known: bool, height: float | None
+        self, data: Counts, transmission: Transmission, is_known: bool, height: float | None, source_cost: float = 2.0
     ) -> None:
         self.data, self.transmission = data, transmission
+        self._source_cost = source_cost
         x, y, z = data.places.mean(axis=0)
         span = 5 + np.ptp(data.places, axis=0).max() / 2
         self.height = z - BELOW if height is None else height
@@ -79,10 +81,24 @@ class Likelihood:
         return field(parameters, self.data.places, self._depths(parameters))
 
     def weights(self, rates: Floats) -> Floats:
-        """Return 1 / the standard deviation of each bin's rate, or 0 for a bound that is met."""
+        """Return 1 / the standard deviation of each bin's true rate, or 0 for a bound that is met.
+
+        It is negative where a paralysed detector shows less as the rate rises.
+        """
         data = self.data
-        deviations = np.sqrt(rates / data.exposures + (SCATTER * rates) ** 2)
-        return np.where(data.saturated & (rates * data.exposures > data.counts), 0, 1 / deviations)
+        dead_time = DeadTime(data.dead_time, data.paralysable)
+        shown = np.maximum(dead_time.observed(rates), 1e-30)
+        deviations = np.sqrt(shown / data.exposures + shown**2 / data.shapes)
+        is_met = data.saturated & (shown * data.exposures > data.counts)
+        return np.where(is_met, 0, dead_time.slope(rates) / deviations)
+
+    def excess(self, rates: Floats) -> Floats:
+        """Return by how many standard deviations each bin is above the true `rates`."""
+        data = self.data
+        dead_time = DeadTime(data.dead_time, data.paralysable)
+        above = data.counts / data.exposures - dead_time.observed(rates)
+        slopes = dead_time.slope(rates)
+        return above * self.weights(rates) / np.where(slopes, slopes, 1.0)
 
     def solve(self, start: Floats) -> Solution:
         """Return the nearest optimum, or a bounded number of steps towards it."""
@@ -92,18 +108,34 @@ class Likelihood:
         # Occam's factor: the more finely a source must be placed, the less likely it was.
         narrowing = np.linalg.slogdet(information * np.outer(prior[1], prior[1]))[1] / 2
         return Solution(
-            parameters, information, cost + narrowing + _SOURCE_COST * (len(start) // 4)
+            parameters, information, cost + narrowing + self._source_cost * (len(start) // 4)
         )
 
     def sample(self, solution: Solution, count: int, rng: np.random.Generator) -> Floats:
         """Return `count` sets of parameters from the posterior around a solution."""
         start = solution.parameters
+        return self._chain(solution, start, self._depths(start), count, rng)
+
+    def sample_fully(self, solution: Solution, count: int, rng: np.random.Generator) -> Floats:
+        """Return samples that are mixed well enough for intervals. It takes much longer."""
+        values, axes = np.linalg.eigh(solution.information)
+        root, start = axes / np.sqrt(values.clip(1e-2)), solution.parameters
+        depth, prior, samples = self._depths(start), self._prior(start), np.empty((count, len(start)))
+        for number in range(count):
+            if number % 4 == 0:
+                start = self._chain(solution, start, depth, 1, rng)[0]
+            start = samples[number] = stir(start, self.data, depth, prior, root, len(start))
+        return samples
+
+    def _chain(
+        self, solution: Solution, start: Floats, depth: Floats, count: int, rng: np.random.Generator
+    ) -> Floats:
         roots = np.empty((len(solution.sources), 4, 4))
         for number, first in enumerate(range(2, len(start), 4)):
             own = solution.information[first : first + 4, first : first + 4]
             values, axes = np.linalg.eigh(own)
             roots[number] = axes / np.sqrt(values.clip(1e-2))
-        depth, seed = self._depths(start), int(rng.integers(2**31))
+        seed = int(rng.integers(2**31))
         return sample(start, self.data, depth, self._prior(start), roots, count, seed)
 
     def _prior(self, parameters: Floats) -> Floats:

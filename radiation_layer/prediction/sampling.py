@@ -11,7 +11,7 @@ import numpy as np
 from radiation_core.compiled import compiled
 from radiation_core.transforms import Floats
 from radiation_layer.prediction.bins import Counts
-from radiation_layer.prediction.fitting import CORE, deviance, part, penalty
+from radiation_layer.prediction.fitting import CORE, deviance, field, part, penalty
 
 _SWEEPS = 12  # between samples
 
@@ -48,6 +48,29 @@ def sample(
                 now, cost, rates, parts[block] = tried, new_cost, others + changed, changed
         samples[sweep // _SWEEPS] = now
     return samples
+
+
+@compiled
+def stir(start: Floats, data: Counts, depth: Floats, prior: Floats, root: Floats, steps: int) -> Floats:
+    """Take Metropolis steps on all parameters at once, for sources that trade strength.
+
+    Args:
+        root: A root of the parameters' covariance.
+    """
+    now, rates = start.copy(), field(start, data.places, depth)[0]
+    cost, changed = _cost(now, rates, data, prior), np.empty(len(rates))
+    for _ in range(steps):
+        tried, size = now.copy(), 2.4 / math.sqrt(len(now)) * (1.0 if _uniform() < 0.8 else 0.2)
+        for column in range(len(now)):
+            tried += root[:, column] * (size * _normal())
+        rates[:] = 0.0
+        for block in range(len(depth) + 1):
+            _fill(changed, tried, block, data, depth)
+            rates += changed
+        new_cost = _cost(tried, rates, data, prior)
+        if tried[1] >= 0 and math.log(_uniform()) < cost - new_cost:
+            now, cost = tried, new_cost
+    return now
 
 
 @compiled
@@ -106,7 +129,7 @@ def _fill(rates: Floats, parameters: Floats, block: int, data: Counts, depth: Fl
 def _cost(parameters: Floats, rates: Floats, data: Counts, prior: Floats) -> float:
     cost = (((parameters - prior[0]) / prior[1]) ** 2).sum() / 2
     for index in range(len(rates)):
-        cost += penalty(deviance(data, index, rates[index]))
+        cost += penalty(data, deviance(data, index, rates[index]))
     return cost
 
 

@@ -35,7 +35,7 @@ def search(
         patience -= min(solution.cost for solution in found) > best.cost - _RULED_OUT
         if not patience:
             break
-    return _distinct(sorted(found, key=lambda solution: solution.cost))
+    return distinct(found)
 
 
 def _with_another(
@@ -47,7 +47,7 @@ def _with_another(
     data = likelihood.data
     rates, slopes = likelihood.expected(parameters)
     weights = likelihood.weights(rates)
-    excess = (data.counts / data.exposures - rates) * weights
+    excess = likelihood.excess(rates)
     odds = excess.clip(0.1) ** 2
     places = data.places[rng.choice(len(odds), _CANDIDATES, p=odds / odds.sum())]
     angles, reach = rng.uniform(0, 2 * np.pi, _CANDIDATES), np.geomspace(0.2, 8, _CANDIDATES)
@@ -88,7 +88,9 @@ def _farther(likelihood: Likelihood, solution: Solution, index: int) -> Floats:
     return np.r_[solution.parameters[:2], sources.ravel()]
 
 
-def _distinct(ranked: list[Solution]) -> list[Solution]:
+def distinct(found: list[Solution]) -> list[Solution]:
+    """Return the few solutions that differ and are not ruled out, best first."""
+    ranked = sorted(found, key=lambda solution: solution.cost)
     kept: list[Solution] = []
     for solution in ranked:
         if solution.cost <= ranked[0].cost + _RULED_OUT and not any(

@@ -19,14 +19,17 @@ ATTENUATION = 10.0
 
 
 class Walls:
-    """A `Transmission` of exp(-ATTENUATION × the path in occupied cells), which are endlessly tall.
+    """A `Transmission` of exp(-attenuation × the path in occupied cells), which are endlessly tall.
 
-    A ray strides across free space, and takes steps of one cell near and in a wall. So its path
-    in each wall is right to about a cell.
+    A ray strides across free space, and goes from cell to cell near and in a wall.
+
+    Args:
+        attenuation: In 1/m. If it is not known, the path in each wall is right only to about a
+            cell, which is quicker.
     """
 
-    def __init__(self, grid: Grid, occupied: NDArray[np.bool_]) -> None:
-        self._grid = grid
+    def __init__(self, grid: Grid, occupied: NDArray[np.bool_], attenuation: float | None = None) -> None:
+        self._grid, self._attenuation = grid, attenuation
         # The free border stands for all that is off the map.
         self._occupied = np.pad(occupied, 1)
         clear = ndimage.distance_transform_cdt(~self._occupied, metric="chessboard")
@@ -37,13 +40,14 @@ class Walls:
             return np.ones((len(sources), len(points)))
         grid = self._grid
         starts, ends = ((p[:, :2] - grid.origin) / grid.resolution + 1 for p in (sources, points))
-        cells = _cells_crossed(self._occupied, self._strides, starts, ends)
-        return np.exp(-ATTENUATION * grid.resolution * cells)
+        is_exact = self._attenuation is not None
+        cells = _cells_crossed(self._occupied, self._strides, starts, ends, is_exact)
+        return np.exp(-(ATTENUATION if self._attenuation is None else self._attenuation) * grid.resolution * cells)
 
 
 @compiled
 def _cells_crossed(
-    occupied: NDArray[np.bool_], strides: NDArray[np.int32], starts: Floats, ends: Floats
+    occupied: NDArray[np.bool_], strides: NDArray[np.int32], starts: Floats, ends: Floats, is_exact: bool
 ) -> Floats:
     rows, columns = occupied.shape
     radius = math.hypot(rows, columns) / 2
@@ -55,10 +59,16 @@ def _cells_crossed(
             dx, dy = dx / length, dy / length
             # Only the stretch within the circle around the map is walked.
             closest = (columns / 2 - x) * dx + (rows / 2 - y) * dy
-            done, last = max(closest - radius, 0.0) + 0.5, min(length, closest + radius)
+            done, last = max(closest - radius, 0.0) + (0.0 if is_exact else 0.5), min(length, closest + radius)
             while done < last:
                 column = int(min(max(x + done * dx, 0.0), columns - 1))
                 row = int(min(max(y + done * dy, 0.0), rows - 1))
-                crossed[source, point] += occupied[row, column]
-                done += strides[row, column]
+                step = float(strides[row, column])
+                if is_exact and step == 1:
+                    across = abs((column + (dx > 0) - x) / dx) if dx else math.inf
+                    up = abs((row + (dy > 0) - y) / dy) if dy else math.inf
+                    step = min(across, up, last) - done + 1e-7
+                    step = step if step > 0 else 1.0  # It is off the map.
+                crossed[source, point] += step * occupied[row, column]
+                done += step
     return crossed

@@ -67,6 +67,10 @@ class Navigator:
         )
         self._routes: Routes | None = None
 
+    def set_goal(self, goal: tuple[float, float]) -> None:
+        """Replace the goal with another on the map."""
+        self._goal, self._routes, self.arrived = goal, None, False
+
     def set_mask(self, mask: NDArray[np.int8]) -> None:
         """Replace the extra costs with a keepout mask on the map's grid."""
         costs = with_mask(self._map_costs, mask)

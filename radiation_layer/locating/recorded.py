@@ -1,0 +1,82 @@
+"""Locating sources in a whole survey at once."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from radiation_core.errors import InputError, Place
+from radiation_core.transforms import Floats
+from radiation_layer.locating.findings import Findings, findings
+from radiation_layer.locating.hiding import Hiding, responses
+from radiation_layer.locating.locator import Locator, Model
+from radiation_layer.logs.log import Log
+
+_SPOTS = 40  # along each side of the box around the readings
+_ROUNDS = 12
+_FEWEST = 5
+_WIDEST = 2000.0  # m
+_MANY_COUNTS = 1000.0  # for the median reading, where the counts are not known
+
+
+def locate(log: Log, model: Model, place: Place, seed: int = 0) -> tuple[Findings, float | None, float]:
+    """Return the sources, the strongest that could hide among the readings, and their scatter.
+
+    Nothing is said of hiding if every reading is saturated.
+    """
+    _check(log, model, place)
+    places = np.nan_to_num(log.points, nan=_usual_height(log.points[:, 2]))
+    exposures = _exposures(log)
+    locator = Locator(model, seed)
+    locator.add(places, log.values * exposures, exposures, log.saturated)
+    locator.update(2)
+    spots = _spots(places, locator.likelihood.height)
+    seen = responses(model.transmission, spots, locator.likelihood.data.places)
+    calm = 0
+    for _ in range(_ROUNDS):
+        before = len(locator.solutions[0].sources)
+        Hiding(locator, spots, seen).try_likeliest()
+        locator.update()
+        if (calm := (calm + 1) * (len(locator.solutions[0].sources) == before)) == 3:
+            break
+    found, doubts = findings(locator), []
+    if not log.values.any():
+        doubts.append("every reading is zero. Was the detector on, and not paralysed?")
+    if log.unit == "cps" and log.values.max() > 5000 and not model.dead_time.seconds:
+        doubts.append(f"rates reach {log.values.max():.0f} cps, and no dead time was given")
+    hiding = float(Hiding(locator, spots, seen).weakest().max())
+    is_blind = locator.likelihood.data.saturated.all()
+    return replace(found, doubts=found.doubts + doubts), None if is_blind else hiding, locator.scatter
+
+
+def _check(log: Log, model: Model, place: Place) -> None:
+    size, dead_time = np.ptp(log.points[:, :2], axis=0).max(), model.dead_time
+    if len(log.values) < _FEWEST or size < 0.1:
+        raise InputError(place, f"locating needs {_FEWEST} readings or more, in different places")
+    if size > _WIDEST:
+        raise InputError(place, f"it spans {size:.0f} m. Cut out a part of {_WIDEST:.0f} m or less.")
+    if dead_time.seconds:
+        if log.unit != "cps":
+            raise InputError(Place("--dead-time"), "it needs count rates, and these are dose rates")
+        most = 1 / dead_time.seconds / (np.e if dead_time.paralysable else 1)
+        if log.values.max() > 1.6 * most:
+            cause = f"with {dead_time}, a detector shows {most:.0f} cps at most"
+            raise InputError(Place("--dead-time"), f"{cause}, and one reading is {log.values.max():.0f}")
+
+
+def _usual_height(heights: Floats) -> float:
+    return 0.0 if np.isnan(heights).all() else float(np.nanmedian(heights))
+
+
+def _exposures(log: Log) -> Floats:
+    """Return the counts for each unit of rate. Where the file does not tell, a second is assumed
+    for a count rate. For a dose rate, all noise is then left to the fitted scatter.
+    """
+    with np.errstate(invalid="ignore", divide="ignore"):
+        known = np.where(log.values > 0, log.values / log.variances, log.variances**-0.5)
+    usual = 1.0 if log.unit == "cps" else _MANY_COUNTS / (float(np.median(log.values)) or 1.0)
+    return np.where(np.isfinite(known) & (known > 0), known, usual)
+
+
+def _spots(places: Floats, height: float) -> Floats:
+    x, y = np.linspace(places[:, :2].min(axis=0), places[:, :2].max(axis=0), _SPOTS).T
+    return np.stack(np.broadcast_arrays(x, y[:, None], height), axis=-1).reshape(-1, 3)

@@ -1,0 +1,164 @@
+"""Our search: go where the most is learnt for the time and the dose, until little can be hiding."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from radiation_core.errors import InputError, Place
+from radiation_core.reading import Flag
+from radiation_core.transforms import Floats
+from radiation_layer import Measurement
+from radiation_layer.locating.findings import findings
+from radiation_layer.locating.hiding import NOTICED, Hiding, responses
+from radiation_layer.locating.locator import Locator, Model
+from radiation_missions.search.area import Area
+from radiation_missions.search.lattice import Lattice
+from radiation_missions.search.mission import Answer, Point, nearest
+
+_STRIDE = 2.5  # m driven between two decisions
+_VISIT = 4  # readings that a place is expected to give
+_GLARE = 0.15  # Beside a found source, another is sought down to this share of its rate there.
+_SOURCE_WORTH = 10.0  # m² of cleared ground that are worth as much as halving a position's variance
+_LEAST_GAIN = 0.002  # m² for each metre driven. For less, the search is over.
+_RIVALS = 0.02  # The search goes on while other solutions have this probability.
+_MOST_DOUBTS = 10  # decisions
+
+
+@dataclass(frozen=True)
+class Aims:
+    """When to stop, and what dose is worth. Rates are in the readings' unit.
+
+    Attributes:
+        weakest: Sources down to this rate at 1 m are to be ruled out.
+        precision: The standard deviation to which each source is to be placed, in m.
+        dear_rate: The rate at which a second costs twice what it does on clean ground.
+    """
+
+    weakest: float = 1000.0
+    precision: float = 0.05
+    dear_rate: float = 2000.0
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if not 0 < value < np.inf:
+                raise InputError(Place(f"parameter {name}"), f"{value} is not a number above zero")
+
+
+class ActiveSearch:
+    """A `Strategy`. It weighs every place by a linear forecast of what readings there would add."""
+
+    def __init__(self, area: Area, model: Model, aims: Aims, seed: int = 0) -> None:
+        self.locator = Locator(model, seed)
+        self.lattice = Lattice(area)
+        self._aims = aims
+        self._goal: Point | None = None
+        self._exposure, self._height = 1.0, 0.0
+        self._hiding: Hiding | None = None
+        self._fitted = self._doubts = 0
+        self._seen = np.empty((len(self.lattice.spots), 0))
+        self._ahead: Floats | None = None
+        self._candidates = np.flatnonzero(
+            (np.rint((self.lattice.stops - self.lattice.stops[0]) / self.lattice.spacing).sum(1) % 2) == 0
+        )
+
+    def add(self, measurement: Measurement) -> None:
+        reading = measurement.reading
+        if reading.counts > 0 and reading.value > 0:
+            self._exposure = reading.counts / reading.value
+        elif reading.unit == "cps":
+            self._exposure = reading.duration or 1.0
+        self._height, is_saturated = measurement.z, bool(reading.flags & Flag.SATURATED)
+        place = measurement.x, measurement.y, measurement.z
+        self.locator.add(place, reading.value * self._exposure, self._exposure, is_saturated)
+
+    def next_goal(self, x: float, y: float, is_there: bool) -> Point | None:
+        if self._goal is not None and not (is_there and len(self.locator) > self._fitted):
+            return self._goal
+        hiding, stops = self._update(), self.lattice.stops
+        places = np.column_stack([stops, np.full(len(stops), self._height)])
+        fields = [self.locator.field(places, solution)[0] for solution in self.locator.solutions]
+        charges = 1 + self.locator.shares @ np.array(fields) / self._aims.dear_rate
+        here = nearest(stops, x, y)
+        costs, before = self.lattice.ways(here, charges)
+        some = self._candidates
+        gains = self._gains(hiding, places[some], np.array(fields)[:, some])
+        worth = gains / (costs[some] + _STRIDE * charges[some])
+        if worth.max() < _LEAST_GAIN:
+            return None
+        way = [int(some[worth.argmax()])]
+        while way[-1] != here:
+            way.append(before[way[-1]])
+        points = stops[way[::-1]]
+        driven = np.cumsum(np.r_[0, np.linalg.norm(np.diff(points, axis=0), axis=1)])
+        self._goal = tuple(points[np.searchsorted(driven, _STRIDE, "right") - 1 or -1].tolist())
+        return self._goal
+
+    def belief(self) -> Floats:
+        locator, clouds = self.locator, [np.empty((0, 2))]
+        for solution, share in zip(locator.solutions, locator.shares if locator.solutions else (), strict=True):
+            if count := round(20 * share):
+                samples = locator.likelihood.sample(solution, count, np.random.default_rng(0))
+                clouds.append(samples[:, 2:].reshape(-1, 4)[:, :2])
+        return np.vstack(clouds)
+
+    def weakest(self) -> Floats:
+        """Return the weakest source that would have shown, at each of the lattice's spots."""
+        return self._hiding.weakest() if self._hiding else np.full(len(self.lattice.spots), np.inf)
+
+    def answer(self) -> Answer:
+        hiding = float(self._update().weakest().max())
+        found = findings(self.locator)
+        return Answer(found.sources, hiding, tuple(found.doubts))
+
+    def _update(self) -> Hiding:
+        locator = self.locator
+        locator.update()
+        self._fitted, places = len(locator), locator.likelihood.data.places
+        known = self._seen.shape[1] if len(places) == len(locator) else 0  # unless they are pooled
+        new = responses(locator.model.transmission, self._spots(), places[known:])
+        self._seen = np.hstack([self._seen[:, :known], new])
+        self._hiding = Hiding(locator, self._spots(), self._seen)
+        if self._hiding.try_likeliest():
+            locator.update()
+            self._hiding = Hiding(locator, self._spots(), self._seen)
+        return self._hiding
+
+    def _spots(self) -> Floats:
+        spots = self.lattice.spots
+        return np.column_stack([spots, np.full(len(spots), self.locator.likelihood.height)])
+
+    def _gains(self, hiding: Hiding, places: Floats, fields: Floats) -> Floats:
+        """Return what a visit to each place is worth, in m² of ground that it clears."""
+        locator, aims = self.locator, self._aims
+        best, dead_time = locator.solutions[0], locator.model.dead_time
+        if self._ahead is None:
+            self._ahead = responses(locator.model.transmission, self._spots(), places).astype("f4")
+        rates, slopes = locator.field(places)
+        shown = np.maximum(dead_time.observed(rates), 1e-30)
+        noise = (shown / self._exposure + (locator.scatter * shown) ** 2) / _VISIT
+        weights = dead_time.slope(rates) ** 2 / noise
+        spread = slopes @ hiding.covariance
+        weights /= 1 + weights * np.einsum("cp,cp->c", spread, slopes)
+
+        gaps = ((self.lattice.spots[:, None] - best.sources[:, :2]) ** 2).sum(axis=-1)
+        glare = (np.exp(best.sources[:, 3]) / (1 + gaps)).max(axis=1, initial=0)
+        needed = (NOTICED / np.maximum(aims.weakest, _GLARE * glare)) ** 2
+        lacking = (1 - hiding.information / needed) * hiding.is_open
+        left = np.flatnonzero(lacking > 0)
+        news = self._ahead[left] - (hiding.absorbed[left].astype("f4") @ slopes.T.astype("f4"))
+        news *= news
+        news *= weights.astype("f4")
+        np.minimum(news, (lacking * needed)[left, None].astype("f4"), out=news)
+        gains = (1 / needed[left]).astype("f4") @ news * self.lattice.spacing**2
+
+        for first in range(2, len(best.parameters), 4):
+            variance = hiding.covariance.diagonal()[first : first + 2].sum()
+            if variance > aims.precision**2:
+                shrunk = (spread[:, first : first + 2] ** 2).sum(axis=1) * weights
+                gains = gains + 2 * _SOURCE_WORTH * shrunk / variance
+        if locator.shares[0] < 1 - _RIVALS and self._doubts < _MOST_DOUBTS:
+            self._doubts += not left.size
+            mean = locator.shares @ dead_time.observed(fields)
+            dissent = locator.shares @ (dead_time.observed(fields) - mean) ** 2 / noise
+            gains = gains + _SOURCE_WORTH * np.minimum(dissent, 1)
+        return gains
