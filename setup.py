@@ -13,7 +13,8 @@ PACKAGES = [
     "world_builder",
 ]
 EXTRAS = {
-    "gym": ["gymnasium>=0.29"], "cad": ["cascadio", "manifold3d>=3.1"],
+    "gym": ["gymnasium>=0.29"],
+    "cad": ["cascadio", "manifold3d>=3.1"],
     "las": ["laspy[lazrs]>=2.4"],
     "bags": ["rosbags>=0.10"],
     "dask": ["distributed"],

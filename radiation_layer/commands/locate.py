@@ -16,12 +16,16 @@ if TYPE_CHECKING:
 @click.command("locate")
 @click.argument("readings", type=PATH)
 @click.option("--dead-time", metavar="TIME", help="The detector's, with its unit: '19.7 us'.")
-@click.option("--non-paralysable", is_flag=True, help="A lost pulse does not prolong the dead time.")
+@click.option(
+    "--non-paralysable", is_flag=True, help="A lost pulse does not prolong the dead time."
+)
 @click.option("--height", type=float, metavar="M", help="The z of every source. [default: fitted]")
 @click.option("--column", metavar="NAME", help="The column, or a message's field, with the rates.")
 @click.option("--unit", metavar="UNIT", help="Their unit, if the file does not say: cpm, uSv/h, …")
 @click.option("--topic", metavar="NAME", help="Bag: the topic of the readings.")
-@click.option("--frame", metavar="NAME", help="Bag: the sources' frame. [default: map, or the root]")
+@click.option(
+    "--frame", metavar="NAME", help="Bag: the sources' frame. [default: map, or the root]"
+)
 @click.option("--detector-frame", metavar="NAME", help="Bag: for messages that name no frame.")
 @click.option("--odometry", metavar="TOPIC", help="Bag: which odometry, if there are several.")
 @seed_option
@@ -80,7 +84,7 @@ def command(
     }
     lines.append(f"The background is {found.background:.3g} {label}.")
     if hiding is not None:
-        lines.append(f"Among the readings, a source of up to {hiding:.2g} {label} at 1 m could hide.")
+        lines.append(f"A source of up to {hiding:.3g} {label} at 1 m could be hiding.")
     emit(as_json, result, "\n".join(lines))
 
 
@@ -91,6 +95,7 @@ def _described(source: "Found", label: str) -> str:
     form = ".0f" if source.strength >= 100 else ".3g"
     return (
         f"{span(source.strength, source.strength_interval, form)} {label} at 1 m, "
-        f"x {span(source.x, source.x_interval, '.2f')}, y {span(source.y, source.y_interval, '.2f')}, "
+        f"x {span(source.x, source.x_interval, '.2f')}, "
+        f"y {span(source.y, source.y_interval, '.2f')}, "
         f"z {span(source.z, source.z_interval, '.2f')}"
     )

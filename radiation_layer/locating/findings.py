@@ -72,8 +72,10 @@ def findings(locator: Locator) -> Findings:
         samples = np.vstack([samples, *(_reflected(samples, *plane) for plane in mirror)])
         samples[:, 3] = np.exp(samples[:, 3])
         x, y, z = optimum[:3].tolist()
-        intervals = map(_interval, samples.T)
-        sources.append(Found(x, y, z, float(np.exp(optimum[3])), *intervals, probability))
+        xs, ys, zs, strengths = map(_interval, samples.T)
+        sources.append(
+            Found(x, y, z, float(np.exp(optimum[3])), xs, ys, zs, strengths, probability)
+        )
     if sources and any(abs(normal[2]) < 0.5 for _, normal in mirror):
         doubts.append("the readings lie along one line, so a source may be on either side of it")
     unsure = sum(
@@ -100,7 +102,9 @@ def _mirror(places: Floats, fits_height: bool) -> list[tuple[Floats, Floats]]:
     Such readings cannot tell a source from its image, whichever the search came upon.
     """
     middle = places.mean(axis=0)
-    across = np.r_[np.linalg.eigh((places - middle)[:, :2].T @ (places - middle)[:, :2])[1][:, 0], 0]
+    across = np.r_[
+        np.linalg.eigh((places - middle)[:, :2].T @ (places - middle)[:, :2])[1][:, 0], 0
+    ]
     normals = [across, np.array([0.0, 0.0, 1.0])][: 1 + fits_height]
     return [(middle, normal) for normal in normals if ((places - middle) @ normal).std() < 0.02]
 

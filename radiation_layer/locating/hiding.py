@@ -11,8 +11,8 @@ from radiation_layer.prediction.walls import Transmission
 NOTICED = 6.0
 """In standard deviations: a source that stands out this much is found about six times in seven."""
 
-APART = 0.7
-"""In m. Nearer to a found source than this, another counts as a part of it."""
+APART = 2.0
+"""In m. Nearer to a found source than this, another is hard to tell from it, and is not ruled out."""
 
 _PROMISING = 3.5  # standard deviations
 
@@ -32,7 +32,7 @@ class Hiding:
         information: 1 / the variance of a source's strength at each spot.
         covariance: That of the fitted parameters.
         absorbed: How far those would move for a source of strength 1 at each spot.
-        is_open: Whether a spot is apart from all found sources.
+        gaps: From each spot to each found source, in m.
     """
 
     def __init__(self, locator: Locator, spots: Floats, seen: Floats) -> None:
@@ -48,11 +48,11 @@ class Hiding:
         shared = np.einsum("sp,sp->s", overlap, self.absorbed)
         self.information = np.maximum(own - shared, 1e-3 * own + 1e-60)
         self._matches = shapes @ excess - self.absorbed @ (slopes.T @ excess)
-        self.is_open = (cdist(spots[:, :2], best.sources[:, :2]) > APART).all(axis=1)
+        self.gaps = cdist(spots[:, :2], best.sources[:, :2])
 
     def weakest(self) -> Floats:
-        """Return the weakest source that the readings would have shown at each spot."""
-        return np.where(self.is_open, NOTICED / np.sqrt(self.information), 0.0)
+        """Return the weakest source that the readings would have shown at each spot that is `APART`."""
+        return np.where((self.gaps > APART).all(axis=1), NOTICED / np.sqrt(self.information), 0.0)
 
     def try_likeliest(self) -> bool:
         """Try a source where one stands out the most. Return whether the locator took it."""

@@ -73,7 +73,9 @@ class Locator:
         """The probability of each solution."""
         return softmax([-solution.cost for solution in self.solutions])
 
-    def add(self, places: ArrayLike, counts: ArrayLike, exposures: ArrayLike, saturated: ArrayLike) -> None:
+    def add(
+        self, places: ArrayLike, counts: ArrayLike, exposures: ArrayLike, saturated: ArrayLike
+    ) -> None:
         """Take in one reading or many. An exposure is the counts that a rate of 1 would give."""
         is_bound = np.logical_and(saturated, not self.model.dead_time.seconds)
         rest = np.atleast_1d(counts, exposures, is_bound)
@@ -95,7 +97,9 @@ class Locator:
                 float(model.dead_time.seconds),
                 model.dead_time.paralysable,
             )
-            self._likelihood = Likelihood(data, model.transmission, True, model.height, _SOURCE_COST)
+            self._likelihood = Likelihood(
+                data, model.transmission, True, model.height, _SOURCE_COST
+            )
             self.solutions = search(self._likelihood, self.solutions, self.rng)
 
     def try_source(self, place: Floats, strength: float) -> bool:
@@ -145,7 +149,7 @@ def _scatter(errors: Floats, known: Floats, numbers: Floats) -> float:
 
 
 def _pooled(rows: Floats) -> tuple[Floats, Floats, float]:
-    """Return at most `_MOST_BINS` bins, the readings in each, and the length over which one is taken."""
+    """Return at most `_MOST_BINS` bins, their numbers of readings, and a reading's path in m."""
     steps = np.linalg.norm(np.diff(rows[:, :2], axis=0), axis=1)
     nearest = KDTree(rows[:, :2]).query(rows[:: len(rows) // 500 + 1, :2], 2)[0][:, 1]
     # Rows that jump about are in no order, and were each taken at one place.
@@ -162,6 +166,6 @@ def _pooled(rows: Floats) -> tuple[Floats, Floats, float]:
             break
         side *= max((len(numbers) / _MOST_BINS) ** 0.5, 1.2)
     weighted = rows * np.where([True, True, True, False, False, True], rows[:, 4:5], 1)
-    sums = np.column_stack([np.bincount(index, column) for column in weighted.T])
+    sums = np.column_stack([np.bincount(index, column) for column in weighted.T]).astype(float)
     sums[:, :3] /= sums[:, 4:5]
     return sums, numbers.astype(np.float64), max(min(path, 1.0), side)

@@ -18,7 +18,9 @@ _WIDEST = 2000.0  # m
 _MANY_COUNTS = 1000.0  # for the median reading, where the counts are not known
 
 
-def locate(log: Log, model: Model, place: Place, seed: int = 0) -> tuple[Findings, float | None, float]:
+def locate(
+    log: Log, model: Model, place: Place, seed: int = 0
+) -> tuple[Findings, float | None, float]:
     """Return the sources, the strongest that could hide among the readings, and their scatter.
 
     Nothing is said of hiding if every reading is saturated.
@@ -45,7 +47,11 @@ def locate(log: Log, model: Model, place: Place, seed: int = 0) -> tuple[Finding
         doubts.append(f"rates reach {log.values.max():.0f} cps, and no dead time was given")
     hiding = float(Hiding(locator, spots, seen).weakest().max())
     is_blind = locator.likelihood.data.saturated.all()
-    return replace(found, doubts=found.doubts + doubts), None if is_blind else hiding, locator.scatter
+    return (
+        replace(found, doubts=found.doubts + doubts),
+        None if is_blind else hiding,
+        locator.scatter,
+    )
 
 
 def _check(log: Log, model: Model, place: Place) -> None:
@@ -53,14 +59,18 @@ def _check(log: Log, model: Model, place: Place) -> None:
     if len(log.values) < _FEWEST or size < 0.1:
         raise InputError(place, f"locating needs {_FEWEST} readings or more, in different places")
     if size > _WIDEST:
-        raise InputError(place, f"it spans {size:.0f} m. Cut out a part of {_WIDEST:.0f} m or less.")
+        raise InputError(
+            place, f"it spans {size:.0f} m. Cut out a part of {_WIDEST:.0f} m or less."
+        )
     if dead_time.seconds:
         if log.unit != "cps":
             raise InputError(Place("--dead-time"), "it needs count rates, and these are dose rates")
         most = 1 / dead_time.seconds / (np.e if dead_time.paralysable else 1)
         if log.values.max() > 1.6 * most:
             cause = f"with {dead_time}, a detector shows {most:.0f} cps at most"
-            raise InputError(Place("--dead-time"), f"{cause}, and one reading is {log.values.max():.0f}")
+            raise InputError(
+                Place("--dead-time"), f"{cause}, and one reading is {log.values.max():.0f}"
+            )
 
 
 def _usual_height(heights: Floats) -> float:

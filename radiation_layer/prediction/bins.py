@@ -74,7 +74,13 @@ class Bins:
 
     def counts(self) -> Counts:
         places, sums = self._places[: self._size], self._sums[: self._size]
-        return Counts(places[:, :3].copy(), sums[:, 0].copy(), sums[:, 1].copy(), places[:, 3] > 0, np.full(self._size, SCATTER**-2))
+        return Counts(
+            places[:, :3].copy(),
+            sums[:, 0].copy(),
+            sums[:, 1].copy(),
+            places[:, 3] > 0,
+            np.full(self._size, SCATTER**-2),
+        )
 
     def _exposure(self, measurement: Measurement) -> float:
         reading, detector = measurement.reading, measurement.detector

@@ -100,7 +100,9 @@ def assess(
             continue
         misfit = deviance(data, index, rates[index])
         cost += penalty(data, misfit)
-        weight = gain * exposure / (mean + mean * mean / data.shapes[index]) / (1 + misfit / data.tails)
+        weight = (
+            gain * exposure / (mean + mean * mean / data.shapes[index]) / (1 + misfit / data.tails)
+        )
         for one in range(len(row)):
             gradient[one] += weight * (mean - data.counts[index]) * row[one]
             scaled = weight * gain * exposure * row[one]

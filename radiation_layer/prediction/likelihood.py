@@ -57,7 +57,12 @@ class Likelihood:
     """
 
     def __init__(
-        self, data: Counts, transmission: Transmission, is_known: bool, height: float | None, source_cost: float = 2.0
+        self,
+        data: Counts,
+        transmission: Transmission,
+        is_known: bool,
+        height: float | None,
+        source_cost: float = 2.0,
     ) -> None:
         self.data, self.transmission = data, transmission
         self._source_cost = source_cost
@@ -120,7 +125,11 @@ class Likelihood:
         """Return samples that are mixed well enough for intervals. It takes much longer."""
         values, axes = np.linalg.eigh(solution.information)
         root, start = axes / np.sqrt(values.clip(1e-2)), solution.parameters
-        depth, prior, samples = self._depths(start), self._prior(start), np.empty((count, len(start)))
+        depth, prior, samples = (
+            self._depths(start),
+            self._prior(start),
+            np.empty((count, len(start))),
+        )
         for number in range(count):
             if number % 4 == 0:
                 start = self._chain(solution, start, depth, 1, rng)[0]

@@ -51,7 +51,9 @@ def sample(
 
 
 @compiled
-def stir(start: Floats, data: Counts, depth: Floats, prior: Floats, root: Floats, steps: int) -> Floats:
+def stir(
+    start: Floats, data: Counts, depth: Floats, prior: Floats, root: Floats, steps: int
+) -> Floats:
     """Take Metropolis steps on all parameters at once, for sources that trade strength.
 
     Args:

@@ -28,7 +28,9 @@ class Walls:
             cell, which is quicker.
     """
 
-    def __init__(self, grid: Grid, occupied: NDArray[np.bool_], attenuation: float | None = None) -> None:
+    def __init__(
+        self, grid: Grid, occupied: NDArray[np.bool_], attenuation: float | None = None
+    ) -> None:
         self._grid, self._attenuation = grid, attenuation
         # The free border stands for all that is off the map.
         self._occupied = np.pad(occupied, 1)
@@ -42,12 +44,20 @@ class Walls:
         starts, ends = ((p[:, :2] - grid.origin) / grid.resolution + 1 for p in (sources, points))
         is_exact = self._attenuation is not None
         cells = _cells_crossed(self._occupied, self._strides, starts, ends, is_exact)
-        return np.exp(-(ATTENUATION if self._attenuation is None else self._attenuation) * grid.resolution * cells)
+        return np.exp(
+            -(ATTENUATION if self._attenuation is None else self._attenuation)
+            * grid.resolution
+            * cells
+        )
 
 
 @compiled
 def _cells_crossed(
-    occupied: NDArray[np.bool_], strides: NDArray[np.int32], starts: Floats, ends: Floats, is_exact: bool
+    occupied: NDArray[np.bool_],
+    strides: NDArray[np.int32],
+    starts: Floats,
+    ends: Floats,
+    is_exact: bool,
 ) -> Floats:
     rows, columns = occupied.shape
     radius = math.hypot(rows, columns) / 2
@@ -59,7 +69,10 @@ def _cells_crossed(
             dx, dy = dx / length, dy / length
             # Only the stretch within the circle around the map is walked.
             closest = (columns / 2 - x) * dx + (rows / 2 - y) * dy
-            done, last = max(closest - radius, 0.0) + (0.0 if is_exact else 0.5), min(length, closest + radius)
+            done, last = (
+                max(closest - radius, 0.0) + (0.0 if is_exact else 0.5),
+                min(length, closest + radius),
+            )
             while done < last:
                 column = int(min(max(x + done * dx, 0.0), columns - 1))
                 row = int(min(max(y + done * dy, 0.0), rows - 1))

@@ -11,6 +11,7 @@ import click
 from radiation_core.cli import PATH, config_option, emit, warn
 from radiation_core.errors import InputError, Place
 from radiation_core.files import check_folder
+from radiation_missions.commands import search
 from radiation_missions.commands.options import choice, trial_options
 
 _METHODS = ("unaware", "paper", "ours", "oracle")
@@ -40,6 +41,9 @@ def command() -> None:
 
     Example: gzrad trial avoid --seeds 20
     """
+
+
+command.add_command(search.command)
 
 
 @command.command()

@@ -9,17 +9,19 @@ from radiation_core.reading import Flag
 from radiation_core.transforms import Floats
 from radiation_layer import Measurement
 from radiation_layer.locating.findings import findings
-from radiation_layer.locating.hiding import NOTICED, Hiding, responses
+from radiation_layer.locating.hiding import APART, NOTICED, Hiding, responses
 from radiation_layer.locating.locator import Locator, Model
 from radiation_missions.search.area import Area
 from radiation_missions.search.lattice import Lattice
 from radiation_missions.search.mission import Answer, Point, nearest
 
-_STRIDE = 2.5  # m driven between two decisions
+_LEAST_STRIDE, _STRIDE = 1.5, 3.0  # m driven between two decisions
 _VISIT = 4  # readings that a place is expected to give
-_GLARE = 0.15  # Beside a found source, another is sought down to this share of its rate there.
+_ONE_SOURCE = 0.5  # m. Nearer than this, two sources are not told apart.
+_NEIGHBOURLY = 8.0  # How much more a m² beside a source matters, since sources lie in groups
+_GLARE = 0.3  # Beside a found source, another is sought down to this share of its rate there.
 _SOURCE_WORTH = 10.0  # m² of cleared ground that are worth as much as halving a position's variance
-_LEAST_GAIN = 0.002  # m² for each metre driven. For less, the search is over.
+_LEAST_GAIN = 0.1  # m² for each metre driven. For less, the search is over.
 _RIVALS = 0.02  # The search goes on while other solutions have this probability.
 _MOST_DOUBTS = 10  # decisions
 
@@ -58,7 +60,11 @@ class ActiveSearch:
         self._seen = np.empty((len(self.lattice.spots), 0))
         self._ahead: Floats | None = None
         self._candidates = np.flatnonzero(
-            (np.rint((self.lattice.stops - self.lattice.stops[0]) / self.lattice.spacing).sum(1) % 2) == 0
+            (
+                np.rint((self.lattice.stops - self.lattice.stops[0]) / self.lattice.spacing).sum(1)
+                % 2
+            )
+            == 0
         )
 
     def add(self, measurement: Measurement) -> None:
@@ -83,6 +89,7 @@ class ActiveSearch:
         some = self._candidates
         gains = self._gains(hiding, places[some], np.array(fields)[:, some])
         worth = gains / (costs[some] + _STRIDE * charges[some])
+        worth[np.hypot(*(stops[some] - (x, y)).T) < _LEAST_STRIDE] = 0
         if worth.max() < _LEAST_GAIN:
             return None
         way = [int(some[worth.argmax()])]
@@ -95,7 +102,9 @@ class ActiveSearch:
 
     def belief(self) -> Floats:
         locator, clouds = self.locator, [np.empty((0, 2))]
-        for solution, share in zip(locator.solutions, locator.shares if locator.solutions else (), strict=True):
+        for solution, share in zip(
+            locator.solutions, locator.shares if locator.solutions else (), strict=True
+        ):
             if count := round(20 * share):
                 samples = locator.likelihood.sample(solution, count, np.random.default_rng(0))
                 clouds.append(samples[:, 2:].reshape(-1, 4)[:, :2])
@@ -140,16 +149,17 @@ class ActiveSearch:
         spread = slopes @ hiding.covariance
         weights /= 1 + weights * np.einsum("cp,cp->c", spread, slopes)
 
-        gaps = ((self.lattice.spots[:, None] - best.sources[:, :2]) ** 2).sum(axis=-1)
-        glare = (np.exp(best.sources[:, 3]) / (1 + gaps)).max(axis=1, initial=0)
+        gap = hiding.gaps.min(axis=1, initial=np.inf)
+        glare = (np.exp(best.sources[:, 3]) / (1 + hiding.gaps**2)).max(axis=1, initial=0)
         needed = (NOTICED / np.maximum(aims.weakest, _GLARE * glare)) ** 2
-        lacking = (1 - hiding.information / needed) * hiding.is_open
+        lacking = (1 - hiding.information / needed) * (gap > _ONE_SOURCE)
         left = np.flatnonzero(lacking > 0)
         news = self._ahead[left] - (hiding.absorbed[left].astype("f4") @ slopes.T.astype("f4"))
         news *= news
         news *= weights.astype("f4")
         np.minimum(news, (lacking * needed)[left, None].astype("f4"), out=news)
-        gains = (1 / needed[left]).astype("f4") @ news * self.lattice.spacing**2
+        worth = np.where(gap < APART, _NEIGHBOURLY, 1) / needed
+        gains = worth[left].astype("f4") @ news * self.lattice.spacing**2
 
         for first in range(2, len(best.parameters), 4):
             variance = hiding.covariance.diagonal()[first : first + 2].sum()

@@ -54,7 +54,7 @@ class Area:
 
 
 def check_polygon(polygon: ArrayLike, place: Place | None) -> Floats:
-    """Return the corners (n, 2) of a simple polygon. One that is given twice running counts once."""
+    """Return the corners (n, 2) of a simple polygon. A repeated corner counts once."""
     numbers = np.asarray(polygon, dtype=np.float64).ravel()
     if numbers.size % 2 or not np.isfinite(numbers).all():
         raise InputError(place, "a polygon needs a finite x and y for each corner")
@@ -68,5 +68,7 @@ def check_polygon(polygon: ArrayLike, place: Place | None) -> Floats:
     parted = (along * (starts - starts[:, None])).imag * (along * (ends - starts[:, None])).imag < 0
     if len(crossing := np.argwhere(parted & parted.T)):
         one, other = (f"({x:g}, {y:g})" for x, y in corners[crossing[0]])
-        raise InputError(place, f"the polygon crosses itself: the sides from {one} and {other} meet")
+        raise InputError(
+            place, f"the polygon crosses itself: the sides from {one} and {other} meet"
+        )
     return corners

@@ -37,7 +37,7 @@ def sweep(area: Area, spacing: float, start: Point) -> Floats:
 
 
 class Boustrophedon:
-    """A `Strategy`. A source is a peak of the map, taken to lie on the ground under the detector."""
+    """A `Strategy`. A source is a peak of the map, and is taken to lie on the ground."""
 
     def __init__(self, area: Area, start: Point, spacing: float = 1.0) -> None:
         self._area = area

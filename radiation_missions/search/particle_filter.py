@@ -12,7 +12,12 @@ from radiation_missions.search.area import Area
 from radiation_missions.search.mission import Answer, Point, nearest, without_intervals
 
 _PARTICLES = 5000
-_NOISE = (0.05, 0.05, 100.0, 2.0)  # of a copy's x and y in m, and its strength and background in cps
+_NOISE = (
+    0.05,
+    0.05,
+    100.0,
+    2.0,
+)  # of a copy's x and y in m, and its strength and background in cps
 _CONVERGED = 0.25  # m
 _MOST_BACKGROUND = 400.0  # cps
 
@@ -25,7 +30,7 @@ class ParticleFilter:
         self._goals = area.grid.centre_of(*np.nonzero(area.drivable[::2, ::2]) * np.array(2))
         self._particles = np.column_stack(
             [
-                rng.uniform(*area.bounds, (_PARTICLES, 2)),
+                rng.uniform(area.bounds[0], area.bounds[1], (_PARTICLES, 2)),
                 rng.gamma(2, 4000, _PARTICLES),
                 rng.uniform(0, _MOST_BACKGROUND, _PARTICLES),
             ]
@@ -48,7 +53,9 @@ class ParticleFilter:
     def next_goal(self, x: float, y: float, is_there: bool) -> Point | None:
         if np.hypot(*self._particles[:, :2].std(axis=0)) <= _CONVERGED:  # (5.5)
             return None
-        return tuple(self._goals[nearest(self._goals, *self._particles[:, :2].mean(axis=0))].tolist())
+        return tuple(
+            self._goals[nearest(self._goals, *self._particles[:, :2].mean(axis=0))].tolist()
+        )
 
     def belief(self) -> Floats:
         return self._particles[:: _PARTICLES // 100, :2]

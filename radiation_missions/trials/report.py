@@ -37,12 +37,24 @@ def results(trial: Trial, summary: Summary) -> Table:
         "coverage": "Share of the floor mapped",
         "successes": "Succeeded",
     }
+    return results_table(names, summary)
+
+
+def results_table(names: Mapping[str, str], summary: Summary) -> Table:
+    """Return a column for each method, and a row for each named figure that any of them has."""
     rows = [
         [label, *(_cell(figures, name) for figures in summary.values())]
         for name, label in names.items()
         if any(figures.get(name) is not None for figures in summary.values())
     ]
     return Table("Results", ["", *summary], rows)
+
+
+def settings_table(settings: Mapping[str, Any], first_seed: int, last_seed: int) -> Table:
+    rows = [[name.replace("_", " "), str(value)] for name, value in settings.items() if value]
+    return Table(
+        "Settings", ["Setting", "Value"], [*rows, ["seeds", f"{first_seed} to {last_seed}"]]
+    )
 
 
 def failures(outcomes: Sequence[Outcome]) -> list[str]:
@@ -62,16 +74,10 @@ def write_report(
     caption = (
         "The robot starts at the white dot. Dose is summed from the true rate at its detector."
     )
-    settings = [
-        [name.replace("_", " "), str(value)]
-        for name, value in dataclasses.asdict(trial).items()
-        if value not in (None, False)
-    ]
-    settings.append(["seeds", f"{outcomes[0].seed} to {outcomes[-1].seed}"])
     sections: list[Table | Picture] = [
         results(trial, summary),
         Picture("Paths and doses", png, caption),
-        Table("Settings", ["Setting", "Value"], settings),
+        settings_table(dataclasses.asdict(trial), outcomes[0].seed, outcomes[-1].seed),
     ]
     write_atomic(picture, png)
     Page(_TITLES[trial.mission], _LEGEND, sections, failures(outcomes)).write(page)

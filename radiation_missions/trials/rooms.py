@@ -12,7 +12,7 @@ SOURCE_HEIGHT = 0.1  # m, which is 0.2 m below the rover's detector
 
 _BAYS = 8  # along each side. Walls run between bays, so no passage is narrower than one.
 _BAY = 2 * HALF_SIDE / _BAYS
-_CONCRETE = "13.937 1/m"  # Wright et al. (2021)
+CONCRETE = 13.937  # 1/m, as in the thesis of Cihlář
 
 Point = tuple[float, float]
 
@@ -25,15 +25,16 @@ class Room:
     sources: list[tuple[float, float, float]]
     start: Point
     goal: Point
+    source_height: float = SOURCE_HEIGHT
 
     def sdf(self) -> str:
         parts = [_wall(number, *ends) for number, ends in enumerate(self.walls)]
         parts += [
-            f'<rad:source name="source_{number}"><pose>{x} {y} {SOURCE_HEIGHT} 0 0 0</pose>'
+            f'<rad:source name="source_{number}"><pose>{x} {y} {self.source_height} 0 0 0</pose>'
             f"<rate_at_1m>{rate:.1f} cps</rate_at_1m></rad:source>"
             for number, (x, y, rate) in enumerate(self.sources)
         ]
-        return _WORLD.format(mu=_CONCRETE, parts="\n".join(parts))
+        return _WORLD.format(mu=CONCRETE, parts="\n".join(parts))
 
 
 def open_ground() -> Room:
@@ -50,21 +51,25 @@ def random_room(seed: int, strengths: list[float] | None = None) -> Room:
     rng = np.random.default_rng([seed, _BAYS])
     edge = HALF_SIDE
     corners = [(-edge, -edge), (edge, -edge), (edge, edge), (-edge, edge)]
-    walls = list(zip(corners, corners[1:] + corners[:1], strict=True)) + _inner_walls(rng)
+    walls = list(zip(corners, corners[1:] + corners[:1], strict=True)) + inner_walls(rng)
     start, goal = ((x, _at(rng.integers(_BAYS) + 0.5)) for x in (_at(0.5), _at(_BAYS - 0.5)))
     sources = []
     for strength in strengths or rng.uniform(100, 500, rng.integers(1, 6)).tolist():
         while True:
             place = rng.uniform(-edge, edge, 2).round(3)
-            gaps = [math.dist(place, np.clip(place, *np.sort(ends, axis=0))) for ends in walls]
-            is_clear = min(gaps) >= 0.5 + THICKNESS / 2
+            is_clear = gap_to_walls(place, walls) >= 0.5
             if is_clear and min(math.dist(place, start), math.dist(place, goal)) >= 3:
                 break
         sources.append((float(place[0]), float(place[1]), strength))
     return Room(walls, sources, start, goal)
 
 
-def _inner_walls(rng: np.random.Generator) -> list[tuple[Point, Point]]:
+def gap_to_walls(place: np.ndarray, walls: list[tuple[Point, Point]]) -> float:
+    gaps = [math.dist(place, np.clip(place, *np.sort(ends, axis=0))) for ends in walls]
+    return min(gaps, default=math.inf) - THICKNESS / 2
+
+
+def inner_walls(rng: np.random.Generator) -> list[tuple[Point, Point]]:
     """Draw walls two or three bays long, leaving out any that would close off a bay."""
     is_open = np.pad(np.ones((2 * _BAYS - 1,) * 2, dtype=np.bool_), 1)  # bays and their sides
     is_open[::2, ::2] = False
@@ -103,10 +108,10 @@ _WORLD = """<?xml version="1.0"?>
   <world name="trial">
     <model name="room">
       <static>true</static>
-      <rad:material mu="{mu}"/>
+      <rad:material mu="{mu} 1/m"/>
       <link name="body">
         <collision name="floor">
-          <geometry><plane><normal>0 0 1</normal><size>21 21</size></plane></geometry>
+          <geometry><plane><normal>0 0 1</normal><size>24 24</size></plane></geometry>
         </collision>
 {parts}
       </link>

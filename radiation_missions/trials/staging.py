@@ -27,7 +27,7 @@ from radiation_missions.wiring import missing_for_gazebo
 _MOUNTS = {"offset": "0.2 0.1 0.3", "centred": "0 0 0.3"}
 _RESOLUTION = 0.05  # m
 _MARGIN = 4.0  # m of map around a start, a goal or a source that lies beyond the solids
-_MOST_CELLS = 4_000_000
+_LARGEST = 1e4  # m²
 _SURVEY_STRIDE = 8  # cells: 0.4 m, which the robot covers between readings
 _SECONDS_PER_CELL = {"avoid": 0.002, "explore": 0.008}  # 5 and 21 minutes in a 20 m square
 
@@ -48,7 +48,7 @@ def staged(trial: Trial, seed: int) -> Iterator[Scenario]:
         start, goal = trial.start or start, trial.goal or goal
         explores = trial.mission == "explore"
         if trial.world is not None:
-            grid = _grid(trial, trial.world, [start] if explores else [start, goal])
+            grid = grid_around(trial.world, trial.config, [start] if explores else [start, goal])
         scenario = Scenario(
             world=world,
             config=trial.config,
@@ -61,7 +61,7 @@ def staged(trial: Trial, seed: int) -> Iterator[Scenario]:
             time_limit=max(240.0, _SECONDS_PER_CELL[trial.mission] * np.prod(grid.shape)),
             lidar=Lidar() if explores else None,
         )
-        _check_places(scenario)
+        check_places(scenario)
         if trial.field == "known":
             unit = trial.layer("paper").thresholds().unit
             scenario = dataclasses.replace(scenario, survey=_survey(scenario, unit, seed))
@@ -94,17 +94,19 @@ def _room(trial: Trial, seed: int) -> rooms.Room:
     return rooms.random_room(seed) if trial.rooms else rooms.open_ground()
 
 
-def _grid(trial: Trial, world: Path, places: list[tuple[float, float]]) -> Grid:
+def grid_around(
+    world: Path, config: Path | None, places: list[tuple[float, float]], cell: float = _RESOLUTION
+) -> Grid:
     """Cover the solids, and leave room to drive round whatever lies outside them."""
-    scene = load_scene(world, trial.config)
+    scene = load_scene(world, config)
     points = np.array([*places, *(scene.pose_of(source)[:2, 3] for source in scene.sources)])
     solids = solid_bounds(scene)
     if solids is not None:
         points = points[((points < solids[0, :2]) | (points > solids[1, :2])).any(axis=1)]
     corners = [points - _MARGIN, points + _MARGIN, *([] if solids is None else [solids[:, :2]])]
-    grid = Grid.covering(np.vstack(corners).min(0), np.vstack(corners).max(0), _RESOLUTION)
-    if np.prod(grid.shape) > _MOST_CELLS:
-        rows, columns = np.multiply(grid.shape, _RESOLUTION)
+    grid = Grid.covering(np.vstack(corners).min(0), np.vstack(corners).max(0), cell)
+    if np.prod(grid.shape) * cell**2 > _LARGEST:
+        rows, columns = np.multiply(grid.shape, cell)
         cause = f"it spans {columns:.0f} m by {rows:.0f} m, and a trial takes a hectare at most"
         raise InputError(Place(str(world)), cause)
     return grid
@@ -120,7 +122,7 @@ def _write_robot(trial: Trial, world: Path, folder: Path) -> Path:
     )
 
 
-def _check_places(scenario: Scenario) -> None:
+def check_places(scenario: Scenario) -> None:
     for option, place in (("--start", scenario.start[:2]), ("--goal", scenario.goal)):
         if place is not None:
             where = f"({place[0]:g}, {place[1]:g})"

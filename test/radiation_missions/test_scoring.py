@@ -8,7 +8,7 @@ from radiation_core.errors import RunError
 from radiation_core.grid import Grid
 from radiation_core.reading import Flag
 from radiation_layer import LayerSettings
-from radiation_missions.demo.comparison import compare
+from radiation_missions.demo.comparison import LAYER, compare
 from radiation_missions.demo.report import summary
 from radiation_missions.demo.worlds import demo_room
 from radiation_missions.kinematic import KinematicSimulator
@@ -81,7 +81,7 @@ def test_no_dose_is_given_if_a_true_reading_is_missing_or_in_doubt(scenario, cha
 
 
 def test_no_saving_is_claimed_for_a_robot_that_did_not_arrive(scenario):
-    comparison = compare(scenario, "kinematic", seed=0)
+    comparison = compare(scenario, LAYER, "kinematic", seed=0)
 
     assert "The aware robot had not reached the goal after 8 s." in comparison.failures
     assert "%" not in summary(comparison)

@@ -1,0 +1,1 @@
+"""`gzrad trial search`: its scenes, its runs, and their scores."""

@@ -1,0 +1,147 @@
+"""A search trial's figures, its pictures, and the animation of the belief."""
+
+import dataclasses
+import io
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from PIL import Image
+
+from radiation_core.files import write_atomic
+from radiation_core.report.page import Page, Picture
+from radiation_core.report.plots import draw_field, draw_plan, log_scale, new_figure, to_png
+from radiation_missions.trials.report import Summary, results_table, settings_table
+from radiation_missions.trials.search.running import FOUND_WITHIN, SearchOutcome
+from radiation_missions.trials.search.scenes import SearchTrial, staged
+from radiation_missions.trials.summary import median
+
+_COLOURS = {"paper": "#8a3fbf", "boustrophedon": "#555b64", "ours": "#0b63c5"}
+_MOST_FRAMES = 40
+_ROWS = {
+    "successes": "All found, none invented",
+    "count_right": "Count right",
+    "error": "Position error (m)",
+    "error_90": "At the 90th percentile (m)",
+    "strength_error": "Strength error (%)",
+    "strength_error_90": "At the 90th percentile (%)",
+    "held": "Share of 90% intervals that hold",
+    "hiding": "Could be hiding (cps at 1 m)",
+    "time": "Time (s)",
+    "dose": "Dose (counts)",
+}
+_LEGEND = (
+    "Medians, with 95% bootstrap intervals. The method paper is the particle filter of Cihlář's"
+    " thesis, which looks for one source. boustrophedon sweeps the area and takes the peaks of its"
+    " map. ours fits any number of sources, and goes where it learns most for its time and dose."
+    f" A source is found if it is reported within {FOUND_WITHIN:g} m."
+)
+
+
+def summarise(outcomes: Sequence[SearchOutcome]) -> dict[str, dict[str, Any]]:
+    summary = {}
+    for method in dict.fromkeys(outcome.method for outcome in outcomes):
+        runs = [outcome for outcome in outcomes if outcome.method == method]
+        figures: dict[str, Any] = {
+            "runs": len(runs),
+            "successes": sum(run.success for run in runs),
+            "count_right": sum(len(run.sources) == len(run.truth) for run in runs),
+        }
+        for name in ("dose", "time", "hiding"):
+            figures |= median(name, [getattr(run, name) for run in runs])
+        if errors := [error for run in runs for error in run.errors]:
+            strengths = [100 * abs(error) for run in runs for error in run.strength_errors]
+            for name, values in (("error", errors), ("strength_error", strengths)):
+                figures |= median(name, values) | {f"{name}_90": float(np.quantile(values, 0.9))}
+        if held := [flags for run in runs for flags in run.held]:
+            figures["held"] = float(np.mean(held))
+        summary[method] = figures
+    return summary
+
+
+def text(summary: Summary) -> str:
+    return results_table(_ROWS, summary).text()
+
+
+def failures(outcomes: Sequence[SearchOutcome]) -> list[str]:
+    return [
+        f"{run.method}, seed {run.seed}: "
+        + ("it touched an obstacle" if run.collided else f"it was not done after {run.time:g} s")
+        for run in outcomes
+        if run.collided or not run.finished
+    ]
+
+
+def write_report(
+    trial: SearchTrial,
+    outcomes: Sequence[SearchOutcome],
+    summary: Summary,
+    page: Path,
+    picture: Path,
+) -> None:
+    """Write the HTML page, and its picture again as a PNG file."""
+    firsts = [run for run in outcomes if run.seed == outcomes[0].seed]
+    with staged(trial, outcomes[0].seed) as scenario:
+        field, walls, grid = scenario.true_field()[1], scenario.occupancy > 0, scenario.grid
+
+    def backdrop(axes: Axes, run: SearchOutcome) -> None:
+        draw_field(axes, grid, field, log_scale(field))
+        draw_plan(axes, grid, walls)
+        axes.plot(*np.reshape(run.truth, (-1, 3)).T[:2], "*", color="white", mec="black", ms=11)
+        axes.set(title=f"{run.method}, seed {run.seed}", xlim=grid.extent[:2], ylim=grid.extent[2:])
+
+    figure = new_figure(4 * len(firsts) + 4, 4)
+    *maps, trade = figure.subplots(1, len(firsts) + 1)
+    for axes, first in zip(maps, firsts, strict=True):
+        backdrop(axes, first)
+        colour = _COLOURS[first.method]
+        axes.plot(*np.transpose(first.track), color=colour, linewidth=1)
+        for found in first.sources:
+            axes.plot(found["x"], found["y"], "o", mfc="none", color="#00a0a0", ms=14, mew=2)
+        runs = [run for run in outcomes if run.method == first.method and run.errors]
+        points = np.reshape([(run.dose, max(run.errors)) for run in runs], (-1, 2))
+        trade.loglog(*points.T, "o", color=colour, ms=4, label=first.method)
+    trade.set(xlabel="dose (counts)", ylabel="largest position error (m)", title="Each seed")
+    trade.legend()
+    png = to_png(figure)
+    sections: list[Any] = [
+        results_table(_ROWS, summary),
+        Picture("Paths", png, "Stars are the true sources, and rings the reported ones."),
+    ]
+    if believers := [run for run in firsts if any(belief for _, belief in run.frames)]:
+        caption = "Each dot is a place where a source may be, given the readings so far."
+        sections.append(Picture("The belief", _animation(believers, backdrop), caption))
+    sections.append(settings_table(dataclasses.asdict(trial), outcomes[0].seed, outcomes[-1].seed))
+    write_atomic(picture, png)
+    Page("Searching for sources", _LEGEND, sections, failures(outcomes)).write(page)
+
+
+def _animation(runs: Sequence[SearchOutcome], backdrop: Any) -> bytes:
+    """Return an animated PNG, which a viewer that cannot animate shows at its start."""
+    figure = new_figure(4.4 * len(runs), 4.4)
+    canvas, marks = FigureCanvasAgg(figure), []
+    for axes, run in zip(figure.subplots(1, len(runs), squeeze=False)[0], runs, strict=True):
+        backdrop(axes, run)
+        colour = _COLOURS[run.method]
+        marks.append(axes.plot([], [], colour, [], [], "k.", ms=3, animated=True))
+    canvas.draw()
+    blank, longest, images = (
+        canvas.copy_from_bbox(figure.bbox),
+        max(len(r.frames) for r in runs),
+        [],
+    )
+    for number in np.unique(np.linspace(0, longest - 1, _MOST_FRAMES).astype(int)):
+        canvas.restore_region(blank)
+        for run, (path, dots) in zip(runs, marks, strict=True):
+            step, belief = run.frames[min(number, len(run.frames) - 1)]
+            path.set_data(*np.transpose(run.track[:step]))
+            dots.set_data(*np.reshape(belief, (-1, 2)).T)
+            figure.draw_artist(path)
+            figure.draw_artist(dots)
+        images.append(Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB"))
+    buffer = io.BytesIO()
+    images[0].save(buffer, "PNG", save_all=True, append_images=images[1:], duration=300)
+    return buffer.getvalue()
