@@ -74,10 +74,13 @@ class Locator:
         return softmax([-solution.cost for solution in self.solutions])
 
     def add(
-        self, places: ArrayLike, counts: ArrayLike, exposures: ArrayLike, saturated: ArrayLike
+        self, places: ArrayLike, counts: ArrayLike, exposures: ArrayLike, saturated: ArrayLike, pinned: ArrayLike = False
     ) -> None:
-        """Take in one reading or many. An exposure is the counts that a rate of 1 would give."""
-        is_bound = np.logical_and(saturated, not self.model.dead_time.seconds)
+        """Take in one reading or many. An exposure is the counts that a rate of 1 would give.
+
+        A reading that is `pinned` at the end of the range is a lower bound, whatever the dead time.
+        """
+        is_bound = np.logical_and(saturated, not self.model.dead_time.seconds) | np.asarray(pinned)
         rest = np.atleast_1d(counts, exposures, is_bound)
         self._rows.append(np.column_stack([np.reshape(places, (-1, 3)), *rest]).astype(np.float64))
 

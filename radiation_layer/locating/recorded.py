@@ -28,8 +28,10 @@ def locate(
     _check(log, model, place)
     places = np.nan_to_num(log.points, nan=_usual_height(log.points[:, 2]))
     exposures = _exposures(log)
-    locator = Locator(model, seed)
-    locator.add(places, log.values * exposures, exposures, log.saturated)
+    locator, doubts, pinned = Locator(model, seed), [], _pinned(log.values * exposures, log.values)
+    if pinned.any():
+        doubts.append(f"{pinned.sum()} readings have the same highest value, so count as saturated")
+    locator.add(places, log.values * exposures, exposures, log.saturated, pinned)
     locator.update(2)
     spots = _spots(places, locator.likelihood.height)
     seen = responses(model.transmission, spots, locator.likelihood.data.places)
@@ -40,7 +42,7 @@ def locate(
         locator.update()
         if (calm := (calm + 1) * (len(locator.solutions[0].sources) == before)) == 3:
             break
-    found, doubts = findings(locator), []
+    found = findings(locator)
     if not log.values.any():
         doubts.append("every reading is zero. Was the detector on, and not paralysed?")
     if log.unit == "cps" and log.values.max() > 5000 and not model.dead_time.seconds:
@@ -71,6 +73,12 @@ def _check(log: Log, model: Model, place: Place) -> None:
             raise InputError(
                 Place("--dead-time"), f"{cause}, and one reading is {log.values.max():.0f}"
             )
+
+
+def _pinned(counts: Floats, values: Floats) -> np.ndarray:
+    """Mark the readings at the end of an instrument's range: more than chance would make equal."""
+    top = values == values.max()
+    return top & (top.sum() >= 3 and counts[top].min() >= 100)
 
 
 def _usual_height(heights: Floats) -> float:

@@ -1,0 +1,145 @@
+"""`gzrad locate`, on readings written out from the inverse-square law."""
+
+import json
+import re
+
+import numpy as np
+import pytest
+
+from radiation_core.grid import Grid
+from radiation_layer.locating.findings import findings
+from radiation_layer.locating.hiding import Hiding, responses
+from radiation_layer.locating.locator import Locator, Model, unshielded
+from radiation_layer.prediction.walls import Walls
+
+LAWN = np.array([(x * (-1) ** y, y, 0.19) for y in range(-5, 6) for x in np.arange(-5, 5.1, 0.5)])
+TWO = [(2.2, 1.4, 30e3), (-3.1, -2.6, 5e3)]
+
+
+def shown(places, sources, rng, noise=0.1, dead_time=0.0):
+    true = 200 + sum(s / (((places - (x, y, 0)) ** 2).sum(axis=1)) for x, y, s in sources)
+    true = true * np.ones(len(places))
+    return rng.poisson(true * np.exp(-true * dead_time) * rng.normal(1, noise, len(places)))
+
+
+@pytest.fixture
+def locate(gzrad, write):
+    def call(places, values, *options, column="cps"):
+        rows = "".join(f"{x},{y},{z},{v}\n" for (x, y, z), v in zip(places, values, strict=True))
+        status, out, err = gzrad("locate", write(f"x,y,z,{column}\n{rows}", "a.csv"), "--json", *options)
+        return json.loads(out) if status == 0 else err
+
+    return call
+
+
+def holds(source, name, value):
+    return source[f"{name}_interval"][0] <= value <= source[f"{name}_interval"][1]
+
+
+@pytest.mark.parametrize("options", [["--height", 0], []])
+def test_sources_are_found_through_the_dead_time(locate, options):
+    values = shown(LAWN, TWO, np.random.default_rng(0), dead_time=19.7e-6)
+
+    result = locate(LAWN, values, "--dead-time", "19.7 us", *options)
+
+    found = np.array([[s["x"], s["y"], s["strength"]] for s in result["sources"]])
+    assert found[:, :2] == pytest.approx(np.array(TWO)[:, :2], abs=0.08)
+    assert found[:, 2] == pytest.approx([30e3, 5e3], rel=0.08)
+    assert result["scatter"] == pytest.approx(0.1, abs=0.02) and result["warnings"] == []
+
+
+def test_leaving_out_the_dead_time_is_warned_of(locate):
+    result = locate(LAWN, shown(LAWN, TWO, np.random.default_rng(0), dead_time=19.7e-6))
+
+    assert "no dead time was given" in result["warnings"][-1]
+
+
+@pytest.mark.parametrize("noise", [0.0, 0.1])
+def test_nine_in_ten_intervals_hold_the_truth_whatever_the_noise(noise):
+    rng, held, places = np.random.default_rng(1), [], LAWN[::3] + np.array([0, 0, 0.8])
+    for seed in range(30):
+        x, y, strength = rng.uniform((-3, -3, 2e3), (3, 3, 2e4))
+        locator = Locator(Model(height=0.0), seed)
+        order = rng.permutation(len(places))
+        locator.add(places[order], shown(places[order], [(x, y, strength)], rng, noise), np.ones(len(places)), np.zeros(len(places)))
+        locator.update(3)
+        source = vars(findings(locator).sources[0])
+        held += [holds(source, *pair) for pair in (("x", x), ("y", y), ("strength", strength))]
+
+    # 90 draws at 90% have a standard deviation of 3%. Pure counting noise is given 1% more.
+    assert 0.8 <= np.mean(held) <= (0.98 if noise else 1.0)
+
+
+def test_readings_along_a_line_give_both_mirror_images(locate):
+    line = np.array([(x, x, 0.19) for x in np.arange(-6, 6, 0.2)])
+
+    result = locate(line, shown(line, [(2, -1, 1e4)], np.random.default_rng(0)), "--height", 0)
+
+    (source,) = result["sources"]
+    assert all(holds(source, name, value) for name in "xy" for value in (-0.9, 1.9))
+    assert "either side" in result["warnings"][0]
+
+
+@pytest.mark.parametrize("level", [0, 1])
+def test_an_empty_field_is_reported_empty(locate, level):
+    result = locate(LAWN, level * shown(LAWN, [], np.random.default_rng(0)))
+
+    assert result["sources"] == []
+    assert result["background"] == pytest.approx(200 * level, abs=5)
+    assert ("every reading is zero" in "".join(result["warnings"])) == (level == 0)
+
+
+def test_a_detector_that_is_pinned_at_its_limit_gives_no_confident_answer(locate):
+    values = np.minimum(shown(LAWN, TWO[:1], np.random.default_rng(0), 0.0), 3000)
+
+    result = locate(LAWN, values, "--height", 0)
+
+    assert any("same highest value" in text for text in result["warnings"])
+    assert result["sources"][0]["strength"] == pytest.approx(30e3, rel=0.1)
+
+
+def test_dose_rates_and_many_readings_are_located_too(locate):
+    places = np.tile(LAWN, (12, 1)) + np.array([0, 0, 0.5])
+    values = shown(places, TWO, np.random.default_rng(0)) / 1e3
+
+    result = locate(places, values, "--height", 0, column="usv_h")
+
+    assert [s["strength"] for s in result["sources"]] == pytest.approx([30, 5], rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("places", "options", "message"),
+    [
+        (LAWN[:3], [], "needs 5 readings"),
+        (LAWN * 0, [], "in different places"),
+        (LAWN * 1000, [], "Cut out a part"),
+        (LAWN, ["--dead-time", "19.7"], "--dead-time: .*unit"),
+        (LAWN, ["--dead-time", "19.7 ms"], "19 cps at most"),
+    ],
+    ids=range(5),
+)
+def test_what_cannot_be_located_is_refused(locate, places, options, message):
+    assert re.search(message, locate(places, [200] * len(places), *options))
+
+
+def test_the_weakest_hidden_source_is_where_the_signal_is_six_deviations():
+    places = np.array([[0.0, 0.0, 0.0]] * 4 + [[500.0, 0.0, 0.0]] * 1000)
+    locator, spots = Locator(Model(height=0.0, scatter=0.1)), np.array([[0.0, 3.0, 0.0]])
+    locator.add(places, [400] * 1004, [1] * 1004, [False] * 1004)
+    locator.update()
+
+    hiding = Hiding(locator, spots, responses(unshielded, spots, places))
+
+    assert hiding.weakest() == pytest.approx(6 * np.sqrt((400 + 40**2) / 4) * 3**2, rel=0.01)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_known_wall_is_crossed_by_exactly_its_thickness_over_the_cosine(seed):
+    grid, rng = Grid((-5.0, -5.0), 0.1, (100, 100)), np.random.default_rng(seed)
+    occupied = np.abs(grid.centres()[..., 0] - 0.1) < 0.1
+    starts, ends = rng.uniform((-8, -4, 0), (-1, 4, 0), (5, 3)), rng.uniform((1, -4, 0), (8, 4, 0), (9, 3))
+
+    paths = -np.log(Walls(grid, occupied, 14.0)(starts, ends)) / 14
+
+    rays = ends - starts[:, None]
+    assert paths == pytest.approx(0.2 * np.linalg.norm(rays, axis=-1) / rays[..., 0], abs=1e-5)

@@ -1,0 +1,91 @@
+import base64
+import io
+import json
+import math
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from scipy.spatial import KDTree
+
+from radiation_core.errors import InputError
+from radiation_core.grid import Grid
+from radiation_missions.search.area import Area, check_polygon
+from radiation_missions.search.boustrophedon import sweep
+from radiation_missions.trials.search.scenes import SearchTrial, room
+
+GRID = Grid((-6.0, -6.0), 0.1, (120, 120))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_sweep_covers_a_concave_polygon_and_keeps_clear_of_obstacles(seed):
+    rng, centres = np.random.default_rng(seed), GRID.centres()
+    pillar = rng.uniform(-4, -2, 2)
+    occupancy = (100 * (np.linalg.norm(centres - pillar, axis=-1) < 0.6)).astype(np.int8)
+    ell = [-5, -5, 5, -5, 5, 0, 5, 0, 0, 0, 0, 5, -5, 5, -5, -5]  # with repeated corners
+
+    waypoints = sweep(Area(GRID, occupancy, (4, -4), 0.4, ell), 1.0, (4, -4))
+
+    assert np.linalg.norm(waypoints - pillar, axis=1).min() > 0.9
+    assert np.abs(waypoints).max() < 5.1 and waypoints.min(axis=1).max() < 0.1
+    lanes = [np.linspace(a, b, 20) for a, b in zip(waypoints, waypoints[1:], strict=False) if a[1] == b[1]]
+    inside = (np.abs(centres).max(axis=-1) < 4.9) & (centres.min(axis=-1) < -0.5)
+    inside &= np.linalg.norm(centres - pillar, axis=-1) > 1.6
+    assert KDTree(np.vstack(lanes)).query(centres[inside])[0].max() < 0.6
+
+
+@pytest.mark.parametrize(
+    ("corners", "message"),
+    [
+        ([0, 0, 4, 4, 4, 0, 0, 4], r"crosses itself: the sides from \(0, 0\) and \(4, 0\)"),
+        ([0, 0, 1, 1, 2, 2], "not in one line"),
+        ([0, 0, 1, 1, 2], "a finite x and y"),
+    ],
+)
+def test_a_bad_polygon_is_refused(corners, message):
+    with pytest.raises(InputError, match=message):
+        check_polygon(corners, None)
+
+
+def test_all_three_methods_find_the_thesis_s_first_source(gzrad, tmp_path):
+    options = ["--seeds", 1, "--workers", 1, "--area", "-2 -2 8 -2 8 8 -2 8", "--start", -2, 7]
+
+    status, out, err = gzrad("trial", "search", *options, "--json", "-o", tmp_path)
+
+    assert status == 0, err
+    result = json.loads(out)
+    paper, sweeping, ours = result["runs"]
+    assert ours["truth"] == [pytest.approx([3, 3, 10_000], rel=1e-3)]
+    assert ours["success"] and ours["errors"][0] < 0.15 and abs(ours["strength_errors"][0]) < 0.1
+    assert ours["hiding"] < 3000
+    assert sweeping["success"] and ours["dose"] < sweeping["dose"] and ours["time"] < sweeping["time"]
+    assert paper["finished"] and paper["errors"][0] < 2
+    pictures = re.findall(r"base64,([^\"]+)", Path(result["report"]).read_text(encoding="utf-8"))
+    assert Image.open(io.BytesIO(base64.b64decode(pictures[1]))).n_frames > 5
+
+
+def test_random_scenes_have_what_the_trial_promises():
+    rooms = [room(SearchTrial(scene="random"), seed) for seed in range(60)]
+
+    assert {len(scene.sources) for scene in rooms} == set(range(7))
+    gaps = [math.dist(a[:2], b[:2]) for r in rooms for a in r.sources for b in r.sources if a < b]
+    assert min(gaps) == pytest.approx(1, abs=0.002) and any(scene.walls for scene in rooms)
+
+
+@pytest.mark.parametrize("name", ["RadiationAvoid-v0", "RadiationSearch-v0"])
+def test_an_environment_passes_gymnasium_s_checker(name):
+    gymnasium = pytest.importorskip("gymnasium")
+    from gymnasium.utils.env_checker import check_env
+
+    env = gymnasium.make(f"radiation_missions.learning:{name}")
+    check_env(env.unwrapped)
+    first, _ = env.reset(seed=0)
+
+    steps = [env.step(np.float32([-1, 0])) for _ in range(3)]
+
+    # It starts 1.25 m from the middle of a wall 0.2 m thick, and backs into it at 0.4 m/s.
+    assert first[7] == pytest.approx(0.115) and steps[0][0][7] == pytest.approx(0.075)
+    assert [step[2] for step in steps] == [False, False, True] and steps[2][1] < -100
+    env.close()
