@@ -35,7 +35,7 @@ class KinematicSimulator:
 
     def step(self, command: Command) -> Observation:
         time = len(self.track) * self._step
-        pose = drive(self.track[-1], command, self._step)
+        pose = self._move(command)
         self._scene.set_pose(ROBOT_NAME, self._scenario.placed(pose))
         # A world may have detectors of its own, which the robot does not hear.
         samples = [s for s in self._sampler.advance(time) if s.detector is self._detector]
@@ -43,6 +43,9 @@ class KinematicSimulator:
         self.truth.extend(sample.truth for sample in samples)
         readings = tuple(sample.reading for sample in samples)
         return Observation(time, pose, readings, self._scan(time, pose))
+
+    def _move(self, command: Command) -> Pose2D:
+        return drive(self.track[-1], command, self._step)
 
     def _scan(self, time: float, pose: Pose2D) -> Scan | None:
         lidar = self._scenario.lidar

@@ -30,6 +30,13 @@ class Command(NamedTuple):
     turn: float = 0.0
 
 
+class Torques(NamedTuple):
+    """The torque on each left wheel and on each right wheel, in N m, forwards."""
+
+    left: float = 0.0
+    right: float = 0.0
+
+
 class Scan(NamedTuple):
     """One sweep of a lidar at the robot's centre.
 
@@ -60,6 +67,12 @@ class Mission(Protocol):
     def done(self) -> bool: ...
 
     def step(self, observation: Observation) -> Command: ...
+
+
+class Motors(Protocol):
+    """Turns a command into wheel torques, given the speeds that the odometry reports."""
+
+    def step(self, wanted: Command, measured: Command, duration: float) -> Torques: ...
 
 
 class Simulator(Protocol):

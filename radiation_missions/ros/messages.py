@@ -3,11 +3,11 @@
 import numpy as np
 from geometry_msgs.msg import Pose, PoseStamped, Twist
 from nav_msgs.msg import Path
-from sensor_msgs.msg import LaserScan
+from sensor_msgs.msg import JointState, LaserScan
 from std_msgs.msg import Header
 
 from radiation_core.transforms import Floats, from_quaternion
-from radiation_missions.robot import Command, Pose2D, Scan
+from radiation_missions.robot import Command, Pose2D, Scan, Torques
 
 
 def pose_from_message(pose: Pose) -> Pose2D:
@@ -35,3 +35,13 @@ def command_to_message(command: Command) -> Twist:
     message = Twist()
     message.linear.x, message.angular.z = float(command.speed), float(command.turn)
     return message
+
+
+def velocity_from_message(twist: Twist) -> Command:
+    return Command(twist.linear.x, twist.angular.z)
+
+
+def torques_to_message(torques: Torques) -> JointState:
+    """Return the efforts for the wheels of worlds/robots/skid_steer.urdf.xacro."""
+    names = [f"{end}_{side}_wheel_joint" for side in torques._fields for end in ("front", "rear")]
+    return JointState(name=names, effort=np.repeat(torques, 2).astype(float).tolist())

@@ -83,10 +83,8 @@ class GazeboSimulator:
     def step(self, command: Command) -> Observation:
         self._steps += 1
         time, wait = self._steps * self._step, self._lockstep.wait
-        told, message = len(self._readings), command_to_message(command)
-        if message != self._passed_on:  # Gazebo's drive holds the last command.
-            self._velocity.publish(message)
-            wait("radiation_bridge to pass on a command", lambda: self._passed_on == message)
+        told = len(self._readings)
+        self._send(command)
         self._client.step(round(self._step / PHYSICS_STEP))
         wait(
             f"odometry at {time:g} s from radiation_bridge",
@@ -106,6 +104,14 @@ class GazeboSimulator:
             )
             scan = scan_from_message(self._scan)
         return Observation(time, self.track[-1], tuple(self._readings[told:]), scan)
+
+    def _send(self, command: Command) -> None:
+        message = command_to_message(command)
+        if message != self._passed_on:  # Gazebo's drive holds the last command.
+            self._velocity.publish(message)
+            self._lockstep.wait(
+                "radiation_bridge to pass on a command", lambda: self._passed_on == message
+            )
 
     def _bridge_answers(self) -> bool:
         if self._passed_on is None:

@@ -36,21 +36,23 @@ class Stack:
 
 @contextlib.contextmanager
 def start_stack(
-    scenario: Scenario, layer: LayerSettings, topic: str, seed: int, env: Mapping[str, str]
+    scenario: Scenario, layer: LayerSettings | None, topic: str, seed: int, env: Mapping[str, str]
 ) -> Iterator[Stack]:
-    """Start everything, with the layer listening on `topic`. End it all on the way out."""
+    """Start everything, with the layer, if any, listening on `topic`. End it all on the way out."""
     sensors = {"seed": seed, "config": str(scenario.config or "")}
     wiring = {"readings": [topic], "publish_period": 0.0, "autosave_file": "none"}
     with contextlib.ExitStack() as running:
-        if scenario.survey:
+        if layer and scenario.survey:
             survey = Path(running.enter_context(tempfile.TemporaryDirectory())) / "survey.csv"
             write_survey(survey, scenario.survey, layer.frame, layer.thresholds().unit)
             wiring["autosave_file"] = str(survey)
         nodes: list[tuple[str, str, Mapping[str, object]]] = [
             ("radiation_sensors", "gazebo_radiation.ros.node", sensors),
-            ("radiation_layer", "radiation_layer.ros.node", dataclasses.asdict(layer) | wiring),
             ("radiation_bridge", "radiation_missions.ros.bridge", {"model": ROBOT_NAME}),
         ]
+        if layer:
+            settings = dataclasses.asdict(layer) | wiring
+            nodes.insert(1, ("radiation_layer", "radiation_layer.ros.node", settings))
         server = Server(scenario.world, env, rendering=scenario.lidar is not None)
         children: list[Child] = [running.enter_context(server)]
         for name, module, parameters in nodes:

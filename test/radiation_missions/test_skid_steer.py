@@ -15,6 +15,7 @@ from radiation_missions.demo.worlds import demo_scenario, layer_settings
 from radiation_missions.robot import Command
 from radiation_missions.ros.bridge import frames
 from radiation_missions.skid_steer import write_skid_steer
+from radiation_missions.tracking.model import SkidSteer
 from radiation_missions.wiring import simulate
 
 
@@ -57,7 +58,9 @@ def test_it_drives_and_turns_outdoors_and_its_imu_and_gnss_reach_ros(tmp_path):
             last = [simulator.step(Command()) for _ in range(5)][-1]
     # Slopes shorten the way on the map by up to 2%, and the wheels slip a little.
     assert math.dist(start[:2], ahead[:2]) == pytest.approx(2.0, rel=0.05)
-    assert turned.yaw - ahead.yaw == pytest.approx(1.5, rel=0.1)
+    rate = 0.5 * 0.27 / 0.19  # of the wheels. The model was fitted on level ground.
+    expected = 3 * SkidSteer.fitted().velocity(-rate, rate).turn
+    assert turned.yaw - ahead.yaw == pytest.approx(expected, rel=0.08)
     assert last.readings[0].value > 100
     force = samples[-1].linear_acceleration
     assert np.linalg.norm([force.x, force.y, force.z]) == pytest.approx(9.8, abs=0.15)

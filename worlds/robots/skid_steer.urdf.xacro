@@ -71,11 +71,23 @@
       <origin xyz="${x} ${y} ${wheel_radius}"/>
       <axis xyz="0 1 0"/>
       <limit effort="40" velocity="20"/>
-      <dynamics friction="0.5" damping="2"/>
+      <dynamics friction="0.5" damping="0.5"/>
     </joint>
-    <!-- Friction is along and across the axle. Otherwise it would depend on the heading. -->
+    <!-- Friction is first along the axle, so that it does not depend on the heading.
+         With WheelSlip, Gazebo Jetty takes the coefficients as 1 whatever they are. -->
     <gazebo reference="${name}">
-      <mu1>0.6</mu1> <mu2>0.9</mu2> <fdir1>0 1 0</fdir1>
+      <mu1>1</mu1> <mu2>1</mu2> <fdir1>0 1 0</fdir1>
+    </gazebo>
+    <!-- A rolling tyre creeps: by this share of its speed, under a force as great as its load. -->
+    <gazebo>
+      <plugin filename="gz-sim-wheel-slip-system" name="gz::sim::systems::WheelSlip">
+        <wheel link_name="${name}">
+          <slip_compliance_lateral>0.2</slip_compliance_lateral>
+          <slip_compliance_longitudinal>0.05</slip_compliance_longitudinal>
+          <wheel_normal_force>${(body_mass / 4 + wheel_mass) * 9.8}</wheel_normal_force>
+          <wheel_radius>${wheel_radius}</wheel_radius>
+        </wheel>
+      </plugin>
     </gazebo>
     <xacro:if value="$(arg torque_drive)">
       <gazebo>

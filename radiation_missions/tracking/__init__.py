@@ -1,0 +1,1 @@
+"""Following waypoints with a skid-steer: models, trajectories and controllers after Cihlář."""
