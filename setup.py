@@ -76,6 +76,7 @@ setup(
             "radiation_ageing = world_builder.ros.node:main",
             "radiation_bridge = radiation_missions.ros.bridge:main",
             "radiation_navigator = radiation_missions.ros.navigator:main",
+            "radiation_tracker = radiation_missions.ros.tracker:main",
             "radiation_search = radiation_missions.ros.search:main",
             "radiation_demo_stage = radiation_missions.ros.stage:main",
         ],

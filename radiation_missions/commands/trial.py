@@ -13,6 +13,7 @@ from radiation_core.errors import InputError, Place
 from radiation_core.files import check_folder
 from radiation_missions.commands import search
 from radiation_missions.commands.options import choice, trial_options
+from radiation_missions.commands.track import track
 
 _METHODS = ("unaware", "paper", "ours", "oracle")
 _RUN_KEYS = ("seed", "method", "success", "dose", "time", "length", "collided", "coverage")
@@ -44,6 +45,7 @@ def command() -> None:
 
 
 command.add_command(search.command)
+command.add_command(track)
 
 
 @command.command()

@@ -1,0 +1,1 @@
+"""The trial that compares the tracking controllers."""
