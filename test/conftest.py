@@ -9,7 +9,7 @@ from radiation_core.processes import isolated_environment
 
 _isolated = isolated_environment()
 os.environ.clear()
-os.environ.update(_isolated)
+os.environ.update(_isolated, OPENBLAS_NUM_THREADS="1")  # Its idle threads spin.
 
 
 @pytest.fixture

@@ -39,3 +39,22 @@ def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
 
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_learning_example_runs_an_episode():
+    pytest.importorskip("gymnasium")
+    names = {}
+
+    exec(examples("search.md", "python")[0], names)
+
+    assert names["ended"] and names["info"]["dose"] > 0
+
+
+def test_the_terrain_recipe_builds(write):
+    from world_builder import build_terrain
+
+    points = write("".join(f"{x} {y} 0\n" for x in range(50) for y in range(41)), "flat.xyz")
+
+    site = build_terrain(points, write(examples("terrain.md", "yaml")[0], "r.yaml")).site
+
+    assert (len(site.items), len(site.sources)) == (1 + 29 + 20, 1 + 1)  # on 0.196 hectares

@@ -151,7 +151,10 @@ def _xyz(file: IO[bytes], place: Place) -> Iterator[Floats]:
     for number, line in enumerate(itertools.islice(lines, 100), start=1):  # noqa: B007
         if re.match(r'\s*"?[-+.\d]+(e[-+]?\d+)?"?([\s,;]+"?[-+.\d]\S*){2}', line, re.IGNORECASE):
             break
-        heading = line if line.strip(" \t\n,;") else heading
+        if line.strip(" \t\n,;"):
+            if _names_axes(heading):
+                break
+            heading = line
     else:
         raise InputError(place, "no line near its start holds the three numbers x, y and z")
     delimiter = ";" if ";" in line else None if len(line.replace(", ", ",").split()) > 2 else ","
@@ -165,6 +168,11 @@ def _xyz(file: IO[bytes], place: Place) -> Iterator[Floats]:
         raise InputError(Place(place.file, number - 1), cause)
     columns = [0, 1, 2] if -1 in named else named
     yield from _rows(itertools.chain([line], lines), delimiter, columns, place.file, number)
+
+
+def _names_axes(line: str) -> bool:
+    words = set(re.findall(r"[a-z]+", line.lower()))
+    return all(words & set(axis) for axis in _AXES)
 
 
 def _rows(

@@ -248,6 +248,7 @@ PLY = "ply\nformat binary_little_endian 1.0\nelement vertex {}\n" + lines(
     ("name", "content", "recipe", "message"),
     [
         ("a.xyz", "0 0 0\n9 9 0\n\n9 x 0\n1 1 1\n", "", r"a\.xyz:4: '9 x 0' does not hold"),
+        ("a.csv", "x,y,z\n0,0,n/a\n9,9,0\n", "", r"a\.csv:2: '0,0,n/a' does not hold"),
         ("a.xyz", "", "", "no line near its start"),
         ("a.csv", "id,a,b,c\n1,2,3,4\n", "", r"a\.csv:1: name the columns"),
         ("a.xyz", "16.1 49.1 0\n16.2 49.1 0\n16.1 49.2 0\n", "", "in degrees, give a 'crs'"),
@@ -266,7 +267,7 @@ PLY = "ply\nformat binary_little_endian 1.0\nelement vertex {}\n" + lines(
         ("a.png", "text", "", "needs a recipe with 'scale'"),
         ("a.png", "text", "scale: 1\nheight: 1", "no image"),
     ],
-    ids=range(18),
+    ids=range(19),
 )
 def test_bad_input_is_named(name, content, recipe, message, write):
     with pytest.raises(InputError, match=message):
