@@ -42,6 +42,8 @@ def track(
     """
     check_folder(output)
     # These take a second or two to load, which `gzrad --help` should not have to wait for.
+    from radiation_missions.kinematic import KinematicSimulator
+    from radiation_missions.robot import Command
     from radiation_missions.trials import batch
     from radiation_missions.trials.store import Store
     from radiation_missions.trials.track import report
@@ -52,7 +54,7 @@ def track(
 
     trial = _trial(**settings)
     with staged(trial, first_seed) as (scenario, _):  # Refuse it before any worker starts.
-        scenario.true_field(stride=max(scenario.grid.shape) // 3)
+        KinematicSimulator(scenario, first_seed).step(Command())
     jobs = [Job(seed, name) for seed in range(first_seed, first_seed + seeds) for name in methods]
     store = Store(output, trial, Outcome)
     outcomes = batch.run_batch(functools.partial(run_job, trial), jobs, store, workers, scheduler)

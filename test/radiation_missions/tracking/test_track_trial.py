@@ -43,6 +43,16 @@ def test_in_gazebo_a_bend_is_followed_within_five_centimetres(track, write, env)
     assert run["success"] and 0 < run["rmse"] < 0.05
 
 
+def test_it_runs_outdoors_where_sources_are_given_by_their_activity(track, write):
+    line = write("x,y\n-14,0\n-13.5,0\n", "line.csv")
+
+    status, out, err = track("--world", "outdoor", "--methods", "t-pi", "--waypoints", line)
+
+    assert status == 0, err
+    (run,) = json.loads(out)["runs"]
+    assert run["success"] and run["dose"] / run["time"] > 200
+
+
 def test_a_drawn_path_keeps_clear_of_a_wall(write):
     with staged(Trial(world=write(WALL)), 0) as (_, trajectory):
         assert trajectory.points[:, 0].max() < 1.9 - 0.52
