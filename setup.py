@@ -64,7 +64,16 @@ setup(
     extras_require={
         **EXTRAS,
         "all": [name for names in EXTRAS.values() for name in names],
-        "dev": ["import-linter", "mypy", "psutil", "pycollada", "pytest", "pytest-xdist", "ruff", "types-PyYAML"],
+        "dev": [
+            "import-linter",
+            "mypy",
+            "psutil",
+            "pycollada",
+            "pytest",
+            "pytest-xdist",
+            "ruff",
+            "types-PyYAML",
+        ],
         "test": ["psutil", "pycollada", "pytest"],
     },
     entry_points={

@@ -44,7 +44,9 @@ class RadiationEnv(gymnasium.Env[Array, Array]):
         self._task = task
         self._files = contextlib.ExitStack()
         self.action_space = gymnasium.spaces.Box(-1.0, 1.0, (2,), np.float32)
-        self.observation_space = gymnasium.spaces.Box(-2.0, 2.0, (7 + _LIDAR.beams - 1,), np.float32)
+        self.observation_space = gymnasium.spaces.Box(
+            -2.0, 2.0, (7 + _LIDAR.beams - 1,), np.float32
+        )
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

@@ -74,7 +74,12 @@ class Locator:
         return softmax([-solution.cost for solution in self.solutions])
 
     def add(
-        self, places: ArrayLike, counts: ArrayLike, exposures: ArrayLike, saturated: ArrayLike, pinned: ArrayLike = False
+        self,
+        places: ArrayLike,
+        counts: ArrayLike,
+        exposures: ArrayLike,
+        saturated: ArrayLike,
+        pinned: ArrayLike = False,
     ) -> None:
         """Take in one reading or many. An exposure is the counts that a rate of 1 would give.
 

@@ -78,7 +78,8 @@ class SearchNode(Node):
         self._aims = Aims(
             self._quantity("weakest", "1000 cps", COUNT_RATE, "To rule out, at 1 m.") or 0.0,
             self._quantity("precision", "5 cm", LENGTH, "A source's standard deviation.") or 0.0,
-            self._quantity("dear_rate", "2000 cps", COUNT_RATE, "It doubles a second's cost.") or 0.0,
+            self._quantity("dear_rate", "2000 cps", COUNT_RATE, "It doubles a second's cost.")
+            or 0.0,
         )
         self.get_logger().info("Loading the source fit. The first time, it takes 15 s to compile.")
         compile_now()
@@ -176,7 +177,9 @@ class SearchNode(Node):
     def _finish(self, strategy: Strategy, header: Header) -> None:
         self._done, answer = True, strategy.answer()
         sources = [dataclasses.asdict(source) for source in answer.sources]
-        result = json.dumps({"sources": sources, "hiding": answer.hiding, "warnings": answer.doubts})
+        result = json.dumps(
+            {"sources": sources, "hiding": answer.hiding, "warnings": answer.doubts}
+        )
         self._found.publish(source_markers(answer.sources, header))
         self._result.publish(String(data=result))
         self.get_logger().info(f"The search is over: {result}")

@@ -20,10 +20,11 @@ _VISIT = 4  # readings that a place is expected to give
 _ONE_SOURCE = 0.5  # m. Nearer than this, two sources are not told apart.
 _NEIGHBOURLY = 8.0  # How much more a m² beside a source matters, since sources lie in groups
 _GLARE = 0.3  # Beside a found source, another is sought down to this share of its rate there.
-_SOURCE_WORTH = 10.0  # m² of cleared ground that are worth as much as halving a position's variance
-_LEAST_GAIN = 0.1  # m² for each metre driven. For less, the search is over.
+_SOURCE_WORTH = 10.0  # The gain of halving a position's variance
+_LEAST_GAIN = 0.1  # for each metre driven. For less, the search is over.
 _RIVALS = 0.02  # The search goes on while other solutions have this probability.
-_MOST_DOUBTS = 10  # decisions
+_PATIENCE = 100  # decisions, after which the least gain has doubled. So every search ends.
+_STRONGEST = 30.0  # times the weakest source that is sought
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class ActiveSearch:
         self._goal: Point | None = None
         self._exposure, self._height = 1.0, 0.0
         self._hiding: Hiding | None = None
-        self._fitted = self._doubts = 0
+        self._fitted = self._decisions = 0
         self._seen = np.empty((len(self.lattice.spots), 0))
         self._ahead: Floats | None = None
         self._candidates = np.flatnonzero(
@@ -90,7 +91,8 @@ class ActiveSearch:
         gains = self._gains(hiding, places[some], np.array(fields)[:, some])
         worth = gains / (costs[some] + _STRIDE * charges[some])
         worth[np.hypot(*(stops[some] - (x, y)).T) < _LEAST_STRIDE] = 0
-        if worth.max() < _LEAST_GAIN:
+        self._decisions += 1
+        if worth.max() < _LEAST_GAIN * (1 + (self._decisions / _PATIENCE) ** 3):
             return None
         way = [int(some[worth.argmax()])]
         while way[-1] != here:
@@ -137,7 +139,10 @@ class ActiveSearch:
         return np.column_stack([spots, np.full(len(spots), self.locator.likelihood.height)])
 
     def _gains(self, hiding: Hiding, places: Floats, fields: Floats) -> Floats:
-        """Return what a visit to each place is worth, in m² of ground that it clears."""
+        """Return what a visit to each place is worth.
+
+        A gain of 1 is a m² in which the strongest source that could hide becomes e times weaker.
+        """
         locator, aims = self.locator, self._aims
         best, dead_time = locator.solutions[0], locator.model.dead_time
         if self._ahead is None:
@@ -152,22 +157,22 @@ class ActiveSearch:
         gap = hiding.gaps.min(axis=1, initial=np.inf)
         glare = (np.exp(best.sources[:, 3]) / (1 + hiding.gaps**2)).max(axis=1, initial=0)
         needed = (NOTICED / np.maximum(aims.weakest, _GLARE * glare)) ** 2
-        lacking = (1 - hiding.information / needed) * (gap > _ONE_SOURCE)
-        left = np.flatnonzero(lacking > 0)
+        known = np.maximum(hiding.information, needed / _STRONGEST**2)
+        left = np.flatnonzero((known < needed) & (gap > _ONE_SOURCE))
         news = self._ahead[left] - (hiding.absorbed[left].astype("f4") @ slopes.T.astype("f4"))
         news *= news
         news *= weights.astype("f4")
-        np.minimum(news, (lacking * needed)[left, None].astype("f4"), out=news)
-        worth = np.where(gap < APART, _NEIGHBOURLY, 1) / needed
-        gains = worth[left].astype("f4") @ news * self.lattice.spacing**2
+        news /= known[left, None].astype("f4")
+        np.minimum(news, (needed / known - 1)[left, None].astype("f4"), out=news)
+        worth = np.where(gap < APART, _NEIGHBOURLY, 1) * self.lattice.spacing**2 / 2
+        gains = worth[left].astype("f4") @ np.log1p(news)
 
         for first in range(2, len(best.parameters), 4):
             variance = hiding.covariance.diagonal()[first : first + 2].sum()
             if variance > aims.precision**2:
                 shrunk = (spread[:, first : first + 2] ** 2).sum(axis=1) * weights
                 gains = gains + 2 * _SOURCE_WORTH * shrunk / variance
-        if locator.shares[0] < 1 - _RIVALS and self._doubts < _MOST_DOUBTS:
-            self._doubts += not left.size
+        if locator.shares[0] < 1 - _RIVALS:
             mean = locator.shares @ dead_time.observed(fields)
             dissent = locator.shares @ (dead_time.observed(fields) - mean) ** 2 / noise
             gains = gains + _SOURCE_WORTH * np.minimum(dissent, 1)

@@ -26,7 +26,9 @@ def shown(places, sources, rng, noise=0.1, dead_time=0.0):
 def locate(gzrad, write):
     def call(places, values, *options, column="cps"):
         rows = "".join(f"{x},{y},{z},{v}\n" for (x, y, z), v in zip(places, values, strict=True))
-        status, out, err = gzrad("locate", write(f"x,y,z,{column}\n{rows}", "a.csv"), "--json", *options)
+        status, out, err = gzrad(
+            "locate", write(f"x,y,z,{column}\n{rows}", "a.csv"), "--json", *options
+        )
         return json.loads(out) if status == 0 else err
 
     return call
@@ -61,7 +63,12 @@ def test_nine_in_ten_intervals_hold_the_truth_whatever_the_noise(noise):
         x, y, strength = rng.uniform((-3, -3, 2e3), (3, 3, 2e4))
         locator = Locator(Model(height=0.0), seed)
         order = rng.permutation(len(places))
-        locator.add(places[order], shown(places[order], [(x, y, strength)], rng, noise), np.ones(len(places)), np.zeros(len(places)))
+        locator.add(
+            places[order],
+            shown(places[order], [(x, y, strength)], rng, noise),
+            np.ones(len(places)),
+            np.zeros(len(places)),
+        )
         locator.update(3)
         source = vars(findings(locator).sources[0])
         held += [holds(source, *pair) for pair in (("x", x), ("y", y), ("strength", strength))]
@@ -137,7 +144,10 @@ def test_the_weakest_hidden_source_is_where_the_signal_is_six_deviations():
 def test_a_known_wall_is_crossed_by_exactly_its_thickness_over_the_cosine(seed):
     grid, rng = Grid((-5.0, -5.0), 0.1, (100, 100)), np.random.default_rng(seed)
     occupied = np.abs(grid.centres()[..., 0] - 0.1) < 0.1
-    starts, ends = rng.uniform((-8, -4, 0), (-1, 4, 0), (5, 3)), rng.uniform((1, -4, 0), (8, 4, 0), (9, 3))
+    starts, ends = (
+        rng.uniform((-8, -4, 0), (-1, 4, 0), (5, 3)),
+        rng.uniform((1, -4, 0), (8, 4, 0), (9, 3)),
+    )
 
     paths = -np.log(Walls(grid, occupied, 14.0)(starts, ends)) / 14
 

@@ -10,8 +10,13 @@ import pytest
 from PIL import Image
 from scipy.spatial import KDTree
 
+from radiation_core.dead_time import DeadTime
 from radiation_core.errors import InputError
 from radiation_core.grid import Grid
+from radiation_core.reading import Reading
+from radiation_layer import Measurement
+from radiation_layer.locating.locator import Model
+from radiation_missions.search.active import ActiveSearch, Aims
 from radiation_missions.search.area import Area, check_polygon
 from radiation_missions.search.boustrophedon import sweep
 from radiation_missions.trials.search.scenes import SearchTrial, room
@@ -30,7 +35,11 @@ def test_a_sweep_covers_a_concave_polygon_and_keeps_clear_of_obstacles(seed):
 
     assert np.linalg.norm(waypoints - pillar, axis=1).min() > 0.9
     assert np.abs(waypoints).max() < 5.1 and waypoints.min(axis=1).max() < 0.1
-    lanes = [np.linspace(a, b, 20) for a, b in zip(waypoints, waypoints[1:], strict=False) if a[1] == b[1]]
+    lanes = [
+        np.linspace(a, b, 20)
+        for a, b in zip(waypoints, waypoints[1:], strict=False)
+        if a[1] == b[1]
+    ]
     inside = (np.abs(centres).max(axis=-1) < 4.9) & (centres.min(axis=-1) < -0.5)
     inside &= np.linalg.norm(centres - pillar, axis=-1) > 1.6
     assert KDTree(np.vstack(lanes)).query(centres[inside])[0].max() < 0.6
@@ -60,10 +69,21 @@ def test_all_three_methods_find_the_thesis_s_first_source(gzrad, tmp_path):
     assert ours["truth"] == [pytest.approx([3, 3, 10_000], rel=1e-3)]
     assert ours["success"] and ours["errors"][0] < 0.15 and abs(ours["strength_errors"][0]) < 0.1
     assert ours["hiding"] < 3000
-    assert sweeping["success"] and ours["dose"] < sweeping["dose"] and ours["time"] < sweeping["time"]
+    assert (
+        sweeping["success"] and ours["dose"] < sweeping["dose"] and ours["time"] < sweeping["time"]
+    )
     assert paper["finished"] and paper["errors"][0] < 2
     pictures = re.findall(r"base64,([^\"]+)", Path(result["report"]).read_text(encoding="utf-8"))
     assert Image.open(io.BytesIO(base64.b64decode(pictures[1]))).n_frames > 5
+
+
+def test_a_search_that_starts_in_a_strong_field_does_not_stop_there():
+    area = Area(GRID, np.zeros(GRID.shape, np.int8), (0, 0), 0.4)
+    search = ActiveSearch(area, Model(DeadTime(19.7e-6), 0.0, 0.1), Aims())
+
+    search.add(Measurement(0, 0, 0.19, Reading(1.0, 1.0, 12_000, counts=12_000)))
+
+    assert search.next_goal(0, 0, True) is not None
 
 
 def test_random_scenes_have_what_the_trial_promises():

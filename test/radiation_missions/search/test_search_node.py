@@ -34,13 +34,18 @@ def test_the_node_finds_a_source_and_shows_it(env, write):
     from radiation_core.transforms import from_xyz_rpy
     from radiation_missions.ros.lockstep import join_ros
 
-    grid, world = Grid((-5.0, -5.0), 0.1, (100, 100)), Room([], [(1.0, 0.5, 8000)], (0, 0), (0, 0), 0.0)
+    grid, world = (
+        Grid((-5.0, -5.0), 0.1, (100, 100)),
+        Room([], [(1.0, 0.5, 8000)], (0, 0), (0, 0), 0.0),
+    )
     search = ["dead_time:=19.7 us", "source_height:=0 m", "weakest:=5000 cps", "precision:=8 cm"]
     commands = {
         "sensors": node("gazebo_radiation.ros.node"),
         "bridge": node("radiation_missions.ros.bridge"),
         "navigator": node("radiation_missions.ros.navigator", "aware:=false", "speed:=0.5"),
-        "search": node("radiation_missions.ros.search", *search, "area:=[-2, -2, 3, -2, 3, 3, -2, 3]"),
+        "search": node(
+            "radiation_missions.ros.search", *search, "area:=[-2, -2, 3, -2, 3, 3, -2, 3]"
+        ),
     }
     with contextlib.ExitStack() as running:
         children = [running.enter_context(Server(write(world.sdf()), env))]
@@ -55,7 +60,11 @@ def test_the_node_finds_a_source_and_shows_it(env, write):
         )
         client = running.enter_context(Client(env))
         client.wait_for_world()
-        client.spawn(robot_xml(share_path("worlds/robots/skid_steer.urdf.xacro")), "robot", from_xyz_rpy(-3, -3))
+        client.spawn(
+            robot_xml(share_path("worlds/robots/skid_steer.urdf.xacro")),
+            "robot",
+            from_xyz_rpy(-3, -3),
+        )
         ros.wait("the search node", lambda: ros.node.count_publishers("radiation/search_result"))
         client.set_pace(4.0, 0.01)
         client.play()
