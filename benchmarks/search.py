@@ -16,6 +16,7 @@ def trial(scene, seeds, methods, *more):
     return ["--scene", scene, "--seeds", str(seeds), "--methods", methods, *more]
 
 
+FRESH = ("--first-seed", "100")  # Lower seeds were used while the search was developed.
 GROUPS = {
     "thesis": [
         *(trial(scene, 50, "paper,ours") for scene in "123"),
@@ -23,8 +24,10 @@ GROUPS = {
         # Its path is the same for every seed.
         *(trial(scene, 3, "boustrophedon") for scene in ("1", "2", "3", "all")),
     ],
-    "random": [trial("random", 100, "ours")],
-    "faults": [trial("random", 10, "ours", "--fault", f) for f in ("position", "wall", "height")],
+    "random": [trial("random", 100, "ours", *FRESH)],
+    "faults": [
+        trial("random", 10, "ours", *FRESH, "--fault", f) for f in ("position", "wall", "height")
+    ],
     "gazebo": [
         trial("1", 5, "ours", "--sim", "gazebo"),
         trial("1", 1, "ours", "--sim", "gazebo", "--world", "outdoor", "--weakest", "3000 cps"),

@@ -12,7 +12,7 @@ NOTICED = 6.0
 """In standard deviations: a source that stands out this much is found about six times in seven."""
 
 APART = 2.0
-"""In m. Nearer to a found source than this, another is hard to tell from it, and is not ruled out."""
+"""In m. Nearer to a found source, another is hard to tell from it, and is not ruled out."""
 
 _PROMISING = 3.5  # standard deviations
 
@@ -51,7 +51,7 @@ class Hiding:
         self.gaps = cdist(spots[:, :2], best.sources[:, :2])
 
     def weakest(self) -> Floats:
-        """Return the weakest source that the readings would have shown at each spot that is `APART`."""
+        """Return the weakest source that would have shown at each spot that is `APART`."""
         return np.where((self.gaps > APART).all(axis=1), NOTICED / np.sqrt(self.information), 0.0)
 
     def try_likeliest(self) -> bool:

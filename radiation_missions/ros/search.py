@@ -78,7 +78,7 @@ class SearchNode(Node):
         self._aims = Aims(
             self._quantity("weakest", "1000 cps", COUNT_RATE, "To rule out, at 1 m.") or 0.0,
             self._quantity("precision", "5 cm", LENGTH, "A source's standard deviation.") or 0.0,
-            self._quantity("dear_rate", "2000 cps", COUNT_RATE, "It doubles a second's cost.")
+            self._quantity("dear_rate", "10 kcps", COUNT_RATE, "It doubles a second's cost.")
             or 0.0,
         )
         self.get_logger().info("Loading the source fit. The first time, it takes 15 s to compile.")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from radiation_core.errors import InputError, Place
 from radiation_core.reading import Flag
@@ -15,7 +16,7 @@ from radiation_missions.search.area import Area
 from radiation_missions.search.lattice import Lattice
 from radiation_missions.search.mission import Answer, Point, nearest
 
-_LEAST_STRIDE, _STRIDE = 1.5, 3.0  # m driven between two decisions
+_LEAST_STRIDE, _STRIDE = 1.2, 3.0  # m driven between two decisions
 _VISIT = 4  # readings that a place is expected to give
 _ONE_SOURCE = 0.5  # m. Nearer than this, two sources are not told apart.
 _NEIGHBOURLY = 8.0  # How much more a m² beside a source matters, since sources lie in groups
@@ -39,7 +40,7 @@ class Aims:
 
     weakest: float = 1000.0
     precision: float = 0.05
-    dear_rate: float = 2000.0
+    dear_rate: float = 10_000.0
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
@@ -91,6 +92,11 @@ class ActiveSearch:
         gains = self._gains(hiding, places[some], np.array(fields)[:, some])
         worth = gains / (costs[some] + _STRIDE * charges[some])
         worth[np.hypot(*(stops[some] - (x, y)).T) < _LEAST_STRIDE] = 0
+        # Where the forecast is wrong, as at the edge of a shadow, visits must not go on for ever.
+        visits = KDTree(self.locator.likelihood.data.places[:, :2]).query_ball_point(
+            stops[some], _LEAST_STRIDE, return_length=True
+        )
+        worth *= 0.5 ** (visits / _VISIT)
         self._decisions += 1
         if worth.max() < _LEAST_GAIN * (1 + (self._decisions / _PATIENCE) ** 3):
             return None

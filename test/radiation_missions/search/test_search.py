@@ -1,5 +1,6 @@
 import base64
 import io
+import itertools
 import json
 import math
 import re
@@ -35,11 +36,7 @@ def test_a_sweep_covers_a_concave_polygon_and_keeps_clear_of_obstacles(seed):
 
     assert np.linalg.norm(waypoints - pillar, axis=1).min() > 0.9
     assert np.abs(waypoints).max() < 5.1 and waypoints.min(axis=1).max() < 0.1
-    lanes = [
-        np.linspace(a, b, 20)
-        for a, b in zip(waypoints, waypoints[1:], strict=False)
-        if a[1] == b[1]
-    ]
+    lanes = [np.linspace(a, b, 20) for a, b in itertools.pairwise(waypoints) if a[1] == b[1]]
     inside = (np.abs(centres).max(axis=-1) < 4.9) & (centres.min(axis=-1) < -0.5)
     inside &= np.linalg.norm(centres - pillar, axis=-1) > 1.6
     assert KDTree(np.vstack(lanes)).query(centres[inside])[0].max() < 0.6
