@@ -115,7 +115,7 @@ class Scenario:
         with warnings.catch_warnings():
             # Deep shadows are rough, but slight. The doses of a run have their own check.
             warnings.simplefilter("ignore", OutOfDataWarning)
-            rates[free] = scene.field(places[free], quantity=scene.usual_quantity(detector.name))
+            rates[free] = scene.field(places[free], detector.name)
         return places, rates
 
     def scene(self) -> Scene:

@@ -12,13 +12,12 @@ import numpy as np
 
 from radiation_core.grid import Grid
 from radiation_core.resources import share_path
+from radiation_missions import skid_steer
 from radiation_missions.demo.worlds import WORLDS, demo_scenario
 from radiation_missions.robot import Pose2D
 from radiation_missions.scenario import Scenario
 from radiation_missions.trials import rooms
 from radiation_missions.trials.staging import check_places, grid_around
-
-ROBOT_RADIUS, _ROBOT_HEIGHT = 0.52, 0.5  # m, of worlds/robots/skid_steer.urdf.xacro
 
 _THESIS = {"1": (3.0, 3.0, 10e3), "2": (-3.0, -8.0, 20e3), "3": (-1.0, -2.0, 30e3)}  # table 5.1
 _START = (-9.0, 9.0)
@@ -84,8 +83,8 @@ def staged(trial: SearchTrial, seed: int) -> Iterator[Scenario]:
         scenario = dataclasses.replace(
             base,
             robot=robot,
-            robot_radius=ROBOT_RADIUS,
-            robot_height=_ROBOT_HEIGHT,
+            robot_radius=skid_steer.RADIUS,
+            robot_height=skid_steer.HEIGHT,
             start=Pose2D(*trial.start) if trial.start else base.start,
             goal=None,
             step=0.5,
