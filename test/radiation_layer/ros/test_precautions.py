@@ -1,6 +1,7 @@
 import math
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -106,6 +107,7 @@ class Robot:
         while not until():
             assert self.time < 100
             self.time += 0.2
+            time.sleep(0.02)  # Only the navigator is waited for, so let the other node keep up.
             self.readings.publish(reading_to_message(Reading(self.time, 0.2, 20.0)))
             self.commands.clear()
             self.ros.wait("a command", lambda: self.commands or self.show())
@@ -127,6 +129,9 @@ def test_a_navigator_is_sent_home_within_the_budget_and_held_there_until_a_reset
         robot.drive(until=lambda: len(robot.goals) > 1)
         turned_at = robot.x
         robot.send_to(7.0)
+        # The node overrules by the wall clock, which this robot would outrun.
+        ros.wait("the overruling", lambda: robot.says("overruled: 1"))
+        ros.wait("home again", lambda: robot.goals[-1].pose.position.x == 0.5)
         robot.drive(until=lambda: robot.x < 0.9)
         dose = 20 * (robot.time - 1)
         ros.wait("the hold", lambda: robot.show() or robot.says("held at home: the budget is"))
