@@ -1,6 +1,7 @@
 """The decisions that `./run` makes, and Gazebo started through it."""
 
 import importlib.util
+import json
 import subprocess
 import sys
 import uuid
@@ -18,7 +19,7 @@ def run(monkeypatch, tmp_path):
     module = importlib.util.module_from_spec(importlib.util.spec_from_loader("run", loader))
     loader.exec_module(module)
     module.calls = []
-    module.call = lambda *command, env=None: module.calls.append(list(map(str, command)))
+    module.call = lambda *command, **options: module.calls.append(list(map(str, command)))
     monkeypatch.setenv("__EGL_VENDOR_LIBRARY_DIRS", str(tmp_path / "system"))
     monkeypatch.setenv("XDG_CACHE_HOME", "/cache")
     return module
@@ -73,9 +74,22 @@ def test_an_interrupted_set_up_starts_afresh_and_a_finished_one_is_kept(run, tmp
     (prefix / "half").touch()
     run.create_conda = Path.mkdir
     run.set_up(prefix, own_ros=False)
+    first = list(run.calls)
     run.set_up(prefix, own_ros=False)
     assert not (prefix / "half").exists()
-    assert len(run.calls) == 1
+    assert first and run.calls == first
+
+
+def test_the_type_of_tf_is_the_one_that_a_real_ros_2_has():
+    if Path(sys.prefix) != ROOT / ".venv/conda":
+        pytest.skip("needs the environment that ./run builds")
+    from rosbags.typesys import Stores, get_typestore
+
+    name = "tf2_msgs/msg/TFMessage"
+    built = json.loads(Path(sys.prefix, "share", f"{name}.json").read_text())
+    hashes = {entry["type_name"]: entry["hash_string"] for entry in built["type_hashes"]}
+
+    assert hashes[name] == get_typestore(Stores.ROS2_JAZZY).hash_rihs01(name)
 
 
 def test_gazebo_starts_from_a_shell_and_not_only_from_python(run):

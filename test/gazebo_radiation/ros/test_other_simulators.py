@@ -9,6 +9,7 @@ pytest.importorskip("rclpy")
 from geometry_msgs.msg import TransformStamped, Vector3
 from nav_msgs.msg import Odometry
 from scipy.integrate import quad
+from tf2_msgs.msg import TFMessage
 
 from radiation_core.resources import share_path
 from radiation_core.ros.node import to_stamp
@@ -109,13 +110,12 @@ def test_a_fixed_monitor_reads_by_the_node_s_clock(live):
 
 
 def test_a_detector_follows_its_link_through_a_chain_of_transforms(live, write):
-    tf = pytest.importorskip("tf2_msgs.msg", reason="needs a ROS 2 installation's tf2_msgs")
     links = f'<link name="base"/><link name="hand">{detector(rate=1)}</link>'
     live.start_node(
         world_file=write(world(EMITTER, f'<model name="robot">{links}</model>')), world_frame="map"
     )
-    fixed = live.listener.create_publisher(tf.TFMessage, "/tf_static", LATCHED)
-    moving = live.listener.create_publisher(tf.TFMessage, "/tf", 100)
+    fixed = live.listener.create_publisher(TFMessage, "/tf_static", LATCHED)
+    moving = live.listener.create_publisher(TFMessage, "/tf", 100)
 
     def joint(parent, child, time, **offset):
         message = TransformStamped(child_frame_id=child)
@@ -125,10 +125,10 @@ def test_a_detector_follows_its_link_through_a_chain_of_transforms(live, write):
 
     def send(time):
         joints = [joint("odom", "base", time, x=1.0), joint("base", "hand", time, y=time)]
-        moving.publish(tf.TFMessage(transforms=joints))
+        moving.publish(TFMessage(transforms=joints))
         live.spin(0.01)
 
-    fixed.publish(tf.TFMessage(transforms=[joint("map", "odom", 0, x=2.0)]))
+    fixed.publish(TFMessage(transforms=[joint("map", "odom", 0, x=2.0)]))
     live.until(lambda: fixed.get_subscription_count() and moving.get_subscription_count())
     live.logged("waiting for odometry")
     readings = until_listed(live, "radiation/gamma", lambda: send(0.0))
