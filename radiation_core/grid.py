@@ -10,7 +10,7 @@ import numpy as np
 import yaml
 from numpy.typing import ArrayLike, NDArray
 
-from radiation_core.files import write_atomic
+from radiation_core.files import write_together
 
 UNKNOWN = -1
 """The value of a cell of an occupancy grid about which nothing is known."""
@@ -120,10 +120,14 @@ def write_nav2_map(path: Path, grid: Grid, occupancy: ArrayLike) -> None:
         grid: Where the cells lie.
         occupancy: Integers from 0 to 100, or -1 for unknown, in the shape of the grid.
     """
+    write_together(nav2_map_files(path, grid, occupancy))
+
+
+def nav2_map_files(path: Path, grid: Grid, occupancy: ArrayLike) -> dict[Path, bytes]:
+    """Return what `write_nav2_map` writes, to be written together with other files."""
     pixels = check_occupancy(grid, occupancy)[::-1]  # An image starts at the top.
     image = path.with_suffix(".pgm")
     rows, columns = grid.shape
-    write_atomic(image, f"P5\n{columns} {rows}\n255\n".encode() + pixels.tobytes())
     description = {
         "image": image.name,
         "mode": "raw",
@@ -134,7 +138,10 @@ def write_nav2_map(path: Path, grid: Grid, occupancy: ArrayLike) -> None:
         "occupied_thresh": 1.0,
         "free_thresh": 0.0,
     }
-    write_atomic(path, yaml.safe_dump(description, sort_keys=False, default_flow_style=None))
+    return {
+        image: f"P5\n{columns} {rows}\n255\n".encode() + pixels.tobytes(),
+        path: yaml.safe_dump(description, sort_keys=False, default_flow_style=None).encode(),
+    }
 
 
 def _check_resolution(resolution: float) -> None:

@@ -3,12 +3,17 @@
 import contextlib
 import os
 import shutil
-import uuid
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from radiation_core.errors import InputError, Place
-from radiation_core.files import check_folder, protect_inputs
+from radiation_core.files import (
+    check_folder,
+    link_or_copy,
+    protect_inputs,
+    remove_leftovers,
+    staging,
+)
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
@@ -22,6 +27,7 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
 def check_replaceable(folder: Path) -> None:
     """Find out, before long work, that a folder cannot be swapped for another."""
     check_folder(folder)
+    remove_leftovers(folder.resolve())
     check_folder(folder.resolve().parent)
     if Path.cwd().is_relative_to(folder.resolve()):
         cause = "the output folder is replaced whole, so run the command from outside it"
@@ -39,11 +45,9 @@ def replacing(folder: Path, ours: Collection[str], inputs: Iterable[Path]) -> It
     place, folder = Place(str(folder)), folder.resolve()
     if inputs := [path for path in inputs if path.resolve().is_relative_to(folder)]:
         protect_inputs([folder / name for name in ours], inputs)
-    new = folder.with_name(f".{folder.name[:100]}.{uuid.uuid4().hex[:8]}.part")
-    old = new.with_suffix(".old")
     try:
-        try:
-            new.mkdir(parents=True)
+        with staging(folder) as (new, old):
+            new.mkdir()
             yield new
             if folder.exists():
                 owned = {*ours, *(str(up) for name in ours for up in Path(name).parents)}
@@ -51,12 +55,6 @@ def replacing(folder: Path, ours: Collection[str], inputs: Iterable[Path]) -> It
                 shutil.copymode(folder, new)
                 folder.rename(old)
             new.rename(folder)
-        finally:
-            if old.exists() and not folder.exists():
-                old.rename(folder)
-            if not new.exists():
-                shutil.rmtree(old, ignore_errors=True)
-            shutil.rmtree(new, ignore_errors=True)
     except OSError as error:
         raise InputError(place, f"cannot write the folder: {error.strerror or error}") from None
 
@@ -76,7 +74,4 @@ def _carry_over(old: Path, new: Path, inside: str, owned: set[str], files: set[s
             _carry_over(old, new, name, owned, files)
             continue
         target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            os.link(entry.path, target, follow_symlinks=False)
-        except OSError:
-            shutil.copy2(entry.path, target, follow_symlinks=False)
+        link_or_copy(Path(entry.path), target)

@@ -59,8 +59,8 @@ def command(
     import numpy as np
 
     from gazebo_radiation.physics.quantities import RATE_KINDS
-    from radiation_core.files import protect_inputs, write_atomic
-    from radiation_core.grid import write_nav2_map
+    from radiation_core.files import protect_inputs, write_together
+    from radiation_core.grid import nav2_map_files
     from radiation_core.units import parse_quantity
 
     if resolution is not None and not 0 < resolution < math.inf:
@@ -78,10 +78,9 @@ def command(
     array = io.BytesIO()
     np.save(array, values)
     picture = _picture(scene, grid, values, z, unit)
-    write_atomic(output / "field.png", picture)
-    write_atomic(output / "field.npy", array.getvalue())
     cost = np.rint(99 * np.minimum(values, top) / top).astype(np.int8)
-    write_nav2_map(output / "field.yaml", grid, cost)
+    files = {output / "field.png": picture, output / "field.npy": array.getvalue()}
+    write_together(files | nav2_map_files(output / "field.yaml", grid, cost))
     result = {
         "shape": grid.shape,
         "max": float(values.max()),
