@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -26,6 +27,7 @@ def compiled(function: Function) -> Function:
     """
     function.__qualname__ += "_" + _digest(Path(inspect.getfile(function)).parent)
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    _notice().functions.add(function)
     try:
         # For a read-only install, numba falls back on the user's cache folder.
         return cast(Function, numba.jit(nopython=True, cache=True, **options)(function))
@@ -38,6 +40,30 @@ def inlined(function: Function) -> Function:
     """Compile `function` into its compiled callers. It counts no references, so cannot allocate."""
     register = register_jitable(_nrt=False, forceinline=True, error_model="numpy")
     return cast(Function, register(function))
+
+
+class _CompileNotice(event.Listener):
+    """Says once that we are compiling. numba reports only what it did not find in its cache."""
+
+    def __init__(self) -> None:
+        self.functions: set[Callable[..., Any]] = set()
+        self._is_given = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self._is_given and started.data["dispatcher"].py_func in self.functions:
+            self._is_given = True
+            logging.getLogger(__name__).warning(
+                "Compiling for this machine, which can take a minute. Later runs reuse the result."
+            )
+
+    def on_end(self, ended: event.Event) -> None:
+        """There is nothing to add."""
+
+
+@cache
+def _notice() -> _CompileNotice:
+    event.register("numba:compile", notice := _CompileNotice())
+    return notice
 
 
 @cache

@@ -38,6 +38,12 @@ def test_cached_code_is_reused_until_a_callee_in_another_file_changes(tmp_path):
     assert results == [["2", "0"], ["2", "1"], ["8", "0"]]
 
 
+def test_the_first_run_says_that_it_compiles_and_the_second_says_nothing(tmp_path):
+    first, second = (run(tmp_path, 1)[1] for _ in range(2))
+    assert first.count("Compiling") == 1
+    assert second == ""
+
+
 def test_with_nowhere_to_cache_the_code_runs_and_says_so(tmp_path):
     # A file in the folder's place stops even root from writing there.
     blocked = tmp_path / "__pycache__"
