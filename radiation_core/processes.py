@@ -49,6 +49,16 @@ def _claim_domain(taken: str | None) -> int:
     raise RunError("every ROS domain from 50 to 101 is held by another run on this machine")
 
 
+def python_command(code: str) -> list[str]:
+    """Return the command that runs `code` without importing from the working folder.
+
+    There, a user's `gz.py` or `random.py` would take the place of the real module.
+    """
+    ours = str(Path(__file__).parents[1])
+    path = f"import sys; sys.path[:] = [*filter(None, sys.path), {ours!r}]"
+    return [sys.executable, "-c", f"{path}; {code}"]
+
+
 class Child:
     """A supervised process, as a context manager.
 

@@ -9,7 +9,6 @@ import os
 import signal
 import socket
 import subprocess
-import sys
 import threading
 from collections.abc import Mapping
 from multiprocessing.connection import Connection
@@ -17,6 +16,7 @@ from typing import Any
 
 from gazebo_radiation.gazebo.modules import message, transport
 from radiation_core.errors import RunError
+from radiation_core.processes import python_command
 
 
 class Requester:
@@ -26,7 +26,7 @@ class Requester:
         ours, theirs = socket.socketpair()
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-m", __name__, str(theirs.fileno())],
+                python_command(f"from {__name__} import serve; serve({theirs.fileno()})"),
                 env=env,
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
@@ -68,17 +68,13 @@ class Requester:
             self._connection.close()
 
 
-def _serve(connection: Connection) -> None:
+def serve(descriptor: int) -> None:
     """Answer calls until the other end closes, as it does when the parent dies."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    node = transport().Node()
+    connection, node = Connection(descriptor), transport().Node()
     while True:
         try:
             method, arguments = connection.recv()
             connection.send(getattr(node, method)(*arguments))
         except (EOFError, OSError):
             os._exit(0)
-
-
-if __name__ == "__main__":
-    _serve(Connection(int(sys.argv[1])))

@@ -96,5 +96,10 @@ def _reporting(node: Node) -> Node:
     return node
 
 
-if __name__ == "__main__":
+def main() -> None:
+    """Run the node whose module and class are the first two arguments."""
     spin(lambda: _reporting(getattr(importlib.import_module(sys.argv[1]), sys.argv[2])()))
+
+
+if __name__ == "__main__":
+    main()

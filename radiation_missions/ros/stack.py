@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import json
-import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -12,7 +11,7 @@ from gazebo_radiation.gazebo.client import Client
 from gazebo_radiation.gazebo.server import Server
 from gazebo_radiation.scene.robots import robot_xml
 from radiation_core.errors import RunError
-from radiation_core.processes import Child
+from radiation_core.processes import Child, python_command
 from radiation_layer import LayerSettings
 from radiation_layer.survey_file import write_survey
 from radiation_missions.scenario import ROBOT_NAME, Scenario
@@ -74,7 +73,10 @@ def start_stack(
 
 
 def _command(node: str, parameters: Mapping[str, object]) -> list[str]:
-    command = [sys.executable, "-m", "radiation_missions.ros.matches", *_CLASSES[node]]
+    command = [
+        *python_command("from radiation_missions.ros.matches import main; main()"),
+        *_CLASSES[node],
+    ]
     command += ["--ros-args", "--disable-external-lib-logs"]
     for name, value in parameters.items():
         command += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]

@@ -3,7 +3,6 @@
 import os
 import re
 import subprocess
-import sys
 import tempfile
 from collections.abc import Sequence
 from importlib.util import find_spec
@@ -16,6 +15,7 @@ from gazebo_radiation.geometry.meshes.files import FORMATS, Version, blaming, jo
 from gazebo_radiation.geometry.meshes.pieces import MAX_TRIANGLES, MeshError, Piece
 from gazebo_radiation.geometry.meshes.stitching import Surface
 from radiation_core.errors import InputError, Place, RunError
+from radiation_core.processes import python_command
 
 _STEP = (".step", ".stp")
 _UNITLESS = (".stl", ".stla", ".stlb", ".obj")
@@ -118,7 +118,7 @@ def _read_step(file: Path) -> list[Piece]:
         raise RunError("STEP files need the extra `cad`: pip install '.[cad]' in a checkout")
     with tempfile.TemporaryDirectory() as folder:
         result = Path(folder) / "parts.glb"
-        command = [sys.executable, "-c", _TESSELLATE, str(file.absolute()), str(result)]
+        command = [*python_command(_TESSELLATE), str(file.absolute()), str(result)]
         if subprocess.run(command, capture_output=True).returncode or not result.exists():
             raise MeshError("it is no STEP file, or a broken one")
         return read_pieces(result, [])
