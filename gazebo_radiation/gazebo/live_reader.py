@@ -51,7 +51,18 @@ class LiveReader:
         return model, read_surroundings(world, self._config)
 
     def read_model(self, entity: Entity) -> Model:
-        """Read a top-level model, and make its meshes ready to trace."""
+        """Read a top-level model. A wildcard that fails on it is left out, and not the model."""
+        try:
+            return self._read_model(entity, self._config)
+        except InputError as error:
+            if (exact := self._config.without_wildcards()) == self._config:
+                raise
+            model = self._read_model(entity, exact)
+            model.fault = f"The model {entity.name} is read without the YAML's wildcards: {error}"
+            return model
+
+    def _read_model(self, entity: Entity, config: Config) -> Model:
+        """Read a model, and make its meshes ready to trace."""
         text = entity.sdf or f"<sdf>{self._withheld(entity.name)}</sdf>"
         folder = Path(entity.file).parent if entity.file.startswith("/") else None
         root = parse_xml(text, f"model {entity.name} in Gazebo", folder)
@@ -62,7 +73,7 @@ class LiveReader:
             _use_resolved_paths(element, entity)
         # The state has the last word on the pose. This one has all its digits, if they agree.
         pose = read_pose(element.find("pose"))
-        model = ModelReader(self._config, Finder(self._folders)).read(element, pose)
+        model = ModelReader(config, Finder(self._folders)).read(element, pose)
         model.warnings += [*warnings, *_merged_link_warnings(element)]
         for solid in model.solids:
             if solid.material is not None and isinstance(shape := solid.shape(), MeshCopy):

@@ -27,6 +27,7 @@ class _Copy:
     reading: concurrent.futures.Future[Model] | None
     poses: dict[int, Floats] = field(default_factory=dict)  # rounded, until it is in the scene
     error: str = ""
+    is_in_scene: bool = False
 
 
 class Replica:
@@ -126,6 +127,7 @@ class Replica:
             except Exception as error:  # even a bug of ours must not stop the other detectors
                 cause = str(error) if isinstance(error, InputError | RunError) else repr(error)
                 copy.error = f"The model {copy.entity.name} is left out: {cause}"
+            if copy.error:
                 self._failed[copy.entity.id] = copy
                 _LOG.error(copy.error)
 
@@ -148,6 +150,7 @@ class Replica:
 
     def _adopt(self, copy: _Copy, model: Model) -> None:
         self._scene.add(model)
+        copy.is_in_scene, copy.error = True, model.fault
         if model.sources or model.detectors or any(solid.material for solid in model.solids):
             known = self._scene.carriers
             self._carriers |= {k: known.index(n) for k, n in copy.names.items() if n in known}
@@ -177,5 +180,6 @@ class Replica:
         if copy.reading is not None:
             copy.reading.cancel()
             self._pending.remove(copy)
-        elif self._failed.pop(key, None) is None:
+        self._failed.pop(key, None)
+        if copy.is_in_scene:
             self._scene.remove(copy.entity.name)

@@ -88,7 +88,7 @@ class Outlets:
     def publish(self, sample: Sample) -> None:
         outlet, reading = self._outlets[sample.detector], sample.reading
         topics = outlet.topics
-        if self._prefix:
+        if self._prefix and reading.frame != sample.truth.frame:
             reading = replace(reading, frame=self._prefix + reading.frame)
         if topics.truth.get_subscription_count():
             topics.truth.publish(reading_to_message(sample.truth))

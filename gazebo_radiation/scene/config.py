@@ -23,6 +23,7 @@ class Rule:
 
     def __post_init__(self) -> None:
         self.plain = len(re.sub(r"[*?]|\[.*?\]", "", self.element.tag))  # how specific it is
+        self.is_wildcard = self.plain != len(self.element.tag)
         self._match = re.compile(fnmatch.translate(self.element.tag)).match
 
     def level(self, names: Sequence[str]) -> int | None:
@@ -43,6 +44,11 @@ class Config:
     materials: list[Rule] = field(default_factory=list)
     detectors: list[Rule] = field(default_factory=list)
     dosimeters: list[Rule] = field(default_factory=list)
+
+    def without_wildcards(self) -> "Config":
+        sections = ("sources", "materials", "detectors", "dosimeters")
+        exact = {key: [r for r in getattr(self, key) if not r.is_wildcard] for key in sections}
+        return Config(self.path, self.air, self.date, **exact)
 
     def unused(self) -> list[str]:
         """Warn of each pattern that has matched nothing so far."""

@@ -58,14 +58,14 @@ class Instrument:
     def response(self) -> Response:
         own = self._own
         if self._unit() != "cps" and self._efficiency is None:
-            self._refuse(
+            self._own.refuse(
                 "is for a counter. An ideal H*(10) meter counts all", "particles", "particle_area"
             )
             return Response("h10")
         particles = own.choices("particles", PARTICLES) or ("gamma",)
         area = None
         if particles == ("gamma",):
-            self._refuse("needs beta, alpha or neutron among the 'particles'", "particle_area")
+            self._own.refuse("needs beta, alpha or neutron among the 'particles'", "particle_area")
         elif "particle_area" in own or "effective_area" in own:
             key = "particle_area" if "particle_area" in own else "effective_area"
             area = own.positive(key, units.AREA)
@@ -82,7 +82,7 @@ class Instrument:
         if (noise := own.quantity("relative_noise", units.SHARE, 0.0)) > 1:
             raise InputError(own.place_of("relative_noise"), "'relative_noise' is over 100%")
         if meter.calibration is None:
-            self._refuse("needs counts. Give the meter a 'calibration'", "dead_time")
+            self._own.refuse("needs counts. Give the meter a 'calibration'", "dead_time")
         giver = self.giver("dead_time")
         return replace(
             meter,
@@ -97,18 +97,15 @@ class Instrument:
         """Return the number of the spectrum's channels and their end in keV, if it has one."""
         own = self._own
         if self._efficiency is None or not self._efficiency.pulses.resolution:
-            self._refuse("is for a spectrum, which needs a 'resolution'", "channels", "full_scale")
+            self._own.refuse(
+                "is for a spectrum, which needs a 'resolution'", "channels", "full_scale"
+            )
             return None
         count = own.number("channels", 1024)
         if count != int(count) or not 2 <= count <= _MOST_CHANNELS:
             cause = f"'channels' must be a whole number from 2 to {_MOST_CHANNELS}"
             raise InputError(own.place_of("channels"), cause)
         return int(count), own.positive("full_scale", units.ENERGY, 3072.0)
-
-    def _refuse(self, cause: str, *keys: str) -> None:
-        for key in keys:
-            if key in self._own:
-                raise InputError(self._own.place_of(key), f"{key!r} {cause}")
 
     def _unit(self) -> str:
         written = self._own.text("unit", "cps")
@@ -125,7 +122,7 @@ class Instrument:
             curve = Flat(giver.positive(key, units.AREA)) if is_flat else _curve(giver[key])
         if curve is None:
             cause = "needs a 'preset', an 'effective_area', an 'efficiency' or a 'crystal'"
-            self._refuse(cause, "threshold", "window", "resolution")
+            self._own.refuse(cause, "threshold", "window", "resolution")
             return None
         giver = self.giver("resolution")
         resolution = giver.positive("resolution", units.SHARE, 0.0)
@@ -167,7 +164,7 @@ class Instrument:
 
     def _calibration(self) -> float | None:
         if self._unit() == "cps":
-            self._refuse("is for a dose meter. Add <unit>µSv/h</unit>.", "calibration")
+            self._own.refuse("is for a dose meter. Add <unit>µSv/h</unit>.", "calibration")
             return 1.0
         if "calibration" in self._own:
             return self._own.positive("calibration", _CALIBRATION)

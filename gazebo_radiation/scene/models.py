@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import takewhile
+from operator import eq
 
 from gazebo_radiation.geometry.shapes import Shape
 from gazebo_radiation.scene import detectors, dosimeters, sources
@@ -12,7 +14,7 @@ from gazebo_radiation.scene.frames import IDENTITY, Scope
 from gazebo_radiation.scene.geometries import Geometry, read_geometry
 from gazebo_radiation.scene.layers import layers
 from gazebo_radiation.scene.materials import read_material
-from gazebo_radiation.scene.parts import Material, Model, Part, Solid
+from gazebo_radiation.scene.parts import Detector, Material, Model, Part, Solid
 from gazebo_radiation.scene.settings import Settings
 from gazebo_radiation.scene.spelling import is_detector
 from gazebo_radiation.scene.urdf import LUMP
@@ -21,6 +23,8 @@ from radiation_core.errors import InputError, Place
 from radiation_core.transforms import Floats, invert
 
 _MERGED_LINK = re.compile(rf".*{LUMP}(.+)_(?:collision|visual)(?:_\d+)?")
+_KEYS = {"source": sources.KEYS, "detector": detectors.KEYS, "dosimeter": dosimeters.KEYS}
+_MEANT_TO_EMIT = ("activity", "nuclide", "energy")
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,7 @@ class _Draft:
     site: _Site
     name: str
     settings: Settings
+    is_optional: bool = False  # A source that only wildcards ask for is made if they describe one.
 
     def part(self) -> Part:
         holder = self.site.element.make("holder")
@@ -161,7 +166,7 @@ class ModelReader:
             for site in sites
             for index, tag in enumerate(site.element.find_all("rad:source"))
         ]
-        for draft in _lay_over(tagged, self._config.sources, sites, "source", sources.KEYS):
+        for draft in _lay_over(tagged, self._config.sources, sites, "source", model.warnings):
             model.sources.append(
                 sources.read_source(draft.part(), draft.settings, model, self._finder)
             )
@@ -170,9 +175,9 @@ class ModelReader:
             for site in sites
             for sensor in filter(is_detector, site.element.find_all("sensor"))
         ]
-        for draft in _lay_over(tagged, self._config.detectors, sites, "detector", detectors.KEYS):
+        for draft in _lay_over(tagged, self._config.detectors, sites, "detector", model.warnings):
             detector = detectors.read_detector(draft.part(), draft.settings, self._config)
-            model.detectors.append(detector)
+            model.detectors.append(_with_frame(detector, draft.settings, sites, model.warnings))
         tagged = [
             _Draft(
                 site,
@@ -183,8 +188,41 @@ class ModelReader:
             for index, tag in enumerate(site.element.find_all("rad:dosimeter"))
         ]
         rules = self._config.dosimeters
-        for draft in _lay_over(tagged, rules, sites, "dosimeter", dosimeters.KEYS):
-            model.detectors.append(dosimeters.read_dosimeter(draft.part(), draft.settings))
+        for draft in _lay_over(tagged, rules, sites, "dosimeter", model.warnings):
+            dosimeter = dosimeters.read_dosimeter(draft.part(), draft.settings)
+            model.detectors.append(_with_frame(dosimeter, draft.settings, sites, model.warnings))
+
+
+def _with_frame(
+    detector: Detector, settings: Settings, sites: list[_Site], warnings: list[str]
+) -> Detector:
+    """Find the link or frame that a detector's `frame_id` names, under any prefix."""
+    if "frame_id" not in settings or not detector.carrier or detector.frame_id == "world":
+        return detector
+    wanted, own = _words(detector.frame_id)[::-1], _words(detector.name)
+
+    def likeness(site: _Site) -> tuple[int, int]:
+        words = _words(site.names[-1])
+        return _shared(wanted, words[::-1]), _shared(own, words)
+
+    site, place = max(sites, key=likeness), settings.place_of("frame_id")
+    if likeness(site)[0]:
+        return replace(detector, frame=site.place("", site.element.make("holder"), place))
+    # As for Gazebo's own sensors, whose frames are often in the URDF alone.
+    warnings.append(
+        f"{place}: the model has no link or frame {detector.frame_id!r}, so {detector.name} is "
+        "read at that frame's origin, and TF must hold its mount"
+    )
+    return replace(detector, frame=Part(detector.frame_id, detector.carrier, detector.pose, place))
+
+
+def _shared(first: list[str], second: list[str]) -> int:
+    """Count the words with which both begin."""
+    return sum(takewhile(bool, map(eq, first, second)))
+
+
+def _words(name: str) -> list[str]:
+    return name.replace("::", "/").split("/")
 
 
 def _failing(error: InputError) -> Callable[[], Shape]:
@@ -195,8 +233,8 @@ def _failing(error: InputError) -> Callable[[], Shape]:
 
 
 def _lay_over(
-    drafts: list[_Draft], rules: list[Rule], sites: list[_Site], what: str, keys: tuple[str, ...]
-) -> list[_Draft]:
+    drafts: list[_Draft], rules: list[Rule], sites: list[_Site], what: str, warnings: list[str]
+) -> Iterator[_Draft]:
     """Apply YAML entries. Each changes what stands under its match, or else puts one there."""
 
     def names(draft: _Draft) -> list[str]:
@@ -209,26 +247,32 @@ def _lay_over(
         for site in sites:
             if rule.level(site.names) != len(site.names) - 1:
                 continue
-            under = [draft for draft in drafts if site.names[-1] in draft.site.names]
-            if not any(applies(rule, draft) for draft in under) and _adds(rule, what):
+            under = [d for d in drafts if site.names[-1] in d.site.names and applies(rule, d)]
+            if not under and _adds(rule, what):
+                settings = Settings(what, _KEYS[what], rule.element.place)
                 name = rule.element.value("name", what)
-                drafts.append(_Draft(site, name, Settings(what, keys, rule.element.place)))
+                drafts.append(_Draft(site, name, settings, is_optional=what == "source"))
     seen: dict[str, Place] = {}
     for draft in drafts:
-        for rule in matching(rules, names(draft)):
-            if applies(rule, draft):
-                draft.settings.update(rule.element)
-                rule.used = True
+        applied = [rule for rule in matching(rules, names(draft)) if applies(rule, draft)]
+        for rule in applied:
+            draft.settings.update(rule.element, wildcard=rule.is_wildcard)
         name, place = names(draft)[-1], draft.settings.place
+        is_optional = draft.is_optional and all(rule.is_wildcard for rule in applied)
+        if is_optional and (lacking := sources.lacking(draft.settings)):
+            if given := next(filter(draft.settings.__contains__, _MEANT_TO_EMIT), None):
+                at = draft.settings.place_of(given)
+                warnings.append(f"{at}: this makes no new source, since that needs {lacking} too")
+            continue
+        for rule in applied:
+            rule.used = True
         if seen.setdefault(name, place) is not place:
             raise InputError(place, f"the {what} {name!r} is there twice: see {seen[name]}")
-    return drafts
+        yield draft
+        warnings += draft.settings.skipped
 
 
 def _adds(rule: Rule, what: str) -> bool:
     """A detector is added only by name, so that `"*": {noise: none}` just changes settings."""
-    if what == "dosimeter" and rule.plain == len(
-        rule.element.tag
-    ):  # or by a pattern with no wildcard
-        return True
-    return what == "source" or rule.element.find("name") is not None
+    is_named = rule.element.find("name") is not None
+    return what == "source" or is_named or (what == "dosimeter" and not rule.is_wildcard)

@@ -122,7 +122,13 @@ class View:
 
 @dataclass(frozen=True, eq=False)
 class Detector(Part):
-    """A detector. `update_rate` is in Hz. `channels` are its spectrum's number and end in keV."""
+    """A detector.
+
+    Attributes:
+        update_rate: In Hz.
+        channels: Its spectrum's number of channels, and their end in keV.
+        frame: Where the frame called `frame_id` lies, if that is not the detector's own carrier.
+    """
 
     topic: str
     frame_id: str
@@ -131,6 +137,7 @@ class Detector(Part):
     noise: bool = True
     meter: Meter = field(default_factory=Meter)
     channels: tuple[int, float] | None = None
+    frame: Part | None = None
 
     @property
     def scale(self) -> float:
@@ -178,6 +185,7 @@ class Model:
 
     Attributes:
         carriers: Each model's and link's pose in the model that holds it, parents first.
+        fault: Why it is not as it was described, if it is not.
     """
 
     name: str
@@ -187,3 +195,4 @@ class Model:
     detectors: list[Detector] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     static: bool = False
+    fault: str = ""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Container
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -13,12 +13,13 @@ from gazebo_radiation.physics.display import Display
 from gazebo_radiation.scene.carriers import interpolate
 from gazebo_radiation.scene.coverage import beyond_table, within_table
 from gazebo_radiation.scene.field import Field
-from gazebo_radiation.scene.parts import Detector
+from gazebo_radiation.scene.frames import IDENTITY
+from gazebo_radiation.scene.parts import Detector, Part
 from gazebo_radiation.scene.riders import STILL
 from gazebo_radiation.scene.scene import Scene
 from gazebo_radiation.scene.spectra import Spectrum, channel_rates, share_out
 from radiation_core.reading import Flag, Reading, Vector
-from radiation_core.transforms import Floats
+from radiation_core.transforms import Floats, invert
 
 LONGEST_SLICE = 0.05  # s: a window is summed from the rates in the middles of slices this short
 TELEPORT_SPEED = 100.0  # m/s: what moves faster was put there, and did not pass the places between
@@ -27,7 +28,7 @@ _ROUNDING = 1e-7  # s
 
 @dataclass(frozen=True)
 class Sample:
-    """One window of one detector: `reading` in its link's frame, `truth` in the world's."""
+    """One window of one detector: `reading` in the frame that it names, `truth` in the world's."""
 
     detector: Detector
     reading: Reading
@@ -42,9 +43,12 @@ class _Counter:
     detector: Detector
     display: Display
     carrier: int
+    frame: Part  # the one that its readings name
+    frame_carrier: int
     window: int
     rates: list[float] = field(default_factory=list)
     poses: list[Floats] = field(default_factory=list)
+    frame_poses: list[Floats] = field(default_factory=list)  # if that is another carrier
     flags: Flag = Flag.NONE
     doubts: list[int] = field(default_factory=list)  # the flags of each slice
     traced: tuple[object, Floats, float, int] | None = None  # the field's state, and last slice
@@ -54,6 +58,7 @@ class _Counter:
     def __post_init__(self) -> None:
         self.within_table = within_table(self.detector.view)
         self.scale = self.detector.scale
+        self.into_frame = invert(self.frame.pose)
         self.period = 1 / self.detector.update_rate
         self.slices = math.ceil(self.period / LONGEST_SLICE - 1e-9)
 
@@ -135,10 +140,19 @@ class Sampler:
                 detector,
                 Display(detector.meter, self._stream(detector)),
                 self._scene.carriers.index(detector.carrier),
+                frame := self._frame(detector),
+                self._scene.carriers.index(frame.carrier),
                 math.ceil((time - _ROUNDING) * detector.update_rate),
             )
             for detector in self._scene.detectors
         }
+
+    def _frame(self, detector: Detector) -> Part:
+        """Return the frame of a detector's readings: its name, and where it lies on a carrier."""
+        if detector.frame_id in ("world", self._world_frame):
+            return Part(self._world_frame, "", IDENTITY, detector.place)
+        frame = detector.frame or Part("", detector.carrier, IDENTITY, detector.place)
+        return replace(frame, name=detector.frame_id)
 
     def _stream(self, detector: Detector, purpose: str = "") -> np.random.Generator | None:
         if not (self._noise and detector.noise):
@@ -158,9 +172,17 @@ class Sampler:
         )
         shares = np.clip((np.array([t for t, _ in due]) - self._time) / max(span, 1e-12), 0, 1)
         counters = [counter for _, counter in due]
-        riders = np.array([counter.carrier for counter in counters])
-        poses = interpolate(before[riders], after[riders], np.where(moving[riders], shares, 1.0))
+
+        def poses_of(carriers: list[int], shares: Floats) -> Floats:
+            shares = np.where(moving[carriers], shares, 1.0)
+            return interpolate(before[carriers], after[carriers], shares)
+
+        poses = poses_of([counter.carrier for counter in counters], shares)
         poses = poses @ np.array([counter.detector.pose for counter in counters])
+        if apart := [row for row, c in enumerate(counters) if c.frame_carrier != c.carrier]:
+            frames = poses_of([counters[row].frame_carrier for row in apart], shares[apart])
+            for row, frame in zip(apart, frames, strict=True):
+                counters[row].frame_poses.append(frame)
         shields = self._scene.field_carriers()
         shields = shields[moving[shields]]
         if not len(shields):
@@ -222,17 +244,18 @@ class Sampler:
     def _close(self, counter: _Counter, flags: Flag) -> Sample:
         detector, period, slices = counter.detector, counter.period, counter.slices
         meter, values = detector.meter, [rate * counter.scale for rate in counter.rates[:slices]]
-        middle = counter.poses[slices // 2]
-        if slices % 2 == 0:
-            middle = interpolate(counter.poses[slices // 2 - 1][None], middle[None], 0.5)[0]
+        middle, mount = _middle(counter.poses[:slices]), detector.pose
+        if counter.frame_poses:
+            mount = invert(_middle(counter.frame_poses[:slices])) @ middle
         for doubt in filter(None, counter.doubts[:slices]):
             flags |= doubt
         del counter.rates[:slices], counter.poses[:slices], counter.doubts[:slices]
+        del counter.frame_poses[:slices]
         counter.window += 1
         counter.flags = Flag.NONE
         end, true = counter.window / detector.update_rate, sum(values) / slices + meter.background
         value, counts, is_saturated = counter.display.show(values, period)
-        shown = value, meter.unit, counts, detector.frame_id, *_aim(detector.pose)
+        shown = value, meter.unit, counts, counter.frame.name, *_aim(counter.into_frame @ mount)
         ideal = true, meter.unit, true * period * (meter.calibration or 0.0), self._world_frame
         return Sample(
             detector,
@@ -240,6 +263,13 @@ class Sampler:
             Reading(end, period, *ideal, *_aim(middle), flags),
             self._close_spectrum(counter, counts) if detector.channels else None,
         )
+
+
+def _middle(poses: list[Floats]) -> Floats:
+    half = len(poses) // 2
+    if len(poses) % 2:
+        return poses[half]
+    return interpolate(poses[half - 1][None], poses[half][None], 0.5)[0]
 
 
 def _aim(pose: Floats) -> tuple[Vector, Vector]:

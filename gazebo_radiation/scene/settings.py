@@ -9,12 +9,18 @@ from radiation_core.units import Kind, parse_date, parse_number, parse_quantity
 
 
 class Settings:
-    """Keys and their values. An attribute, a child tag and a YAML key all count alike."""
+    """Keys and their values. An attribute, a child tag and a YAML key all count alike.
+
+    Attributes:
+        skipped: A warning for each key that a wildcard gave, and that does not suit this part.
+    """
 
     def __init__(self, what: str, keys: Sequence[str], place: Place) -> None:
         self.what = what
         self.place = place
+        self.skipped: list[str] = []
         self._keys = keys
+        self._by_wildcard: dict[str, bool] = {}
         self._entries: dict[str, Element] = {}
         self._updates: dict[str, int] = {}  # in which update each key was last given
 
@@ -24,7 +30,7 @@ class Settings:
         settings.update(element, text_key)
         return settings
 
-    def update(self, element: Element, text_key: str = "") -> None:
+    def update(self, element: Element, text_key: str = "", wildcard: bool = False) -> None:
         """Take an element's settings over the present ones. Its own text is that of `text_key`."""
         entries = [element.make(key, text) for key, text in element.attributes.items()]
         entries += element.children
@@ -46,6 +52,18 @@ class Settings:
                 raise InputError(entry.place, f"{key!r} is given twice")
             seen.add(key)
             self._entries[key], self._updates[key] = entry, number
+            self._by_wildcard[key] = wildcard
+
+    def refuse(self, cause: str, *keys: str) -> None:
+        """Raise an error if one of the keys is given. A wildcard is for the parts it suits."""
+        for key in filter(self.__contains__, keys):
+            error = InputError(self[key].place, f"{key!r} {cause}")
+            if not self._by_wildcard[key]:
+                raise error
+            self.skipped.append(
+                f"{error}. It is skipped for each {self.what} that it does not suit."
+            )
+            del self._entries[key]
 
     def __contains__(self, key: str) -> bool:
         return key in self._entries

@@ -18,14 +18,22 @@ KEYS = ("name", "pose", *TRACED_KEYS, *_FIELD_KEYS)
 _STRONGEST = 1e30
 
 
+def lacking(settings: Settings) -> str:
+    """Name what the settings need yet to make a source, or nothing."""
+    if "field" in settings or "rate_at_1m" in settings:
+        return ""
+    if "activity" not in settings:
+        return "an 'activity' or a 'rate_at_1m'"
+    return "" if "nuclide" in settings or "energy" in settings else "a 'nuclide' or an 'energy'"
+
+
 def read_source(
     part: Part, settings: Settings, model: Model, finder: Finder
 ) -> Source | ImportedField:
     """Read a source of a model whose solids have been read."""
     if "field" in settings:
         return _imported(part, settings, finder, model.warnings)
-    for key in filter(settings.__contains__, _FIELD_KEYS):
-        raise InputError(settings[key].place, f"{key!r} goes with 'field'")
+    settings.refuse("goes with 'field'", *_FIELD_KEYS)
     emission = _emission(settings)
     part, extent = extents.read_extent(part, settings, model.solids)
     self_shielding = settings.choice("self_shielding", ["true", "false"]) == "true"
@@ -46,9 +54,8 @@ def _emission(settings: Settings) -> Emission:
     quantity = next((name for name, known in RATE_KINDS.items() if known is kind), "activity")
     if quantity == "activity" and not nature:
         raise InputError(settings.place, "an activity needs a 'nuclide', or an 'energy'")
-    for key in ("date", "cutoff"):
-        if key in settings and nature != "nuclide":
-            raise InputError(settings.place_of(key), f"{key!r} goes with 'nuclide'")
+    if nature != "nuclide":
+        settings.refuse("goes with 'nuclide'", "date", "cutoff")
     # A count rate does not say how it is shared among the kinds, so it is of one kind.
     several = nature == "nuclide" and quantity != "cps"
     particles = settings.choices("particles", PARTICLES) or (PARTICLES if several else ("gamma",))
@@ -95,8 +102,7 @@ def _mixture(settings: Settings) -> tuple[tuple[str, float], ...]:
 def _imported(part: Part, settings: Settings, finder: Finder, notes: list[str]) -> ImportedField:
     from gazebo_radiation.scene.field_files import read_field  # SciPy is slow to import
 
-    for key in filter(settings.__contains__, TRACED_KEYS):
-        raise InputError(settings[key].place, f"a source with a 'field' takes no {key!r}")
+    settings.refuse("does not go with 'field'", *TRACED_KEYS)
     path = finder.find(settings["field"], "field")
     outside = settings.choice("outside", ["flag", "zero", "nearest"])
     lookup, kind = read_field(path, settings, notes)
