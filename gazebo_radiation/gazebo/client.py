@@ -21,9 +21,9 @@ class State(NamedTuple):
     models: dict[str, tuple[Entity, Floats | None]]
 
 
-def list_worlds(requester: Requester) -> list[str]:
-    """Name the running worlds whose scene is broadcast."""
-    found = (re.fullmatch(r"/world/([^/]+)/scene/info", name) for name in requester.services())
+def list_worlds(requester: Requester, offering: str = "scene/info") -> list[str]:
+    """Name the running worlds that offer a service: by default, those whose scene is broadcast."""
+    found = (re.fullmatch(f"/world/([^/]+)/{offering}", name) for name in requester.services())
     return sorted({match[1] for match in found if match})
 
 
@@ -65,8 +65,7 @@ class Client:
 
     def models(self) -> list[str]:
         """Name the world's top-level models."""
-        scene = self._ask("scene/info", message("empty.Empty")(), "scene.Scene")
-        return [model.name for model in scene.model]
+        return list(self.state().models)  # The scene of a broadcaster that came late lacks some.
 
     def state(self) -> State:
         """Say whether the world is paused, and where its top-level models are."""

@@ -4,6 +4,7 @@ import logging
 import time
 from typing import Any
 
+from gazebo_radiation.gazebo.broadcaster import MissingBroadcaster
 from gazebo_radiation.gazebo.client import list_worlds
 from gazebo_radiation.gazebo.entities import decode_entity, is_whole, seconds
 from gazebo_radiation.gazebo.live_reader import LiveReader
@@ -43,6 +44,7 @@ class Mirror:
         self._wanted = world
         self._requester = Requester()
         self._link: _Link | None = None
+        self._silent: MissingBroadcaster | None = None
         self._waiting = _NO_GAZEBO
 
     def waiting_for(self) -> str:
@@ -66,13 +68,16 @@ class Mirror:
     def close(self) -> None:
         if self._link is not None:
             self._link.close()
+        self._watch_silent(None)
         self._requester.close()
 
     def _find_world(self) -> None:
-        worlds = list_worlds(self._requester)
+        worlds = list_worlds(self._requester, "(?:control|scene/info)")
         matches = [name for name in worlds if self._wanted in ("", name)]
-        self._waiting = _NO_GAZEBO
-        if self._link is not None and self._link.world in matches:
+        is_silent = len(matches) == 1 and matches[0] not in list_worlds(self._requester)
+        self._watch_silent(matches[0] if is_silent else None)
+        self._waiting = self._silent.attend() if self._silent else _NO_GAZEBO
+        if is_silent or (self._link is not None and self._link.world in matches):
             return
         if len(matches) == 1:
             if self._link is not None:
@@ -80,8 +85,13 @@ class Mirror:
             self._link = _Link(self.scene, self._requester, matches[0])
         elif worlds:
             self._waiting = f"set the parameter `world` to one that runs: {', '.join(worlds)}"
-        elif any(name.endswith("/generate_world_sdf") for name in self._requester.services()):
-            self._waiting = "waiting for the world to load. It needs the SceneBroadcaster system."
+
+    def _watch_silent(self, world: str | None) -> None:
+        if self._silent is not None and self._silent.world != world:
+            self._silent.close()
+            self._silent = None
+        if self._silent is None and world is not None:
+            self._silent = MissingBroadcaster(self._requester, world)
 
 
 class _Link:

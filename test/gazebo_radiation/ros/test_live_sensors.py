@@ -299,3 +299,69 @@ def test_a_thousand_requests_are_answered_while_poses_stream_and_rays_are_traced
 
     live.until(lambda: readings and readings[-1].value == pytest.approx(OPEN, rel=0.2))
     np.testing.assert_allclose(np.diff([reading.time for reading in readings]), 0.1)
+
+
+NO_DEFAULT_SYSTEMS = (
+    "<gz:policies><include_server_config_plugins>false</include_server_config_plugins>"
+    '</gz:policies><plugin filename="gz-sim-physics-system" name="gz::sim::systems::Physics"/>'
+)
+COMMANDS = '<plugin filename="gz-sim-user-commands-system" name="gz::sim::systems::UserCommands"/>'
+
+
+@pytest.mark.parametrize("commands", [COMMANDS, ""], ids=["as Nav2's", "physics alone"])
+def test_a_world_with_no_scene_broadcaster_is_given_one(live, commands):
+    live.start_node()
+    live.start_gazebo(world(NO_DEFAULT_SYSTEMS, commands, *PAIR, wall()))
+    readings = live.listen("radiation/gamma")
+
+    live.step(readings, 2)
+    assert readings[-1].value == pytest.approx(OPEN * math.exp(-1))
+    assert "had no SceneBroadcaster, so one was added" in live.node.output()
+    assert sorted(live.client.models()) == ["emitter", "probe", "wall"]
+
+    live.client.remove("wall")  # This model is older than the broadcaster.
+    live.logged("shields: 0")
+    assert live.step(readings, 2).value == pytest.approx(OPEN)
+
+
+def test_a_reading_is_in_the_frame_of_a_link_that_gazebo_has_merged(live):
+    urdf = f"""<robot name="r" xmlns:gz="g" xmlns:rad="urn:gazebo-radiation:1">
+      <link name="base"><inertial><mass value="1"/>
+        <inertia ixx="1" iyy="1" izz="1" ixy="0" ixz="0" iyz="0"/></inertial></link>
+      <link name="mast"/>
+      <joint name="j" type="fixed"><parent link="base"/><child link="mast"/>
+        <origin xyz="0.4 0.1 0.2" rpy="0 0 1"/></joint>
+      <gazebo reference="mast">{detector(at=(0, 0, 0.05))}</gazebo>
+    </robot>""".replace("<update_rate>", "<gz_frame_id>mast</gz_frame_id><update_rate>")
+    live.start_node()
+    live.start_gazebo(world(PAIR[0]))
+    live.client.spawn(urdf, "robot")
+
+    reading = live.step(live.listen("radiation/gamma"))
+
+    assert reading.frame == "mast"
+    assert (*reading.position, *reading.axis) == pytest.approx((0, 0, 0.05, 1, 0, 0), abs=1e-5)
+
+
+def test_a_wildcard_never_costs_a_spawned_model(live, write):
+    settings = 'version: 1\nsources:\n  "*": {tolerance: 10%}\ndetectors:\n  "odd*": {range: far}'
+    readings = started(live, *PAIR, config=write(settings, "all.yaml"))
+
+    live.client.spawn(sdf(wall()), "wall")
+    live.logged("sources: 1, shields: 1")
+    reading = live.step(readings, 2)
+    assert (reading.value, reading.flags) == (pytest.approx(OPEN * math.exp(-1)), Flag.NONE)
+
+    # A wildcard's value that is wrong is an error, and the model is mirrored all the same.
+    live.client.spawn(sdf(model("odd", detector("other"), at=(0, 1))), "odd")
+    other = live.step(live.listen("radiation/other"))
+    assert (other.value, other.flags) == (pytest.approx(1000), Flag.INCOMPLETE)
+    assert "odd is read without the YAML's wildcards" in live.node.output()
+
+
+def test_a_module_called_gz_in_the_working_folder_is_not_imported(live, write, monkeypatch):
+    monkeypatch.chdir(write("raise SystemExit('not Gazebo')", "gz.py").parent)
+
+    live.start_gazebo(world(*PAIR))
+
+    assert sorted(live.client.models()) == ["emitter", "probe"]
