@@ -1,12 +1,13 @@
 """What the services save, load and clear do, and where the survey saves itself."""
 
+import contextlib
 import os
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 from radiation_core.errors import InputError, Place
-from radiation_layer.autosave import Autosave
+from radiation_layer.autosave import Autosave, Claim
 from radiation_layer.layer import Layer
 from radiation_layer.survey_file import read_survey, write_survey
 
@@ -50,7 +51,13 @@ class Storage:
         if path in self._loaded or path == self.autosave_path:
             use = "was loaded" if path in self._loaded else "is the autosave"
             raise InputError(Place(str(path)), f"this file {use}. Choose another save_file.")
-        write_survey(path, layer.survey, layer.settings.frame, layer.thresholds.unit)
+        claim = Claim(path)
+        try:
+            with contextlib.suppress(OSError):  # Writing fails too, and says why.
+                claim.take()
+            write_survey(path, layer.survey, layer.settings.frame, layer.thresholds.unit)
+        finally:
+            claim.release()
         return f"saved {len(layer.survey)} readings to {path}"
 
     def load(self, name: str) -> str:

@@ -120,6 +120,7 @@ def test_clearing_sets_the_autosave_aside_so_that_a_restart_begins_empty(start, 
     layer, storage, _ = start(path)
 
     storage.clear()
+    storage.autosave_to("none")
 
     assert (layer.mask().max(), start(path)[0].survey) == (-1, [])
     assert path.with_name("auto.1.csv").read_text() == SAMPLE.read_text()
@@ -131,6 +132,22 @@ def test_two_layers_cannot_resume_one_file(start, write):
 
     with pytest.raises(InputError, match="another layer has it"):
         start(path)
+
+
+def test_two_layers_cannot_begin_one_file_or_save_over_it(start, tmp_path):
+    path = tmp_path / "auto.csv"
+    layer, storage, _ = start(path)
+    _, other, _ = start()
+
+    for _ in range(2):  # before the file exists, and after a clear has moved it aside
+        for attempt in (other.autosave_to, other.save):
+            with pytest.raises(InputError, match="another layer has it"):
+                attempt(str(path))
+        layer.add_reading(at(0, 0, 30))
+        storage.clear()
+
+    storage.autosave_to("none")
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["auto.1.csv", "auto.2.csv"]
 
 
 def test_an_autosave_that_fails_or_is_deleted_catches_up_later(start, write):
