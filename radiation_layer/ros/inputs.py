@@ -14,6 +14,7 @@ from radiation_core.ros.poses import PoseListener
 from radiation_core.transforms import Floats
 from radiation_layer.detectors import Detector
 from radiation_layer.layer import Layer
+from radiation_layer.ros.costmaps import CostmapSizes
 from radiation_layer.ros.feed import Feed
 from radiation_layer.ros.parameters import Wiring
 
@@ -25,6 +26,7 @@ class Inputs:
         self._node = node
         self._layer = layer
         self._after = after
+        self.costmaps = CostmapSizes(after)
         self._feeds: dict[Detector, Feed] = {}
         self._groups: dict[str, tuple[object, list[Any]]] = {}
         self._grid_problems: dict[str, str] = {}
@@ -38,6 +40,8 @@ class Inputs:
             wiring.odometry,
             lambda: PoseListener(self._node, self._on_pose, wiring.odometry),
         )
+        topics = wiring.costmaps
+        self._renew("costmaps", topics, lambda: self.costmaps.listen(self._node, topics))
         detectors = wiring.detectors()
         for gone in self._feeds.keys() - detectors:
             self._feeds.pop(gone).close()

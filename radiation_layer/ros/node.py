@@ -40,7 +40,7 @@ class LayerNode(Node):
         self._layer = Layer(settings, self._health.warn)
         self._storage = Storage(self._layer, self._health.warn)
         self._autosave_to(self._wiring.autosave_file)
-        self._published = -1
+        self._published: object = None
 
         self._mask = self.create_publisher(OccupancyGrid, "radiation/mask", qos.LATCHED)
         self._estimate = self.create_publisher(PointCloud2, "radiation/estimate", qos.LATCHED)
@@ -115,10 +115,12 @@ class LayerNode(Node):
     def _publish(self) -> None:
         layer, wiring = self._layer, self._wiring
         self._speed.publish(round(wiring.unsurveyed_speed) if wiring.speed_mask else None)
-        if layer.estimate is None or layer.revision == self._published:
+        costmaps = self._inputs.costmaps
+        if layer.estimate is None or (layer.revision, costmaps.shape) == self._published:
             return
-        self._published = layer.revision
-        mask = grid_to_message(layer.estimate.grid, layer.mask(), layer.settings.frame, layer.stamp)
+        self._published = layer.revision, costmaps.shape
+        padded = costmaps.padded(layer.estimate.grid, layer.mask())
+        mask = grid_to_message(*padded, layer.settings.frame, layer.stamp)
         self._mask.publish(mask)
         unit = layer.thresholds.unit
         self._estimate.publish(estimate_to_message(layer.estimate, unit, mask.header))

@@ -26,6 +26,10 @@ class Wiring:
     readings: Sequence[str] = setting(("radiation/gamma",), "The detectors' topics and options.")
     odometry: Sequence[str] = setting(("odom",), "The odometry topic of each robot.")
     other_masks: Sequence[str] = setting(("",), "The topics of masks to merge with ours.")
+    costmaps: Sequence[str] = setting(
+        ("global_costmap/costmap", "local_costmap/costmap"),
+        "The topics of the costmaps that filter by the mask, which is made at least as large.",
+    )
     publish_period: float = setting(
         0.2, "Least wall time between masks, in s. 0: each change.", NOT_NEGATIVE
     )
@@ -41,7 +45,7 @@ class Wiring:
     )
 
     def __post_init__(self) -> None:
-        for name in ("readings", "odometry", "other_masks"):
+        for name in ("readings", "odometry", "other_masks", "costmaps"):
             object.__setattr__(self, name, tuple(dict.fromkeys(filter(None, getattr(self, name)))))
         for name in ("publish_period", "silence_timeout"):
             if not 0 <= (seconds := getattr(self, name)) < math.inf:
@@ -52,6 +56,7 @@ class Wiring:
         check_topics("readings", [detector.topic for detector in self.detectors()])
         check_topics("odometry", self.odometry)
         check_topics("other_masks", self.other_masks)
+        check_topics("costmaps", self.costmaps)
 
     def detectors(self) -> list[Detector]:
         return [Detector.parse(entry) for entry in self.readings]

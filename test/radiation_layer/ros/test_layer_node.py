@@ -67,6 +67,25 @@ def test_the_node_latches_a_mask_on_the_maps_grid_and_goes_on_after_a_bad_readin
     assert reports[-1].status[0].level == DiagnosticStatus.WARN
 
 
+def test_with_no_map_the_mask_has_as_many_cells_as_nav2_must_redraw(env):
+    costmap = Grid((-20.0, -30.0), 0.05, (900, 100))
+    with Child("layer", COMMAND, env) as layer, join_ros(env, layer.check) as ros:
+        node, masks = ros.node, []
+        node.create_subscription(OccupancyGrid, "radiation/mask", masks.append, qos.LATCHED)
+        readings = node.create_publisher(PointCloud2, "radiation/gamma", qos.READINGS)
+        ros.wait("a listener", readings.get_subscription_count)
+        readings.publish(reading_to_message(Reading(1.0, 1.0, 36.0, frame="map")))
+        ros.wait("a mask", lambda: masks)
+        node.create_publisher(OccupancyGrid, "global_costmap/costmap", qos.LATCHED).publish(
+            grid_to_message(costmap, np.zeros(costmap.shape, dtype=int), "map", 0.0)
+        )
+        ros.wait("a larger mask", lambda: masks[-1].info.height == 900, 20)
+
+    (before, small), (after, large) = map(grid_from_message, (masks[0], masks[-1]))
+    assert after.shape == (900, before.shape[1])
+    np.testing.assert_allclose(after.centres()[large >= 0], before.centres()[small >= 0])
+
+
 @pytest.mark.parametrize(
     ("parameter", "cause"),
     [
