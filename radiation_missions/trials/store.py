@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 from gazebo_radiation import load_scene
 from radiation_core.errors import InputError, Place
 from radiation_core.files import read_text, write_atomic
+from radiation_core.resources import share_path
 from radiation_missions.trials.trial import Job
 
 VERSION = 1
@@ -26,8 +27,8 @@ Result = TypeVar("Result")
 class Store(Generic[Result]):
     """Keeps each run as runs/KEY/METHOD_SEED.json.
 
-    KEY is a digest of the trial's settings, its world's files and our own code. So runs that are
-    not comparable never mix, and none is ever replaced by another trial's.
+    KEY is a digest of the trial's settings, its world's files, and our own code, data, worlds and
+    settings. So runs that are not comparable never mix, and none is replaced by another trial's.
 
     Args:
         trial: A dataclass of settings. Its `world`, `config` and `other_files` are read too.
@@ -38,8 +39,7 @@ class Store(Generic[Result]):
         self._kind = kind
         self._settings = json.loads(json.dumps(dataclasses.asdict(trial), default=str))
         digest = hashlib.sha256(json.dumps(self._settings).encode())
-        root = Path(__file__).parents[2]
-        files = [path for name in _PACKAGES for path in sorted((root / name).rglob("*.py"))]
+        files = _shipped_files()
         world, config = getattr(trial, "world", None), getattr(trial, "config", None)
         if isinstance(world, Path):
             files += load_scene(world, config).files
@@ -57,6 +57,14 @@ class Store(Generic[Result]):
 
     def _path(self, job: Job) -> Path:
         return self.folder / f"{job.method}_{job.seed}.json"
+
+
+def _shipped_files() -> list[Path]:
+    """List all that the product comes with and that a run may read."""
+    root = Path(__file__).parents[2]
+    folders = [*(root / name for name in _PACKAGES), share_path("worlds"), share_path("config")]
+    files = (path for folder in folders for path in sorted(folder.rglob("[!.]*")))
+    return [path for path in files if path.is_file() and "__pycache__" not in path.parts]
 
 
 def read_outcome(path: Path, kind: type[Result]) -> Result:

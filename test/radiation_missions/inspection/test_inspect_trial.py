@@ -2,6 +2,10 @@
 
 import contextlib
 import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -159,3 +163,23 @@ def test_runs_are_not_reused_after_a_finder_s_module_is_edited(write, tmp_path, 
     write("def find(image): return [[[0, 0], [9, 0], [9, 9], [0, 9]]]", "own_finder.py")
 
     assert before == again != Store(tmp_path, trial, dict).folder
+
+
+def test_runs_are_not_reused_after_a_shipped_world_is_edited(tmp_path):
+    root, copy = Path(__file__).parents[3], tmp_path / "copy"
+    for name in ("radiation_core", "radiation_missions", "worlds", "config"):
+        shutil.copytree(root / name, copy / name, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(root / "package.xml", copy)
+    code = (
+        "from pathlib import Path; from radiation_missions.trials import store, trial; "
+        "print(store.Store(Path(), trial.Trial('avoid', world='arena'), dict).folder)"
+    )
+
+    def folder():
+        return subprocess.check_output([sys.executable, "-c", code], cwd=copy)
+
+    before, again = folder(), folder()
+    with open(copy / "worlds/recipes/arena.yaml", "a") as recipe:
+        recipe.write("date: 2040-01-01\n")
+
+    assert before == again != folder()
