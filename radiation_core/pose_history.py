@@ -34,7 +34,7 @@ class _Track:
 
 
 class PoseHistory:
-    """A tree of frames that move. It interpolates between poses, and never extrapolates.
+    """A tree of frames that move. It interpolates between poses, and does not extrapolate.
 
     Args:
         memory: For how long a pose is kept, in s.
@@ -69,14 +69,27 @@ class PoseHistory:
             or time < track.times[-1] - _LATEST_ARRIVAL
         ):
             track = self._tracks[child] = _Track(parent)
-        index = bisect.bisect_right(track.times, time)
-        track.times.insert(index, time)
-        track.poses.insert(index, pose)
+        # slam_toolbox repeats a stamp until its next scan, and the last word counts.
+        same = slice(bisect.bisect_left(track.times, time), bisect.bisect_right(track.times, time))
+        track.times[same], track.poses[same] = [time], [pose]
         expired = bisect.bisect_left(track.times, track.times[-1] - self._memory)
         del track.times[:expired], track.poses[:expired]
 
-    def pose(self, frame: str, within: str, time: float) -> NDArray[np.float64]:
+    def moves_with(self, frame: str) -> str | None:
+        """Name the nearest frame at or above `frame` whose joint moves, if there is one.
+
+        Its stamps are the robot's own clock. Those further up may not be: slam_toolbox and AMCL
+        stamp `odom` ahead of time.
+        """
+        tracked = self._lineage(frame)[:-1]
+        return next((name for name in tracked if self._tracks[name].times), None)
+
+    def pose(self, frame: str, within: str, time: float, hold: bool = False) -> NDArray[np.float64]:
         """Return the 4x4 pose that `frame` had in the frame `within` at `time`.
+
+        Args:
+            hold: Let a joint's first or last pose stand for up to the longest gap. This is for
+                steering, which cannot wait until localisation has caught up with odometry.
 
         Raises:
             MissingPoseError: Nothing joins the frames, or a joint has no poses around `time`.
@@ -88,10 +101,10 @@ class PoseHistory:
                 f"no odometry or transform joins {frame!r} to {within!r}"
                 + (f"; it is known only in {ours[-1]!r}" if len(ours) > 1 else "")
             )
-        up = self._chain(ours[: ours.index(shared)], time)
+        up = self._chain(ours[: ours.index(shared)], time, hold)
         if shared == within:
             return up
-        return invert(self._chain(theirs[: theirs.index(shared)], time)) @ up
+        return invert(self._chain(theirs[: theirs.index(shared)], time, hold)) @ up
 
     def _lineage(self, frame: str) -> list[str]:
         frames = [frame]
@@ -99,13 +112,13 @@ class PoseHistory:
             frames.append(self._tracks[frames[-1]].parent)
         return frames
 
-    def _chain(self, frames: list[str], time: float) -> NDArray[np.float64]:
+    def _chain(self, frames: list[str], time: float, hold: bool) -> NDArray[np.float64]:
         pose = np.eye(4)
         for frame in frames:
-            pose = self._in_parent(frame, time) @ pose
+            pose = self._in_parent(frame, time, hold) @ pose
         return pose
 
-    def _in_parent(self, frame: str, time: float) -> NDArray[np.float64]:
+    def _in_parent(self, frame: str, time: float, hold: bool) -> NDArray[np.float64]:
         track = self._tracks[frame]
         times = track.times
         if not times:
@@ -114,6 +127,9 @@ class PoseHistory:
         if after < len(times) and times[after] <= time + _SAME_TIME:
             return track.poses[after]
         if after in (0, len(times)):
+            nearest = 0 if after == 0 else -1
+            if hold and abs(times[nearest] - time) <= self._longest_gap:
+                return track.poses[nearest]
             raise MissingPoseError(
                 f"{frame!r} is known from {times[0]:.3f} s to {times[-1]:.3f} s,"
                 f" not at {time:.3f} s",

@@ -40,16 +40,18 @@ class Torques(NamedTuple):
 
 
 class Scan(NamedTuple):
-    """One sweep of a lidar at the robot's centre.
+    """One sweep of a level lidar.
 
     Attributes:
         bearings: Rising, in rad from the robot's heading.
         ranges: In m. Infinite where nothing is within `reach`.
+        origin: The lidar's place on the robot, ahead and to the left, in m.
     """
 
     bearings: Floats
     ranges: Floats
     reach: float
+    origin: tuple[float, float] = (0.0, 0.0)
 
 
 @dataclass(frozen=True)

@@ -77,9 +77,15 @@ class PoseFeed:
         if not {parent, child} <= self._heard:
             self._heard |= {parent, child}
             self._name_frames()
-        if stamp is not None:
+        if stamp is not None and self._keeps_time(child):
             self._note(stamp)
         return self._place_robots()
+
+    def _keeps_time(self, moved: str) -> bool:
+        """The robots' own joints tell the time, and not their localisation, which runs ahead."""
+        frames = (frame for pairs in self._frames.values() for _, frame in pairs)
+        clocks = set(map(self._history.moves_with, frames)) - {None}
+        return not clocks or moved in clocks
 
     def _note(self, stamp: float) -> None:
         if stamp < self._newest - _LONGEST_GAP:  # the clock was reset

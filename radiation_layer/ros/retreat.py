@@ -79,10 +79,10 @@ class RetreatNode(Node):
 
     def _on_pose(self, parent: str, child: str, time: float | None, pose: Floats) -> None:
         self._poses.add(parent, child, time, pose)
-        if time is None:
+        if time is None or self._poses.moves_with(self._wiring.robot_frame) not in (child, None):
             return
         try:
-            robot = self._poses.pose(self._wiring.robot_frame, self._wiring.frame, time)
+            robot = self._poses.pose(self._wiring.robot_frame, self._wiring.frame, time, hold=True)
         except MissingPoseError as error:
             self._pose_fault = str(error)
         else:

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radiation_core.grid import OCCUPIED, UNKNOWN, Grid
-from radiation_core.transforms import Floats
+from radiation_core.transforms import Floats, apply
 from radiation_missions.robot import Pose2D, Scan
 
 _JOINED = 0.25  # m. Neighbouring hits that are this close lie on one surface.
@@ -27,6 +27,7 @@ class Mapper:
         self.occupancy: NDArray[np.int8] = np.full(grid.shape, UNKNOWN, dtype=np.int8)
 
     def add(self, pose: Pose2D, scan: Scan) -> None:
+        lidar = apply(pose.matrix(), (*scan.origin, 0.0))[:2]
         bearings = pose.yaw + scan.bearings
         beams = np.column_stack([np.cos(bearings), np.sin(bearings)])
         is_hit = np.isfinite(scan.ranges) & (scan.ranges > 0)
@@ -36,10 +37,10 @@ class Mapper:
         clear = np.minimum(ranges[:-1], ranges[1:])[:, None]
         outline = np.stack([clear * beams[:-1], clear * beams[1:]], axis=1).reshape(-1, 2)
         seen = np.zeros(self.grid.shape, dtype=np.uint8)
-        corners = self._pixels(np.vstack([[0, 0], outline]) + pose[:2])
+        corners = self._pixels(np.vstack([[0, 0], outline]) + lidar)
         cv2.fillPoly(seen, [corners], 1, shift=_FRACTION_BITS)
 
-        hits = (ranges[:, None] + _DEPTH) * beams + pose[:2]
+        hits = (ranges[:, None] + _DEPTH) * beams + lidar
         gaps = np.linalg.norm(np.diff(hits, axis=0), axis=1)
         joined = is_hit[:-1] & is_hit[1:] & (gaps < _JOINED)
         cells = np.floor((hits - self.grid.origin) / self.grid.resolution).astype(np.int32)

@@ -16,6 +16,7 @@ from radiation_core.errors import InputError
 from radiation_core.ros.node import declare, spin, to_stamp
 from radiation_core.ros.poses import TFMessage
 from radiation_core.transforms import Floats, from_quaternion, invert, to_quaternion
+from radiation_missions.ros.velocity import subscribe_to_velocity
 
 
 class BridgeNode(Node):
@@ -42,7 +43,7 @@ class BridgeNode(Node):
         self._imu = self.create_publisher(Imu, "imu/data", 100)
         self._fixes = self.create_publisher(NavSatFix, "gps/fix", 10)
         self._drive = Drive(model, self._on_motion, self._on_clock, self._on_sweep)
-        self.create_subscription(Twist, "cmd_vel", self._on_command, 10)
+        subscribe_to_velocity(self, self._on_command)
         self.create_subscription(JointState, "cmd_torque", self._on_torques, 10)
         self._sensors = NavigationSensors(model, self._on_inertial, self._on_fix)
         self._images = {

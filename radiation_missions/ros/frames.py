@@ -23,13 +23,14 @@ _COLOURS = {
     "bgra8": (4, [2, 1, 0]),
 }
 _DEPTHS = {"32FC1": ("f4", 1.0), "16UC1": ("u2", 0.001)}
+_FROM_OPTICAL = np.array([[0.0, -1, 0, 0], [0, 0, -1, 0], [1, 0, 0, 0], [0, 0, 0, 1]])
 
 
 class FrameListener:
     """Keeps the latest pair. The depth must be registered to the colour, and both be rectified."""
 
-    def __init__(self, node: Node, mount: Floats) -> None:
-        self._node, self._mount = node, mount
+    def __init__(self, node: Node) -> None:
+        self._node = node
         self._latest: dict[str, Image | CameraInfo] = {}
         self._subscriptions: dict[str, Subscription] = {}
         self._match_publishers()
@@ -42,10 +43,15 @@ class FrameListener:
             return -math.inf
         return min(from_stamp(self._latest[topic].header.stamp) for topic in TOPICS[:2])
 
-    def take(self) -> Callable[[], Frame]:
-        """Return a function that decodes the present pair."""
+    @property
+    def frame(self) -> str:
+        """The frame that the colour image names."""
+        return self._latest[TOPICS[0]].header.frame_id
+
+    def take(self, mount: Floats) -> Callable[[], Frame]:
+        """Return a function that decodes the present pair, for a camera with that `Frame.mount`."""
         time, (colour, depth, optics) = self.time, (self._latest[topic] for topic in TOPICS)
-        return lambda: _frame(time, colour, depth, optics, self._mount)
+        return lambda: _frame(time, colour, depth, optics, mount)
 
     def _match_publishers(self) -> None:
         node = self._node
@@ -61,6 +67,15 @@ class FrameListener:
 
     def _keeper(self, topic: str) -> Callable[[Image | CameraInfo], None]:
         return lambda message: self._latest.update({topic: message})
+
+
+def looking_along_x(mount: Floats) -> Floats:
+    """Return an upright camera's pose with x ahead, given that or its optical frame's (REP 103).
+
+    Drivers name the optical frame in their images, and Gazebo often the other.
+    """
+    is_optical = -mount[2, 1] > mount[2, 2]
+    return mount @ _FROM_OPTICAL if is_optical else mount
 
 
 def _frame(time: float, colour: Image, depth: Image, optics: CameraInfo, mount: Floats) -> Frame:

@@ -1,29 +1,23 @@
 """The `radiation_inspector` node: lidar, camera and readings in; an inventory and markers out."""
 
-import dataclasses
 import math
 from pathlib import Path
 
 import numpy as np
-from geometry_msgs.msg import Twist
 from nav_msgs.msg import OccupancyGrid
 from rclpy.node import Node
-from rclpy.qos import qos_profile_sensor_data
-from sensor_msgs.msg import LaserScan, PointCloud2
 from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
 from radiation_core.errors import InputError, Place
 from radiation_core.grid import OCCUPIED, Grid
-from radiation_core.pose_history import MissingPoseError, PoseHistory
+from radiation_core.pose_history import MissingPoseError
 from radiation_core.ranges import Range
-from radiation_core.reading import Reading
 from radiation_core.ros import qos
 from radiation_core.ros.grids import grid_from_message
-from radiation_core.ros.node import declare, from_stamp, spin
+from radiation_core.ros.node import declare, spin
 from radiation_core.ros.poses import PoseListener
-from radiation_core.ros.readings import reading_from_message
-from radiation_core.transforms import Floats, apply, from_xyz_rpy
+from radiation_core.transforms import Floats, from_xyz_rpy
 from radiation_core.units import ANGLE, LENGTH, SHARE, TIME, parse_number, parse_quantity
 from radiation_missions.inspection.findings import findings
 from radiation_missions.inspection.inventory import Inventory
@@ -31,13 +25,12 @@ from radiation_missions.inspection.manifest import read_manifest
 from radiation_missions.inspection.mission import Inspection
 from radiation_missions.inspection.network import load_finder
 from radiation_missions.inspection.settings import InspectionSettings
-from radiation_missions.robot import Observation, Pose2D
-from radiation_missions.ros.frames import FrameListener
+from radiation_missions.robot import Command, Pose2D
 from radiation_missions.ros.markers import container_markers
-from radiation_missions.ros.messages import command_to_message, scan_from_message
+from radiation_missions.ros.observer import Observer
+from radiation_missions.ros.velocity import VelocityPublisher
 
 _PERIOD = 0.1  # s between commands
-_FRESH = 2.5  # s. With no scan or picture for longer, the robot stands still.
 _CELL = 0.05  # m
 _QUANTITIES = {
     "radius": ("0.15 m", LENGTH, "A container's radius."),
@@ -67,26 +60,22 @@ class InspectorNode(Node):
         self._manifest = read_manifest(Path(manifest)) if manifest else None
         finder = declare(self, "finder", "", "Of plates: an ONNX file, or module:function.")
         self._finder = load_finder(finder)
-        self._camera = FrameListener(self, self._read_mount())
+        topic = declare(self, "readings", "radiation/gamma", "The detector's topic, in cps.")
+        self._observer = Observer(self, self._frame, self._robot, topic, self._read_mount())
         path = declare(self, "inventory", "inventory.db", "The SQLite file, new or to add to.")
         self._inventory = Inventory(path, create=True)
 
-        self._poses, self._readings = PoseHistory(), list[Reading]()
         self._map: OccupancyGrid | None = None
-        self._scan: LaserScan | None = None
         self._mission: Inspection | None = None
-        self._stepped = self._scanned = self._looked = -math.inf
+        self._stepped = -math.inf
         self._shown: object = None
-        self._velocity = self.create_publisher(Twist, "cmd_vel", 10)
+        self._velocity = VelocityPublisher(self)
         self._markers = self.create_publisher(MarkerArray, "radiation/containers", qos.LATCHED)
-        topic = declare(self, "readings", "radiation/gamma", "The detector's topic, in cps.")
-        self.create_subscription(PointCloud2, topic, self._on_reading, qos.READINGS)
-        self.create_subscription(LaserScan, "scan", self._on_scan, qos_profile_sensor_data)
         self.create_subscription(OccupancyGrid, "map", self._on_map, qos.LATCHED)
         PoseListener(self, self._on_pose)
 
     def destroy_node(self) -> None:
-        self._velocity.publish(Twist())
+        self._velocity.stop()
         self._inventory.close()
         super().destroy_node()
 
@@ -107,18 +96,14 @@ class InspectorNode(Node):
             **quantities,
         )
 
-    def _read_mount(self) -> Floats:
-        about = "x y z roll pitch yaw on the robot, of a frame whose x looks ahead."
-        words, place = (
-            declare(self, "camera_pose", "0.1 0 0.45", about),
-            Place("parameter camera_pose"),
-        )
-        if len(numbers := [parse_number(word, place) for word in words.split()]) not in (3, 6):
+    def _read_mount(self) -> Floats | None:
+        about = "x y z roll pitch yaw on the robot, of a frame whose x looks ahead. auto: from TF."
+        text, place = declare(self, "camera_pose", "auto", about), Place("parameter camera_pose")
+        if text == "auto":
+            return None
+        if len(numbers := [parse_number(word, place) for word in text.split()]) not in (3, 6):
             raise InputError(place, "it needs 3 or 6 numbers")
         return from_xyz_rpy(*numbers)
-
-    def _warn(self, text: str) -> None:
-        self.get_logger().warning(text, throttle_duration_sec=5.0)
 
     def _on_map(self, message: OccupancyGrid) -> None:
         if self._uses_map and message.header.frame_id != self._frame:
@@ -126,58 +111,25 @@ class InspectorNode(Node):
             raise InputError(Place("parameter frame"), cause)
         self._map = message
 
-    def _on_scan(self, message: LaserScan) -> None:
-        self._scan = message
-
-    def _on_reading(self, message: PointCloud2) -> None:
-        try:
-            reading = reading_from_message(message)
-            mount = self._poses.pose(reading.frame.lstrip("/"), self._robot, reading.time)
-        except (InputError, ValueError, MissingPoseError) as error:
-            return self._warn(f"A reading is unused: {error}")
-        if reading.unit != "cps" or not 0 <= reading.value < math.inf:
-            return self._warn("A reading is unused: it is no rate in cps")
-        (x, y, z), (ax, ay, az) = apply(mount, reading.position), mount[:3, :3] @ reading.axis
-        placed = dataclasses.replace(reading, position=(x, y, z), axis=(ax, ay, az))
-        self._readings = [*self._readings[-200:], placed]
-
     def _on_pose(self, parent: str, child: str, time: float | None, pose: Floats) -> None:
-        self._poses.add(parent, child, time, pose)
-        if child != self._robot or time is None or 0 <= time - self._stepped < _PERIOD - 1e-6:
+        poses = self._observer.poses
+        poses.add(parent, child, time, pose)
+        if time is None or poses.moves_with(self._robot) not in (child, None):
             return
-        if self._mission and self._mission.done:
+        if 0 <= time - self._stepped < _PERIOD - 1e-6 or (self._mission and self._mission.done):
             return
         self._stepped = time
         try:
-            observation = self._observe(time)
+            if self._uses_map and self._map is None:
+                raise MissingPoseError("nothing has come on map")
+            observation = self._observer.observe(time)
         except MissingPoseError as error:
-            self._warn(f"Standing still: {error}")
-            self._velocity.publish(Twist())
+            self.get_logger().warning(f"Standing still: {error}", throttle_duration_sec=5.0)
+            self._velocity.publish(Command(), time, self._robot)
             return
         self._mission = mission = self._mission or self._begin(observation.pose)
-        self._velocity.publish(command_to_message(mission.step(observation)))
+        self._velocity.publish(mission.step(observation), time, self._robot)
         self._show(mission)
-
-    def _observe(self, time: float) -> Observation:
-        scanned = from_stamp(self._scan.header.stamp) if self._scan else -math.inf
-        if self._uses_map and self._map is None:
-            raise MissingPoseError("nothing has come on map")
-        if time - min(scanned, self._camera.time) > _FRESH:
-            raise MissingPoseError(
-                f"nothing new on {'scan' if time - scanned > _FRESH else 'camera/*'}"
-            )
-        pose, scan, look = self._pose_at(time), None, None
-        if self._scanned < scanned <= time:
-            # A scan is a little older than the pose, and the robot may be turning.
-            scan, self._scanned = scan_from_message(self._scan), scanned
-            scan = scan._replace(bearings=scan.bearings + self._pose_at(scanned).yaw - pose.yaw)
-        if self._camera.time != self._looked:
-            look, self._looked = self._camera.take(), self._camera.time
-        readings, self._readings = tuple(self._readings), []
-        return Observation(time, pose, readings, scan, look)
-
-    def _pose_at(self, time: float) -> Pose2D:
-        return Pose2D.from_matrix(self._poses.pose(self._robot, self._frame, time))
 
     def _begin(self, start: Pose2D) -> Inspection:
         corners = np.subtract(start[:2], self._reach), np.add(start[:2], self._reach)

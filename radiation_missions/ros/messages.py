@@ -10,15 +10,25 @@ from radiation_core.transforms import Floats, from_quaternion
 from radiation_missions.robot import Command, Pose2D, Scan, Torques
 
 
-def pose_from_message(pose: Pose) -> Pose2D:
+def pose_from_message(pose: Pose, parent: Floats | None = None) -> Pose2D:
+    """Return a pose in its own frame, or in the frame where that one has the pose `parent`."""
     at, turn = pose.position, pose.orientation
-    return Pose2D.from_matrix(from_quaternion([at.x, at.y, at.z], [turn.x, turn.y, turn.z, turn.w]))
+    matrix = from_quaternion([at.x, at.y, at.z], [turn.x, turn.y, turn.z, turn.w])
+    return Pose2D.from_matrix(matrix if parent is None else parent @ matrix)
 
 
-def scan_from_message(message: LaserScan) -> Scan:
+def scan_from_message(message: LaserScan, mount: Floats | None = None) -> Scan:
+    """Return the scan of a lidar at the robot's centre, or with the pose `mount` on the robot."""
     ranges = np.array(message.ranges, dtype=np.float64)
+    ranges[ranges < message.range_min] = np.nan
+    ranges[ranges > message.range_max] = np.inf
     bearings = message.angle_min + message.angle_increment * np.arange(len(ranges))
-    return Scan(bearings, ranges, message.range_max)
+    if mount is None:
+        return Scan(bearings, ranges, message.range_max)
+    x, y = mount[:2, :2] @ [np.cos(bearings), np.sin(bearings)]
+    bearings = np.unwrap(np.arctan2(y, x))
+    order = np.argsort(bearings)  # A lidar may hang upside down, or turn clockwise.
+    return Scan(bearings[order], ranges[order], message.range_max, (mount[0, 3], mount[1, 3]))
 
 
 def point_to_message(x: float, y: float, header: Header) -> PoseStamped:

@@ -3,21 +3,26 @@
 import math
 
 import numpy as np
-from geometry_msgs.msg import PoseStamped, Twist
+from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import OccupancyGrid, Odometry, Path
 from numpy.typing import NDArray
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
+from std_msgs.msg import Header
 
 from radiation_core.errors import InputError
 from radiation_core.grid import Grid
+from radiation_core.pose_history import MissingPoseError, PoseHistory
 from radiation_core.ranges import POSITIVE, Range
 from radiation_core.ros import qos
 from radiation_core.ros.grids import grid_from_message
 from radiation_core.ros.node import declare, from_stamp, spin
+from radiation_core.ros.poses import PoseListener
+from radiation_core.transforms import Floats, apply
 from radiation_missions.navigation.navigator import Navigator, NavigatorSettings
 from radiation_missions.robot import Command
-from radiation_missions.ros.messages import command_to_message, path_to_message, pose_from_message
+from radiation_missions.ros.messages import path_to_message, pose_from_message
+from radiation_missions.ros.velocity import VelocityPublisher
 
 _PERIOD = 0.2  # s between plans, by the stamps of the odometry
 _NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -49,12 +54,14 @@ class NavigatorNode(Node):
         self._goal: PoseStamped | None = None
         self._navigator: Navigator | None = None
         self._steered = -math.inf
-        self._velocity = self.create_publisher(Twist, "cmd_vel", 10)
+        self._poses = PoseHistory()
+        self._velocity = VelocityPublisher(self)
         self._plan = self.create_publisher(Path, "plan", 1)
         self.create_subscription(OccupancyGrid, "map", self._on_map, qos.LATCHED)
         self.create_subscription(OccupancyGrid, "radiation/mask", self._on_mask, qos.LATCHED)
         self.create_subscription(PoseStamped, "goal_pose", self._on_goal, 1)
         self.create_subscription(Odometry, "odom", self._on_odometry, _NEWEST)
+        PoseListener(self, self._poses.add, odometry=())
 
     def _on_map(self, message: OccupancyGrid) -> None:
         self._store("map", message)
@@ -83,22 +90,22 @@ class NavigatorNode(Node):
         except InputError as error:
             self.get_logger().warning(f"Standing still: {error}", throttle_duration_sec=5.0)
             command = Command()
-        self._velocity.publish(command_to_message(command))
+        self._velocity.publish(command, time, message.child_frame_id)
 
     def _steer(self, goal: PoseStamped, odometry: Odometry) -> Command:
         for topic in ["map", "radiation/mask"] if self._aware else ["map"]:
             if topic not in self._maps:
                 raise InputError(None, f"nothing has come on {topic}")
         frame, grid, occupancy = self._maps["map"]
-        for name, message in (("goal", goal), ("odometry", odometry)):
-            if (given := message.header.frame_id) != frame:
-                raise InputError(None, f"the {name} is in {given!r}, and the map in {frame!r}")
-        pose = pose_from_message(odometry.pose.pose)
+        goal_frame = self._in_map("goal", goal.header.frame_id, frame)
+        odometry_frame = self._in_map("odometry", odometry.header.frame_id, frame)
+        pose = pose_from_message(odometry.pose.pose, odometry_frame)
         if not all(map(math.isfinite, pose)):
             raise InputError(None, "the odometry is not finite")
         if self._navigator is None:
             at = goal.pose.position
-            self._navigator = Navigator(grid, occupancy, (at.x, at.y), self._settings)
+            x, y, _ = apply(goal_frame, (at.x, at.y, at.z)).tolist()
+            self._navigator = Navigator(grid, occupancy, (x, y), self._settings)
         if self._aware:
             mask_frame, mask_grid, mask = self._maps["radiation/mask"]
             if (mask_frame, mask_grid) != (frame, grid):
@@ -111,8 +118,16 @@ class NavigatorNode(Node):
         elif self._navigator.path is None:
             raise InputError(None, "there is no way to the goal")
         elif self._plan.get_subscription_count():
-            self._plan.publish(path_to_message(self._navigator.path, odometry.header))
+            header = Header(stamp=odometry.header.stamp, frame_id=frame)
+            self._plan.publish(path_to_message(self._navigator.path, header))
         return command
+
+    def _in_map(self, what: str, given: str, frame: str) -> Floats:
+        try:
+            return self._poses.pose(given.lstrip("/"), frame.lstrip("/"), self._steered, hold=True)
+        except MissingPoseError as error:
+            cause = f"the {what} is in {given!r}, and the map in {frame!r}: {error}"
+            raise InputError(None, cause) from None
 
 
 def main() -> None:

@@ -97,7 +97,7 @@ class SearchNode(Node):
             )
             or 0.0,
         )
-        self.get_logger().info("Loading the source fit. The first time, it takes 15 s to compile.")
+        self.get_logger().info("Loading the source fit")
         compile_now()
 
         self._placement = Placement(self._frame, self._warn)
@@ -142,7 +142,9 @@ class SearchNode(Node):
         fault = fault_of(reading, reading.unit) or (reading.unit != "cps" and "it is not in cps")
         if fault or reading.flags & (Flag.STALE | Flag.INCOMPLETE):
             return self._warn("refused", fault or f"it is flagged {reading.flags!r}")
-        self._placement.add(reading, "detector")
+        self._placement.add(
+            dataclasses.replace(reading, frame=reading.frame.lstrip("/")), "detector"
+        )
         self._take_placed()
 
     def _take_placed(self) -> None:

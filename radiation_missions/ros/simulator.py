@@ -64,7 +64,7 @@ class GazeboSimulator:
         node.create_subscription(LaserScan, "scan", self._on_scan, 10)
         self._camera, self._frames, topics = scenario.camera, None, ["odom", "scan"]
         if scenario.camera:
-            self._frames = FrameListener(node, from_xyz_rpy(*scenario.camera.place))
+            self._frames = FrameListener(node)
             topics += TOPICS
         node.create_subscription(PointCloud2, topic, self._on_reading, qos.READINGS)
         node.create_subscription(PointCloud2, f"{topic}/truth", self._on_truth, qos.READINGS)
@@ -115,7 +115,7 @@ class GazeboSimulator:
                 scan = scan_from_message(self._scan)
         if (frames := self._frames) and self._camera and self._camera.is_due(time):
             look = (
-                frames.take()
+                frames.take(from_xyz_rpy(*self._camera.place))
                 if self._await(f"the picture at {time:g} s", lambda: frames.time)
                 else None
             )

@@ -3,18 +3,21 @@
 import math
 
 import numpy as np
-from geometry_msgs.msg import Twist
 from nav_msgs.msg import Odometry, Path
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
+from std_msgs.msg import Header
 
 from radiation_core.errors import InputError, Place, unknown
+from radiation_core.pose_history import MissingPoseError, PoseHistory
 from radiation_core.ranges import NOT_NEGATIVE, Range
 from radiation_core.ros import qos
 from radiation_core.ros.node import declare, from_stamp, spin
-from radiation_missions.robot import Command, Observation, Torques
+from radiation_core.ros.poses import PoseListener
+from radiation_missions.robot import Observation, Torques
 from radiation_missions.ros import messages
+from radiation_missions.ros.velocity import VelocityPublisher
 from radiation_missions.tracking.model import SkidSteer
 from radiation_missions.tracking.pilot import Pilot
 from radiation_missions.tracking.tracker import CONTROLLERS
@@ -60,11 +63,14 @@ class TrackerNode(Node):
         self._pilot = Pilot(CONTROLLERS[name], SkidSteer.fitted(), limits, spacing)
         self._path: Path | None = None
         self._has_heard = False
-        self._velocity = self.create_publisher(Twist, "cmd_vel", 10)
+        self._poses = PoseHistory()
+        self._frame = ""  # that of the path which is followed
+        self._velocity = VelocityPublisher(self)
         self._torques = self.create_publisher(JointState, "cmd_torque", 10)
         self._spline = self.create_publisher(Path, "trajectory", qos.LATCHED)
         self.create_subscription(Path, "path", self._on_path, 1)
         self.create_subscription(Odometry, "odom", self._on_odometry, _NEWEST)
+        PoseListener(self, self._poses.add, odometry=())
         self.create_timer(_SILENCE, self._watch)
 
     def destroy_node(self) -> None:
@@ -81,33 +87,51 @@ class TrackerNode(Node):
             self.get_logger().error("The odometry is not finite", throttle_duration_sec=5.0)
             return
         self._has_heard = True
-        observation = Observation(from_stamp(message.header.stamp), pose)
         if self._path is not None:
             path, self._path = self._path, None
             self._pilot.stop()
             try:
-                self._follow(path, message, observation)
+                self._follow(path, message)
             except InputError as error:
                 self.get_logger().error(f"Path refused: {error}")
+        try:
+            observation = self._observe(message, self._frame)
+        except InputError as error:
+            if self._pilot.is_engaged:
+                self.get_logger().error(f"Stopped following the path: {error}")
+            self._let_go()
+            return
         was_driving = self._pilot.is_driving
         if (output := self._pilot.step(observation, measured)) is not None:
-            self._publish(*output)
+            self._velocity.publish(output[0], observation.time, message.child_frame_id)
+            self._torques.publish(messages.torques_to_message(output[1]))
         if was_driving and not self._pilot.is_driving:
             self.get_logger().info(f"Stopped: {self._pilot.why_stopped}")
 
-    def _follow(self, path: Path, odometry: Odometry, observation: Observation) -> None:
+    def _observe(self, odometry: Odometry, frame: str) -> Observation:
+        """Return the robot's pose in a path's frame, so that localisation corrects its drift."""
+        time, own = from_stamp(odometry.header.stamp), odometry.header.frame_id.lstrip("/")
+        try:
+            parent = self._poses.pose(own, frame.lstrip("/") or own, time, hold=True)
+        except MissingPoseError as error:
+            cause = f"it is in {frame!r}, and the odometry in {own!r}: {error}"
+            raise InputError(None, cause) from None
+        return Observation(time, messages.pose_from_message(odometry.pose.pose, parent))
+
+    def _follow(self, path: Path, odometry: Odometry) -> None:
         if not path.poses:
             return
         points = np.array([(each.pose.position.x, each.pose.position.y) for each in path.poses])
-        frame, wanted = path.header.frame_id, odometry.header.frame_id
+        frame = path.header.frame_id
         if frame == _GEODETIC:
             if not all(map(math.isfinite, self._origin)):
                 raise InputError(None, "set origin_latitude and origin_longitude, for wgs84")
-            points = to_map(points[:, ::-1], self._origin)
-        elif frame != wanted:
-            raise InputError(None, f"it is in {frame!r}, and the odometry in {wanted!r}")
-        trajectory = self._pilot.follow(points, observation.pose)
-        self._spline.publish(messages.path_to_message(trajectory.points[::10], odometry.header))
+            points, frame = to_map(points[:, ::-1], self._origin), odometry.header.frame_id
+        elif not frame and odometry.header.frame_id:
+            raise InputError(None, "it names no frame")
+        trajectory = self._pilot.follow(points, self._observe(odometry, frame).pose)
+        self._frame, header = frame, Header(stamp=odometry.header.stamp, frame_id=frame)
+        self._spline.publish(messages.path_to_message(trajectory.points[::10], header))
 
     def _watch(self) -> None:
         if not self._has_heard and self._pilot.is_engaged:
@@ -118,11 +142,8 @@ class TrackerNode(Node):
     def _let_go(self) -> None:
         if self._pilot.is_engaged:
             self._pilot.disengage()
-            self._publish(Command(), Torques())
-
-    def _publish(self, command: Command, torques: Torques) -> None:
-        self._velocity.publish(messages.command_to_message(command))
-        self._torques.publish(messages.torques_to_message(torques))
+            self._velocity.stop()
+            self._torques.publish(messages.torques_to_message(Torques()))
 
 
 def main() -> None:

@@ -79,3 +79,21 @@ def test_a_loop_of_frames_and_a_pose_of_nan_are_refused():
         history.add("base", "odom", 0, np.eye(4))
     with pytest.raises(ValueError, match="not finite"):
         history.add("odom", "base", 1, from_xyz_rpy(x=np.nan))
+
+
+def test_a_repeated_stamp_replaces_its_pose():
+    history = PoseHistory()
+    for time, x in [(0.0, 0.0), (1.0, 1.0), (1.0, 3.0)]:
+        history.add("map", "odom", time, from_xyz_rpy(x))
+
+    assert [history.pose("odom", "map", time)[0, 3] for time in (0.5, 1.0)] == [1.5, 3.0]
+
+
+def test_a_pose_is_held_only_on_request_and_no_longer_than_the_longest_gap():
+    history = PoseHistory(longest_gap=2.0)
+    history.add("map", "odom", 5.0, from_xyz_rpy(1.0))
+
+    assert [history.pose("odom", "map", time, hold=True)[0, 3] for time in (3.5, 6.5)] == [1, 1]
+    for time, hold in [(5.5, False), (7.5, True)]:
+        with pytest.raises(MissingPoseError):
+            history.pose("odom", "map", time, hold)

@@ -24,7 +24,7 @@ def test_a_camera_is_heard_as_reliably_as_it_publishes(env, name):
         CameraInfo(**size, k=[9.0, 0.0, 1.0, 0.0, 9.0, 0.5, 0.0, 0.0, 1.0]),
     ]
     with join_ros(env, lambda: None) as ros:
-        listener = FrameListener(ros.node, np.eye(4))
+        listener = FrameListener(ros.node)
         profile = QoSProfile(depth=2, reliability=ReliabilityPolicy[name])
         publishers = [
             ros.node.create_publisher(type(message), topic, profile)
@@ -40,7 +40,7 @@ def test_a_camera_is_heard_as_reliably_as_it_publishes(env, name):
         ros.wait("a frame", lambda: listener.time == 7)
         asked = {each.qos_profile.reliability.name for each in ros.node.subscriptions}
 
-    frame = listener.take()()
+    frame = listener.take(np.eye(4))()
     assert asked == {name}
     assert frame.colour.tolist() == [[[3, 2, 1], [6, 5, 4]]]
     assert frame.depth[0] == pytest.approx([0.5, 1.5])

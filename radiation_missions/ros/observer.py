@@ -1,0 +1,116 @@
+"""A robot's lidar, camera and detector, placed by its TF tree, as a mission's observations."""
+
+import dataclasses
+import math
+
+import numpy as np
+from rclpy.node import Node
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import LaserScan, PointCloud2
+
+from radiation_core.errors import InputError
+from radiation_core.pose_history import MissingPoseError, PoseHistory
+from radiation_core.reading import Reading
+from radiation_core.ros import qos
+from radiation_core.ros.node import from_stamp
+from radiation_core.ros.readings import reading_from_message
+from radiation_core.transforms import Floats, apply, from_xyz_rpy, invert
+from radiation_missions.robot import Observation, Pose2D, Scan
+from radiation_missions.ros.frames import FrameListener, looking_along_x
+from radiation_missions.ros.messages import scan_from_message
+from radiation_missions.scenario import Camera
+
+_FRESH = 2.5  # s. With no scan or picture for longer, there is no observation.
+_PATIENCE = 2.5  # s, for /tf_static to tell where a sensor is
+
+
+class Observer:
+    """Listens on `scan`, `camera/*` and the detector's topic.
+
+    Args:
+        frame: The frame of the observations' poses.
+        robot: The frame that is driven.
+        camera: The camera's `Frame.mount`, or None to take it from TF.
+
+    Attributes:
+        poses: To be fed by the caller.
+    """
+
+    def __init__(
+        self, node: Node, frame: str, robot: str, topic: str, camera: Floats | None
+    ) -> None:
+        self.poses = PoseHistory()
+        self._logger = node.get_logger()
+        self._frame, self._robot, self._camera_mount = frame, robot, camera
+        self._camera = FrameListener(node)
+        self._readings: list[Reading] = []
+        self._scan: LaserScan | None = None
+        self._scanned = self._looked = -math.inf
+        self._began = math.inf
+        self._assumed: set[str] = set()
+        node.create_subscription(PointCloud2, topic, self._on_reading, qos.READINGS)
+        node.create_subscription(LaserScan, "scan", self._on_scan, qos_profile_sensor_data)
+
+    def observe(self, time: float) -> Observation:
+        """Return the robot's pose at `time`, and what it has sensed since the last call.
+
+        Raises:
+            MissingPoseError: A sensor is silent, or something cannot be placed.
+        """
+        scanned = from_stamp(self._scan.header.stamp) if self._scan else -math.inf
+        if self._scan is None or time - min(scanned, self._camera.time) > _FRESH:
+            silent = "scan" if time - scanned > _FRESH else "camera/*"
+            raise MissingPoseError(f"nothing new on {silent}")
+        pose, look = self._pose_at(time), None
+        lidar, camera = self._mounts(self._scan.header.frame_id, time)
+        scan: Scan | None = None
+        if self._scanned < scanned <= time:
+            # A scan is a little older than the pose, and the robot has moved since.
+            since = invert(pose.matrix()) @ self._pose_at(scanned).matrix()
+            scan, self._scanned = scan_from_message(self._scan, since @ lidar), scanned
+        if self._camera.time != self._looked:
+            look, self._looked = self._camera.take(camera), self._camera.time
+        readings, self._readings = tuple(self._readings), []
+        return Observation(time, pose, readings, scan, look)
+
+    def _pose_at(self, time: float) -> Pose2D:
+        return Pose2D.from_matrix(self.poses.pose(self._robot, self._frame, time, hold=True))
+
+    def _on_robot(self, frame: str, time: float) -> Floats:
+        return self.poses.pose(frame.lstrip("/"), self._robot, time, hold=True)
+
+    def _mounts(self, lidar_frame: str, time: float) -> tuple[Floats, Floats]:
+        self._began = min(self._began, time)
+        lidar = self._mount(lidar_frame, time, np.eye(4), "the lidar is at the robot's centre")
+        if self._camera_mount is not None:
+            return lidar, self._camera_mount
+        assumed = f"the camera is at {Camera.place}. Set camera_pose if it is not"
+        camera = self._mount(self._camera.frame, time, from_xyz_rpy(*Camera.place), assumed)
+        return lidar, looking_along_x(camera)
+
+    def _mount(self, frame: str, time: float, default: Floats, assumption: str) -> Floats:
+        try:
+            return self._on_robot(frame, time)
+        except MissingPoseError as error:
+            if time - self._began < _PATIENCE:
+                raise
+            if assumption not in self._assumed:
+                self._assumed.add(assumption)
+                self._logger.warning(f"{error}, so it is assumed that {assumption}")
+            return default
+
+    def _on_scan(self, message: LaserScan) -> None:
+        self._scan = message
+
+    def _on_reading(self, message: PointCloud2) -> None:
+        try:
+            reading = reading_from_message(message)
+            if reading.unit != "cps" or not 0 <= reading.value < math.inf:
+                raise ValueError("it is no rate in cps")
+            mount = self._on_robot(reading.frame, reading.time)
+        except (InputError, ValueError, MissingPoseError) as error:
+            self._logger.warning(f"A reading is unused: {error}", throttle_duration_sec=5.0)
+            return
+        (x, y, z), (ax, ay, az) = apply(mount, reading.position), mount[:3, :3] @ reading.axis
+        placed = dataclasses.replace(reading, position=(x, y, z), axis=(ax, ay, az))
+        self._readings = [*self._readings[-200:], placed]
