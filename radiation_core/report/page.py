@@ -1,14 +1,14 @@
 """A report as one HTML file that needs nothing else. All text is escaped."""
 
 import base64
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import jinja2
 import numpy as np
 
-from radiation_core.files import write_together
+from radiation_core.files import write_atomic
 
 
 def figure_text(value: float) -> str:
@@ -63,8 +63,7 @@ class Page:
     sections: Sequence[Table | Picture | Gallery]
     warnings: Sequence[str] = ()
 
-    def write(self, path: Path, beside: Mapping[Path, str | bytes] | None = None) -> None:
-        """Write the page and the files `beside` it: all of them, or none."""
+    def write(self, path: Path) -> None:
         templates = jinja2.Environment(
             loader=jinja2.FileSystemLoader(Path(__file__).parent),
             autoescape=True,
@@ -72,5 +71,4 @@ class Page:
             trim_blocks=True,
         )
         templates.filters["base64"] = lambda data: base64.b64encode(data).decode()
-        html = templates.get_template("page.html.j2").render(page=self)
-        write_together({**(beside or {}), path: html})
+        write_atomic(path, templates.get_template("page.html.j2").render(page=self))
