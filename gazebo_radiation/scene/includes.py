@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from gazebo_radiation.scene.duplicate_names import with_unique_names
 from gazebo_radiation.scene.elements import Element, is_true, parse_xml, read_xml
 from gazebo_radiation.scene.frames import Scope, read_pose, relative_to
 from gazebo_radiation.scene.include_params import apply_changes
@@ -82,7 +83,8 @@ class Documents:
                 raise InputError(child.place, f"more parts than the limit of {MAX_PARTS:,}")
             if depth > MAX_NESTING:
                 raise InputError(child.place, f"models nest deeper than the limit of {MAX_NESTING}")
-        return replace(element, children=children)
+        element = replace(element, children=children)
+        return with_unique_names(element, self._warnings) if element.tag == "model" else element
 
     def _size(self, element: Element) -> tuple[int, int]:
         """Count the parts in an element and the levels of models, without visiting copies."""

@@ -3,6 +3,7 @@
 import functools
 from pathlib import Path
 
+from gazebo_radiation.scene.duplicate_names import duplicates
 from gazebo_radiation.scene.elements import Element, is_true, read_xml
 from gazebo_radiation.scene.includes import sdf_version
 from radiation_core.errors import InputError
@@ -48,7 +49,7 @@ class Mender:
         mended = [self._mended(child, element) for child in element.children]
         element.children = [child for child in mended if child is not None]
         if element.tag in ("world", "model", "link"):
-            self._rename_twins(element)
+            self._rename_duplicates(element)
 
     def copy(self, uri: Element, what: str = "mesh") -> str:
         """Return the path, in the output folder, of the file that `uri` names."""
@@ -125,14 +126,9 @@ class Mender:
         if xyz and (is_true(flags[0].text) if flags else is_old):
             xyz.attributes["expressed_in"] = "__model__"
 
-    def _rename_twins(self, parent: Element) -> None:
-        taken = {child.attributes.get("name") for child in parent.children}
-        seen = set()
-        for child in sorted(parent.find_all(*_NAMED), key=lambda child: _NAMED.index(child.tag)):
-            if (name := child.attributes.setdefault("name", child.tag)) in seen:
-                while name in taken or name in seen:
-                    name += f"_{child.tag.removeprefix('rad:')}"
-                text = f"the <{child.tag}> {child.name!r} shared its name, and is now {name!r}"
-                self._notes.add(child.place, text)
-                child.attributes["name"] = name
-            seen.add(name)
+    def _rename_duplicates(self, parent: Element) -> None:
+        for child in parent.find_all(*_NAMED):
+            child.attributes.setdefault("name", child.tag)
+        for child, name, sentence in duplicates(parent, _NAMED):
+            self._notes.add(child.place, sentence)
+            child.attributes["name"] = name

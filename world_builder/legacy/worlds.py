@@ -29,7 +29,7 @@ def read_world(path: Path, documents: Documents, finder: Finder, notes: Notes) -
         notes.add(tag.place, "a <population> is written out. Any random places are our own draw.")
     world = copied(world)
     world.children += _included_lights(path, documents, finder)
-    _drop_twins(world, notes)
+    _drop_duplicates(world, notes)
     _apply_state(world, notes)
     for gui in world.find_all("gui"):
         notes.add(gui.place, "Classic's <gui> is left out")
@@ -54,7 +54,7 @@ def _included_lights(path: Path, documents: Documents, finder: Finder) -> list[E
     return found
 
 
-def _drop_twins(world: Element, notes: Notes) -> None:
+def _drop_duplicates(world: Element, notes: Notes) -> None:
     """Keep the first model or light of each name, unless it is empty and a later one is not."""
     kept: dict[tuple[str, str], Element] = {}
     members = world.find_all("model", "light")

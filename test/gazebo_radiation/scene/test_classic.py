@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.distance import pdist
 
 from gazebo_radiation import load_scene
-from sdf_text import model, pose, source, world
+from sdf_text import box, collision, model, mu, pose, source, world
 
 
 def places(scene):
@@ -73,3 +73,14 @@ def test_classic_s_sun_and_ground_need_not_be_installed(write, monkeypatch, tmp_
 
     assert len(scene.sources) == 1
     assert ["came with Gazebo Classic" in warning for warning in scene.warnings] == [True, True]
+
+
+def test_links_that_share_a_name_each_shield_and_are_warned_of(write):
+    pane = collision(box(0.1, 2, 2), mu(7))
+    links = "".join(f'<link name="pane">{pose(x)}{pane}</link>' for x in (0.3, 0.6))
+    office = f'<model name="office"><static>true</static>{links}</model>'
+
+    scene = load_scene(write(world(office, model("spot", source(1000)))))
+
+    assert scene.field([1, 0, 0]) == pytest.approx(1000 * math.exp(-7 * 0.2))
+    assert "'pane' shared its name" in scene.warnings[0]

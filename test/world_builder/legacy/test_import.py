@@ -359,3 +359,15 @@ def test_markup_in_a_name_stays_text(imported):
     result = imported(BARE, slab, attenuation="""attenuation_factors: {'<b>&"': 2.0}""")
 
     assert result.scene.field([4, 0, 1]) == close(25 * math.exp(-1))
+
+
+def test_links_that_share_a_name_are_renamed_in_a_world_with_a_saved_state(imported):
+    slab = f'<collision name="c"><geometry>{SLAB}</geometry></collision>'
+    links = [f'<link name="pane"><pose>{x} 0 1 0 0 0</pose>{slab}</link>' for x in (1, 2)]
+    wall = '<model name="wall_0">{}</model>'.format
+    state = f'<state world_name="default">{wall(links[0])}</state>'
+
+    result = imported(BARE, wall("".join(links)), state)
+
+    assert result.scene.field([4, 0, 1]) == close(400 / 16 * math.exp(-2 * 2 * 0.5))
+    assert result.text.count('<link name="pane">') == 1 and "shared its name" in result.said
