@@ -16,7 +16,8 @@ from world_builder.entries import Section
 from world_builder.meshes import Triangles, to_obj
 from world_builder.occupancy import FREE, OCCUPIED, Shades, cell_size, to_png
 from world_builder.site import Item, MapLayout, Mesh, Settings, Site, Solid
-from world_builder.terrain import clouds, point_files, rasters
+from world_builder.terrain import clouds, rasters
+from world_builder.terrain.formats import CLOUDS, format_of
 from world_builder.terrain.geography import read_crs
 from world_builder.terrain.ground import Ground, fill_holes
 from world_builder.terrain.scatter import THING_KEYS, Scatterer, on_ground
@@ -32,7 +33,7 @@ _MESH, _TEXTURE, _MAP = "meshes/ground.obj", "textures/ground.png", "textures/ma
 def build_terrain(
     path: Path | str, recipe: Path | str | None = None, seed: int = 0
 ) -> recipes.Built:
-    """Read a GeoTIFF, a grey image or a point cloud. The origin is on the ground, in its middle.
+    """Read a DEM, a grey image or a point cloud. The origin is on the ground, in its middle.
 
     Raises:
         InputError: A file is wrong. The message names it, the place and the cause.
@@ -59,12 +60,10 @@ def build_terrain(
 
 
 def _read(path: Path, given: Section) -> Ground:
-    suffix = path.suffix.lower()
+    kind = format_of(path)
     resolution = given.length("resolution") if "resolution" in given else None
-    is_cloud = suffix in point_files.SUFFIXES
-    is_image = not is_cloud and (suffix not in (".tif", ".tiff") or "scale" in given)
-    if not path.is_file():
-        raise InputError(Place(str(path)), "there is no such file")
+    is_cloud = kind in CLOUDS
+    is_image = kind == "image" or (kind == "dem" and "scale" in given)
     wrong = _MEASURED_KEYS if is_image else (*_IMAGE_KEYS, *(() if is_cloud else ("surface",)))
     for key in filter(given.__contains__, wrong):
         raise given.error(key, f"does not apply to {path.name}")
@@ -76,7 +75,7 @@ def _read(path: Path, given: Section) -> Ground:
     crs = read_crs(given.text("crs"), given["crs"].place) if "crs" in given else None
     unit = recipes.unit_of(given)
     if not is_cloud:
-        return rasters.read_geotiff(path, resolution, crs, unit)
+        return rasters.read_dem(path, resolution, crs, unit)
     if (surface := given.text("surface", "auto")) not in clouds.SURFACES:
         raise unknown(given["surface"].place, "surface", surface, clouds.SURFACES)
     return clouds.read_cloud(path, resolution, crs, unit, surface)

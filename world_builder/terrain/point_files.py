@@ -13,8 +13,8 @@ import pyproj
 
 from radiation_core.errors import InputError, Place, RunError
 from radiation_core.transforms import Floats
+from world_builder.terrain.formats import format_of
 
-SUFFIXES = (".las", ".laz", ".ply", ".xyz", ".txt", ".csv")
 MAX_POINTS = 2_000_000_000
 
 _CHUNK = 500_000
@@ -38,14 +38,14 @@ class Cloud(NamedTuple):
 
 
 def open_cloud(path: Path) -> Cloud:
-    place, suffix = Place(str(path)), path.suffix.lower()
-    if suffix in (".las", ".laz"):
+    place, kind = Place(str(path)), format_of(path)
+    if kind == "las":
         return _open_las(path, place)
 
     def parts() -> Iterator[Points]:
         try:
             with open(path, "rb") as file:
-                yield from map(Points, _ply(file, place) if suffix == ".ply" else _xyz(file, place))
+                yield from map(Points, _ply(file, place) if kind == "ply" else _xyz(file, place))
         except OSError as error:
             raise InputError(place, f"cannot read the file: {error.strerror}") from None
 

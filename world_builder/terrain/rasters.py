@@ -1,4 +1,4 @@
-"""Heights from a GeoTIFF or a grey image. A hole is NaN."""
+"""Heights from an elevation model or a grey image. A hole is NaN."""
 
 import warnings
 from pathlib import Path
@@ -11,15 +11,17 @@ from scipy import ndimage
 from radiation_core.errors import InputError, Place, RunError
 from radiation_core.transforms import Floats
 from world_builder.site import GeographicOrigin
-from world_builder.terrain.geography import Frame, height_unit, read_crs
+from world_builder.terrain.geography import Frame, height_unit, read_crs, rotation
 from world_builder.terrain.ground import Ground, lattice
 
 MAX_PIXELS = 50_000_000  # of an image. A GeoTIFF is read in parts, and may have 40 times as many.
+# GDAL tells these apart by their content. None of them can point to a file on a server.
+_DRIVERS = ["GTiff", "AAIGrid", "USGSDEM", "SRTMHGT", "DTED", "HFA", "EHdr"]
 _UNITS = {"m": 1.0, "metre": 1.0, "meter": 1.0, "ft": 0.3048, "foot": 0.3048, "feet": 0.3048}
 _UNITS |= {"metres": 1.0, "meters": 1.0, "cm": 0.01, "mm": 0.001, "us survey foot": 1200 / 3937}
 
 
-def read_geotiff(
+def read_dem(
     path: Path, resolution: float | None, crs: pyproj.CRS | None, unit: float | None
 ) -> Ground:
     """Read an elevation model. `crs` and `unit`, the m in a unit of height, win over its own."""
@@ -27,7 +29,9 @@ def read_geotiff(
         import rasterio
         from rasterio.vrt import WarpedVRT
     except ImportError:
-        cause = "a GeoTIFF needs the extra `geotiff`: pip install '.[geotiff]' in a checkout"
+        cause = (
+            "an elevation model needs the extra `geotiff`: pip install '.[geotiff]' in a checkout"
+        )
         raise RunError(cause) from None
     place = Place(str(path))
     try:
@@ -36,7 +40,7 @@ def read_geotiff(
             rasterio.Env(GDAL_CACHEMAX=256 * 2**20),
         ):
             warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
-            with rasterio.open(path.absolute(), driver="GTiff") as file:
+            with rasterio.io.DatasetReader(path.absolute(), driver=_DRIVERS) as file:
                 if file.transform.is_identity:
                     cause = "it has no place on the map. To use it as an image, give a 'scale'."
                     raise InputError(place, cause)
@@ -45,7 +49,8 @@ def read_geotiff(
                         place, f"it has {file.count} bands, so it is no elevation model"
                     )
                 _check_pixels(file.width, file.height, 40 * MAX_PIXELS, place)
-                crs = crs or (read_crs(file.crs.to_wkt(), place) if file.crs else None)
+                if crs is None and file.crs and not _is_site_grid(file.crs.to_wkt()):
+                    crs = read_crs(file.crs.to_wkt(), place)
                 own = _UNITS.get((file.units[0] or "").lower())
                 if file.units[0] and not (own or unit):
                     raise InputError(place, f"its heights are in {file.units[0]!r}. Give a 'unit'.")
@@ -60,11 +65,12 @@ def read_geotiff(
                 pixel = float((size / np.maximum([file.width - 1, file.height - 1], 1)).min())
                 spacing, counts = lattice(size, pixel, resolution, place)
                 west, north = counts * spacing * (-0.5, 0.5) + (0 if crs else np.mean(ends, axis=0))
+                turned = rotation(frame.turn) @ [[spacing, 0, west], [0, -spacing, north]]
                 with WarpedVRT(
                     file,
-                    src_crs=crs.to_wkt() if crs else frame.local,
+                    src_crs=frame.flat.to_wkt() if frame.flat else frame.local,
                     crs=frame.local,
-                    transform=rasterio.Affine(spacing, 0, west, 0, -spacing, north),
+                    transform=rasterio.Affine(*turned.flat),
                     width=counts[0],
                     height=counts[1],
                     resampling=rasterio.enums.Resampling.bilinear,
@@ -74,8 +80,14 @@ def read_geotiff(
                 ) as warped:
                     heights = (warped.read(1)[::-1] * file.scales[0] + file.offsets[0]) * unit
     except rasterio.errors.RasterioError as error:
-        raise InputError(place, f"cannot read this as a GeoTIFF: {error}") from None
+        raise InputError(place, f"cannot read this as a GeoTIFF or other DEM: {error}") from None
     return Ground(heights, spacing, GeographicOrigin(*frame.degrees) if frame.degrees else None)
+
+
+def _is_site_grid(wkt: str) -> bool:
+    """Tell a surveyor's own grid in metres, which has no place on the Earth."""
+    crs = pyproj.CRS(wkt)
+    return crs.is_engineering and crs.axis_info[0].unit_conversion_factor == 1
 
 
 def read_image(path: Path, scale: float, height: float, resolution: float | None) -> Ground:

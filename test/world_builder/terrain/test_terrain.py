@@ -1,7 +1,10 @@
 """Heights are read back with trimesh or the ray kernel, and compared with a formula."""
 
+import http.server
 import json
 import math
+import subprocess
+import threading
 
 import numpy as np
 import pyproj
@@ -74,6 +77,56 @@ def test_a_geotiff_keeps_its_true_size_north_and_place(crs, pixel, tmp_path):
     assert (origin.latitude, origin.longitude) == pytest.approx((LATITUDE, LONGITUDE), abs=1e-7)
     assert origin.elevation == pytest.approx(300, abs=0.01)
     assert "<latitude_deg>54.4" in (tmp_path / "out/world.sdf").read_text()
+
+
+@pytest.mark.parametrize(
+    ("driver", "name"), [("GTiff", "site.dem"), ("GTiff", "site"), ("AAIGrid", "site.txt")]
+)
+def test_a_dem_is_known_by_its_content(driver, name, tmp_path):
+    path = geotiff(tmp_path / "first.tif", "EPSG:32630", (1, 1))
+    pytest.importorskip("rasterio.shutil").copy(path, tmp_path / name, driver=driver)
+
+    assert error(build_terrain(tmp_path / name), tmp_path) < 0.01
+
+
+def dem_in_degrees(path, crs, radii, longitude, latitude):
+    """Pixels 1 m apart, on a body with these radii of curvature towards east and north."""
+    rasterio = pytest.importorskip("rasterio")
+    dx, dy = np.degrees([1 / (radii[0] * math.cos(math.radians(latitude))), 1 / radii[1]])
+    corner = rasterio.Affine(dx, 0, longitude - 20.5 * dx, 0, -dy, latitude + 15.5 * dy)
+    with rasterio.open(path, "w", "GTiff", 41, 31, 1, crs, corner, "float64") as file:
+        file.write(300 + hill(X, Y), 1)
+    return path
+
+
+def test_a_dem_of_the_moon_keeps_its_size_and_has_no_place_on_earth(tmp_path):
+    moon = "+proj=longlat +R=1737400"
+
+    built = build_terrain(dem_in_degrees(tmp_path / "a.tif", moon, (1737400, 1737400), 23, 30))
+
+    assert error(built, tmp_path) < 0.01 and built.site.origin is None
+
+
+def test_a_dem_in_another_datum_asks_no_server(tmp_path, env):
+    path = dem_in_degrees(tmp_path / "a.tif", "EPSG:4269", (6386976, 6361816), -105, 40)  # NAD83
+    requests = []
+
+    class Missing(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            requests.append(self.path)
+            self.send_error(404)
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Missing) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        env["PROJ_NETWORK_ENDPOINT"] = f"http://127.0.0.1:{server.server_port}"
+        env |= {"PROJ_NETWORK": "ON", "PROJ_USER_WRITABLE_DIRECTORY": str(tmp_path)}
+        command = ["gzrad", "world", "terrain", path, "-o", tmp_path / "out"]
+        done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=120)
+        server.shutdown()
+
+    assert (done.returncode, requests) == (0, []), done.stderr
+    origin = read_site(tmp_path / "out").origin
+    assert (origin.latitude, origin.longitude) == pytest.approx((40, -105), abs=2e-5)  # 2 m
 
 
 def test_a_geotiffs_holes_are_filled_and_its_feet_are_converted(tmp_path):
