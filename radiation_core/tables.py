@@ -21,6 +21,7 @@ MAX_BYTES = 256 * 2**20
 _HEADER_WITHIN = 100  # lines
 _GAPS = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-"}
 _HEADER = re.compile(r"(.+?)\s*(?:\((.*)\)|\[(.*)\]|(?:[_/ ]|\sin\s)([mck]?m|ft))")
+_NUMERIC = re.compile(r"\s*[-+]?[\d.,]*\d([eE][-+]?\d+)?\s*")
 _POINT_OR_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
 _COMMA_IS_DECIMAL = re.compile(r"(?![-+]?[1-9]\d{0,2},\d{3}$)[-+]?[\d.]*,\d+([eE][-+]?\d+)?")
 _GROUPED_BY_COMMA = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+\.\d+|[-+]?[1-9]\d{0,2}(,\d{3}){2,}")
@@ -46,6 +47,7 @@ class Table:
     titles: list[str]
     delimiter: str
     body: str
+    skipped: frozenset[int] = frozenset()  # the lines of rows to pass over
 
     @functools.cached_property
     def lines(self) -> list[int]:
@@ -120,6 +122,8 @@ class Table:
         """Read with NumPy's parser, if there are no quotes and every line is a whole row."""
         if self.delimiter == " " or '"' in self.body or not (body := self.body.strip("\n")):
             return None
+        if self.skipped:
+            return None
         if self.delimiter != "," and "." not in body and "," in body:
             first = (row[i] for _, row in itertools.islice(self.rows(), 100) for i in indices)
             if any(map(_COMMA_IS_DECIMAL.fullmatch, first)):
@@ -139,19 +143,23 @@ class Table:
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """Yield each row's line and cells. They are not kept: a million would fill the memory."""
-        line = None
+        line, last = None, self.header_line
         reader = _reader(self.body, self.delimiter)
         width, headers = len(self.columns), [column.header for column in self.columns]
         try:
             for row in reader:
-                if not "".join(row).strip() or (row[0].startswith("#") and len(row) != width):
+                first, last = last + 1, self.header_line + reader.line_num
+                if last > first:
+                    self._refuse_swallowed_rows(row, first)
+                if not "".join(row).strip() or (len(row) != width and _is_remark(row)):
                     continue
                 if (
                     row[0].strip() == headers[0]
                     and [_column(c).header for c in row[:width]] == headers
                 ):
                     continue  # the header again, where two logs were joined
-                line = self.header_line + reader.line_num
+                if (line := last) in self.skipped:
+                    continue
                 if len(row) > width and "".join(row[width:]).strip():
                     cause = f"this row has {len(row)} cells, and the header has {width}"
                     raise InputError(Place(self.file, line), cause)
@@ -162,6 +170,16 @@ class Table:
         if line is None:
             place = Place(self.file, self.header_line)
             raise InputError(place, "there are no rows under the header")
+
+    def _refuse_swallowed_rows(self, row: list[str], line: int) -> None:
+        """A cell may hold several lines of text. One that holds rows has a stray quote."""
+        for text in (text for cell in row for text in cell.split("\n")[1:]):
+            if sum(map(bool, map(_NUMERIC.fullmatch, text.split(self.delimiter)))) > 1 or (
+                text.count(self.delimiter) >= len(self.columns) - 1
+                and _NUMERIC.fullmatch(text.rpartition(self.delimiter)[2])
+            ):
+                cause = 'a " opens here and takes in the rows below. Close it, or remove it.'
+                raise InputError(Place(self.file, line), cause)
 
     def _line_with_other_length(self) -> int | None:
         """Find a unit of length that a title or a `unit` column gives."""
@@ -191,6 +209,12 @@ class Table:
         return numbers
 
 
+def _is_remark(row: list[str]) -> bool:
+    """Tell `# a remark` from a row whose first cell is a label such as `#7`."""
+    is_label = re.fullmatch(r"#\w+", row[0]) and any(map(_NUMERIC.fullmatch, row[1:]))
+    return row[0].startswith("#") and not is_label
+
+
 def _with_point(cell: str, decimal_comma: bool) -> str:
     if _GROUPED_BY_COMMA.fullmatch(cell):
         return cell.replace(",", "")
@@ -206,6 +230,14 @@ def _column(header: str) -> Column:
     match = _HEADER.fullmatch(header)
     name, unit = (match[1], match[2] or match[3] or match[4] or "") if match else (header, "")
     return Column(name.lower(), unit.strip(), header)
+
+
+def named_columns(headers: Sequence[str], aliases: Mapping[str, str]) -> list[Column]:
+    """Split headers, and name each as `read_table` does."""
+    return [
+        replace(column, name=aliases.get(re.sub(r"[\W_]", "", column.name), column.name))
+        for column in map(_column, headers)
+    ]
 
 
 def _reader(text: str, delimiter: str) -> Any:
@@ -225,10 +257,7 @@ def _find_header(
         if found and re.search(r"(^|[,;\t| ])\"?[-+]?\d", line) and not line.startswith("#"):
             break
         for delimiter in ",;\t| ":
-            columns = [
-                replace(column, name=aliases.get(re.sub(r"[\W_]", "", column.name), column.name))
-                for column in map(_column, next(_reader(line[:10_000], delimiter), []))
-            ]
+            columns = named_columns(next(_reader(line[:10_000], delimiter), []), aliases)
             if any(set(needed) <= {column.name for column in columns} for needed in choices):
                 found = number, delimiter, columns
                 break

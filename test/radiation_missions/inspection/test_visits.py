@@ -190,6 +190,13 @@ def test_a_bad_manifest_is_refused_at_its_line(write, text, message):
         read_manifest(write(text, "m.csv"))
 
 
+def test_a_manifest_s_mean_is_named_and_left_out(write, capsys):
+    path = write("id,strength\nA,10\nMax drum,70\nB,40\nC,10\nAverage,32.5\n", "m.csv")
+
+    assert read_manifest(path) == {"A": 10, "Max drum": 70, "B": 40, "C": 10}
+    assert "m.csv:6: this row of totals or means is left out" in capsys.readouterr().err
+
+
 def test_a_manifest_s_row_of_totals_is_no_container(write):
     path = write("id,strength (kcps)\nA,1\nTotal-7,2\nTotal,3\n", "m.csv")
 
