@@ -30,14 +30,22 @@ class DeadTime:
 
     def true_rate(self, shown: float) -> float:
         """Return the true rate behind a counted one: the lower of the two, if paralysable."""
-        busy = shown * self.seconds
-        if not busy:
-            return shown
-        if self.paralysable:
+        return float(self.true_rates(shown))
+
+    def true_rates(self, shown: ArrayLike) -> Floats:
+        """Return `true_rate` of each of many."""
+        m = np.asarray(shown, dtype=np.float64)
+        if self.seconds and self.paralysable:
             from scipy.special import lambertw
 
-            return float(-lambertw(-min(busy, 0.3678)).real / self.seconds)  # just under 1 / e
-        return shown / (1 - min(busy, 0.999))
+            busy = np.minimum(m * self.seconds, 0.3678)  # just under 1 / e
+            return np.abs(lambertw(-busy).real) / self.seconds
+        return m / (1 - np.minimum(m * self.seconds, 0.999))
+
+    @property
+    def highest(self) -> float:
+        """The highest rate that is counted: 1 / (e τ) if paralysable, else 1 / τ."""
+        return 1 / self.seconds / (np.e if self.paralysable else 1) if self.seconds else np.inf
 
     def slope(self, true_rate: ArrayLike) -> Floats:
         """Return the derivative of the counted rate by the true one."""

@@ -36,7 +36,8 @@ def _per_time(amounts: dict[str, float]) -> dict[str, float]:
 
 _METRES = {"um": 1e-6, "mm": 1e-3, "cm": 1e-2, "m": 1.0, "km": 1e3}
 _SIEVERTS = _prefixed("Sv", 1e6) | _prefixed("rem", 1e4)
-_GRAYS = _prefixed("Gy", 1e6)
+# An exposure of 1 R is 2.58e-4 C/kg, which at 33.97 J/C is 8.76 mGy in air.
+_GRAYS = _prefixed("Gy", 1e6) | {"cGy": 1e4} | _prefixed("R", 8760.0)
 
 LENGTH = Kind("length", "m", _METRES | {"in": 0.0254, "ft": 0.3048})
 AREA = Kind("area", "cm2", {"mm2": 1e-2, "cm2": 1.0, "m2": 1e4})

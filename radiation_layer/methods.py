@@ -26,5 +26,5 @@ def prepare(settings: LayerSettings, say: Callable[[str], object]) -> None:
     if settings.estimator == "sources":
         from radiation_layer.prediction.sources import compile_now
 
-        say("Loading the source fit. The first time, it takes some 15 s to compile.")
+        say("Loading the source fit")
         compile_now()

@@ -1,6 +1,8 @@
 """Noticing that a detector which sets no flag has been blinded by its dead time."""
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from radiation_layer.survey import Measurement
 
@@ -9,6 +11,11 @@ _LEAST_TRAVEL = 0.05  # m
 _STEEPER = 2.0  # The field may fall this many times as steeply as it rose.
 _NOISE = 2.0  # A reading may be this many times lower still.
 _FAINT = 4.0  # A field this many times below the level is not worth a doubt.
+
+
+class _Sample(NamedTuple):
+    place: Sequence[float]
+    value: float
 
 
 class ParalysisWatch:
@@ -27,40 +34,44 @@ class ParalysisWatch:
     def __init__(self, overload: float, upper: float) -> None:
         self._overload = overload
         self._level = min(overload, upper)
-        self._foot: Measurement | None = None  # where the climb began
-        self._peak: Measurement | None = None
+        self._foot: _Sample | None = None  # where the climb began
+        self._peak: _Sample | None = None
         self._highest = 0.0
         self._slope = math.inf
         self._previous = 0.0
 
     def is_blind(self, measurement: Measurement) -> bool:
         """Take the detector's next measurement, and return whether it is too low to believe."""
-        value = measurement.reading.value
+        place = measurement.x, measurement.y, measurement.z
+        return self.is_blind_at(place, measurement.reading.value)
+
+    def is_blind_at(self, place: Sequence[float], value: float) -> bool:
+        """Do as `is_blind`, given only the place, in m, and the rate that was shown there."""
         is_rising, self._previous = value > self._previous, value
         if value < self._level:
-            least = self._least_rate(measurement)
+            least = self._least_rate(place)
             if least < self._level / _FAINT:
                 self._peak, self._slope = None, math.inf
             elif value < least / _NOISE:
                 return True
-            self._foot, self._highest = measurement, 0.0
-        elif self._foot is None or value < self._foot.reading.value:
-            self._foot = measurement
+            self._foot, self._highest = _Sample(place, value), 0.0
+        elif self._foot is None or value < self._foot.value:
+            self._foot = _Sample(place, value)
         elif value >= self._overload and is_rising:
-            self._peak = measurement
+            self._peak = _Sample(place, value)
             if value > self._highest:
                 self._highest = value
-                self._measure_slope(self._foot, measurement)
+                self._measure_slope(self._foot, self._peak)
         return False
 
-    def _measure_slope(self, foot: Measurement, peak: Measurement) -> None:
-        low, high = max(foot.reading.value, self._level / _FAINT), peak.reading.value
-        distance = foot.distance_to(peak)
+    def _measure_slope(self, foot: _Sample, peak: _Sample) -> None:
+        low, high = max(foot.value, self._level / _FAINT), peak.value
+        distance = math.dist(foot.place, peak.place)
         if high >= _LEAST_RISE * low and distance >= _LEAST_TRAVEL:
             self._slope = (low**-0.5 - high**-0.5) / distance
 
-    def _least_rate(self, measurement: Measurement) -> float:
+    def _least_rate(self, place: Sequence[float]) -> float:
         if self._peak is None or self._slope == math.inf:
             return 0.0
-        fall = _STEEPER * self._slope * measurement.distance_to(self._peak)
-        return float((self._peak.reading.value**-0.5 + fall) ** -2)
+        fall = _STEEPER * self._slope * math.dist(place, self._peak.place)
+        return float((self._peak.value**-0.5 + fall) ** -2)

@@ -8,6 +8,7 @@ import click
 
 from radiation_core.cli import PATH, emit, json_option, seed_option, warn
 from radiation_core.errors import InputError, Place
+from radiation_layer.commands import options
 
 if TYPE_CHECKING:
     from radiation_layer.locating.findings import Found
@@ -15,13 +16,12 @@ if TYPE_CHECKING:
 
 @click.command("locate")
 @click.argument("readings", type=PATH)
-@click.option("--dead-time", metavar="TIME", help="The detector's, with its unit: '19.7 us'.")
-@click.option(
-    "--non-paralysable", is_flag=True, help="A lost pulse does not prolong the dead time."
-)
+@options.dead_time_option
+@options.non_paralysable_option
 @click.option("--height", type=float, metavar="M", help="The z of every source. [default: fitted]")
 @click.option("--column", metavar="NAME", help="The column, or a message's field, with the rates.")
 @click.option("--unit", metavar="UNIT", help="Their unit, if the file does not say: cpm, uSv/h, …")
+@options.height_column_option
 @click.option("--topic", metavar="NAME", help="Bag: the topic of the readings.")
 @click.option(
     "--frame", metavar="NAME", help="Bag: the sources' frame. [default: map, or the root]"
@@ -37,6 +37,7 @@ def command(
     height: float | None,
     column: str | None,
     unit: str | None,
+    height_column: str | None,
     seed: int,
     as_json: bool,
     **bag: str | None,
@@ -47,22 +48,19 @@ def command(
     """
     import numpy as np
 
-    from radiation_core.dead_time import DeadTime
-    from radiation_core.reading import UNITS
-    from radiation_core.units import TIME, parse_quantity
     from radiation_layer.locating.locator import Model
     from radiation_layer.locating.recorded import locate
     from radiation_layer.logs.bag import BagOptions
     from radiation_layer.logs.formats import read_log
     from radiation_layer.logs.projection import LocalFrame
 
-    seconds = parse_quantity(dead_time, TIME, Place("--dead-time")) if dead_time else 0.0
+    counter = options.dead_time_of(dead_time, non_paralysable)
     if height is not None and not abs(height) < 1e6:
         raise InputError(Place("--height"), f"{height} is not a height in m")
-    log = read_log(readings, column, unit, BagOptions(**bag))
-    model = Model(DeadTime(seconds, not non_paralysable), height)
+    log = read_log(readings, column, unit, BagOptions(**bag), height_column)
+    model = Model(counter, height)
     found, hiding, scatter = locate(log, model, Place(str(readings)), seed)
-    warnings, label = log.warnings + found.doubts, UNITS[log.unit][0]
+    warnings, label = log.warnings + found.doubts, log.label
     sources: list[dict[str, Any]] = [dataclasses.asdict(source) for source in found.sources]
     lines = [_described(source, label) for source in found.sources] or ["No source was found."]
     for number, source in enumerate(sources if isinstance(log.frame, LocalFrame) else ()):

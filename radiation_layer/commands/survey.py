@@ -7,6 +7,7 @@ import click
 
 from radiation_core.cli import PATH, emit, json_option, warn
 from radiation_core.errors import InputError, Place, RunError
+from radiation_layer.commands import options
 
 if TYPE_CHECKING:
     from radiation_layer.cost import Thresholds
@@ -21,6 +22,16 @@ _FILES = ("estimate.png", "estimate.csv", "estimate.tif", "mask.yaml", "mask.pgm
 @click.option("-o", "--output", type=PATH, required=True, metavar="DIR", help="Where to write.")
 @click.option("--column", metavar="NAME", help="The column, or a message's field, with the rates.")
 @click.option("--unit", metavar="UNIT", help="Their unit, if the file does not say: cpm, uSv/h, …")
+@options.dead_time_option
+@options.non_paralysable_option
+@click.option(
+    "--bounds",
+    type=float,
+    nargs=4,
+    metavar="X0 Y0 X1 Y1",
+    help="Keep only these, in m or, for a file in degrees, as WEST SOUTH EAST NORTH.",
+)
+@options.height_column_option
 @click.option("--heights", type=float, nargs=2, metavar="LOW HIGH", help="Keep only these, in m.")
 @click.option("--lower", metavar="RATE", help="No cost up to here. [default: 10 cps, or 0 uSv/h]")
 @click.option(
@@ -43,6 +54,10 @@ def command(
     output: Path,
     column: str | None,
     unit: str | None,
+    dead_time: str | None,
+    non_paralysable: bool,
+    bounds: tuple[float, float, float, float] | None,
+    height_column: str | None,
     heights: tuple[float, float] | None,
     lower: str | None,
     upper: str | None,
@@ -55,22 +70,26 @@ def command(
     """Map recorded readings, as a picture, a CSV file, a GeoTIFF and a Nav2 mask.
 
     READINGS is a ROS 1 or ROS 2 bag, a CSV file with x and y or with latitude and longitude,
-    a Safecast log or a Radiacode track.
+    a Safecast log, a Radiacode track or a JSON track.
 
     Example: gzrad survey walk.csv -o maps --lower '0.5 uSv/h' --upper '10 uSv/h'
     """
     from radiation_core.files import protect_inputs
-    from radiation_core.reading import UNITS
     from radiation_layer.logs.bag import BagOptions
-    from radiation_layer.logs.formats import read_log
+    from radiation_layer.logs.formats import read_track
+    from radiation_layer.logs.overload import with_dead_time
     from radiation_layer.logs.projection import LocalFrame
+    from radiation_layer.logs.table import Choices
     from radiation_layer.maps import checks
     from radiation_layer.maps.batch import interpolate
-    from radiation_layer.maps.costs import choose_thresholds
+    from radiation_layer.maps.costs import choose_thresholds, fixed_upper
     from radiation_layer.maps.sizing import choose_sizes
 
     protect_inputs([output / name for name in _FILES], [readings])
-    log = read_log(readings, column, unit, BagOptions(**bag))
+    counter = options.dead_time_of(dead_time, non_paralysable)
+    track = read_track(readings, Choices(column, unit, height_column), BagOptions(**bag))
+    # The way into a blind spot may lie outside the part that is kept.
+    log = with_dead_time(track, counter, fixed_upper(upper, track.log)).placed(bounds)
     if heights:
         log = checks.between_heights(log, *heights)
     costs = choose_thresholds(lower, upper, log)
@@ -83,7 +102,7 @@ def command(
     files = _write(output, estimate, log, costs, readings.name, warnings)
     for warning in warnings:
         warn(warning)
-    label, low, high = UNITS[log.unit][0], float(log.values.min()), float(log.values.max())
+    label, low, high = log.label, float(log.values.min()), float(log.values.max())
     result = {
         "readings": len(log.values),
         "min": low,
@@ -104,6 +123,7 @@ def command(
         f"{checks.describe(log)}, from {low:.4g} to {high:.4g} {label}, each reaching "
         f"{radius:g} m, on {grid.shape[1]} × {grid.shape[0]} cells of {grid.resolution:g} m.\n"
         + (f"The frame is {result['frame']}.\n" if log.frame else "")
+        + (f"The rates are corrected for a dead time of {counter}.\n" if counter.seconds else "")
         + f"The mask's cost rises from {costs.lower:.4g} to {costs.upper:.4g} {label}.\n"
         f"Wrote {', '.join(files)} in {output}"
     )
@@ -118,20 +138,22 @@ def _write(
     name: str,
     warnings: list[str],
 ) -> list[str]:
-    """Write the files and return their names. A GeoTIFF that cannot be made adds a warning."""
-    from radiation_core.files import write_atomic
-    from radiation_core.grid import write_nav2_map
+    """Write all the files or none, and name them. With no library for GeoTIFF, add a warning."""
+    from radiation_core.files import write_together
+    from radiation_core.grid import nav2_map_files
     from radiation_layer.maps.costs import mask_of
     from radiation_layer.maps.exports import to_csv, to_geotiff
     from radiation_layer.maps.picture import to_picture
 
-    write_atomic(output / "estimate.png", to_picture(estimate, log, name))
-    write_atomic(output / "estimate.csv", to_csv(estimate, log))
-    write_nav2_map(output / "mask.yaml", estimate.grid, mask_of(estimate, costs))
+    files = {
+        output / "estimate.png": to_picture(estimate, log, name),
+        output / "estimate.csv": to_csv(estimate, log),
+    }
     try:
-        write_atomic(output / "estimate.tif", to_geotiff(estimate, log))
+        files[output / "estimate.tif"] = to_geotiff(estimate, log)
     except RunError as error:
         stale = ". The one there is from an earlier run." * (output / "estimate.tif").exists()
         warnings.append(f"estimate.tif was not written: {error}{stale}")
-        return [file for file in _FILES if file != "estimate.tif"]
-    return list(_FILES)
+    files |= nav2_map_files(output / "mask.yaml", estimate.grid, mask_of(estimate, costs))
+    write_together(files)
+    return [file for file in _FILES if output / file in files]

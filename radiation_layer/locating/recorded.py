@@ -11,6 +11,7 @@ from radiation_layer.locating.hiding import Hiding, responses
 from radiation_layer.locating.locator import Locator, Model
 from radiation_layer.locating.pairs import Pairs
 from radiation_layer.logs.log import Log
+from radiation_layer.logs.overload import check_dead_time
 
 _SPOTS = 40  # along each side of the box around the readings
 _ROUNDS = 12
@@ -59,22 +60,14 @@ def locate(
 
 
 def _check(log: Log, model: Model, place: Place) -> None:
-    size, dead_time = np.ptp(log.points[:, :2], axis=0).max(), model.dead_time
+    size = np.ptp(log.points[:, :2], axis=0).max()
     if len(log.values) < _FEWEST or size < 0.1:
         raise InputError(place, f"locating needs {_FEWEST} readings or more, in different places")
     if size > _WIDEST:
         raise InputError(
             place, f"it spans {size:.0f} m. Cut out a part of {_WIDEST:.0f} m or less."
         )
-    if dead_time.seconds:
-        if log.unit != "cps":
-            raise InputError(Place("--dead-time"), "it needs count rates, and these are dose rates")
-        most = 1 / dead_time.seconds / (np.e if dead_time.paralysable else 1)
-        if log.values.max() > 1.6 * most:
-            cause = f"with {dead_time}, a detector shows {most:.0f} cps at most"
-            raise InputError(
-                Place("--dead-time"), f"{cause}, and one reading is {log.values.max():.0f}"
-            )
+    check_dead_time(log, model.dead_time)
 
 
 def _pinned(counts: Floats, values: Floats) -> np.ndarray:

@@ -13,10 +13,13 @@ from radiation_core.cli import progress
 from radiation_core.errors import InputError, Place, RunError, unknown
 from radiation_core.pose_history import MissingPoseError
 from radiation_core.reading import UNITS, Flag, Reading
+from radiation_layer import dose_rate
 from radiation_layer.logs.bag_poses import ODOMETRY, TRANSFORMS, BagPoses
 from radiation_layer.logs.log import Log
 from radiation_layer.logs.losses import Losses
 from radiation_layer.logs.messages import CLOUD, choose_field, decode, fields_of, seconds
+from radiation_layer.logs.rate_units import given_unit
+from radiation_layer.logs.track import Track
 from radiation_layer.survey import Measurement
 
 _LONGEST_LAG = 0.5  # s
@@ -32,7 +35,7 @@ class BagOptions:
     odometry: str | None = None
 
 
-def read_bag(path: Path, column: str | None, unit: str | None, options: BagOptions) -> Log:
+def read_bag(path: Path, column: str | None, unit: str | None, options: BagOptions) -> Track:
     """Read one topic's readings, each placed where its detector was half-way through it."""
     readings, poses, unstamped = [], BagPoses(str(path)), False
     with _opened(path) as bag:
@@ -44,24 +47,27 @@ def read_bag(path: Path, column: str | None, unit: str | None, options: BagOptio
         used = [
             c for c in bag.connections if c.topic in (topic, *odometry) or c.msgtype in TRANSFORMS
         ]
-        field = None
+        field, overruled = None, set()
         for name, recorded, message in _messages(bag, used, path):
             if name != topic:
                 poses.add(name, recorded, message)
                 continue
             field = field or choose_field(message, column, place)
             readings.append(decode(message, recorded, field, unit, place))
+            if unit is not None and field == dose_rate.FIELD and dose_rate.is_dose_rate(message):
+                overruled.add(dose_rate.overruled(message, *given_unit(unit), f"--unit {unit}"))
             unstamped |= not (hasattr(message, "header") and seconds(message.header.stamp))
     if options.detector_frame:
         readings = [replace(r, frame=options.detector_frame.lstrip("/")) for r in readings]
-    log = _placed(readings, poses, options.frame and options.frame.lstrip("/"), place)
+    track = _placed(readings, poses, options.frame and options.frame.lstrip("/"), place)
+    track.log.warnings.extend(sorted(overruled - {""}))
     if unstamped and poses.lag > _LONGEST_LAG:
         cause = (
             f"readings have no stamp, and the bag's clock is {poses.lag:.3g} s from that of the "
             "poses, so they may be placed wrongly"
         )
-        log.warnings.append(cause)
-    return log
+        track.log.warnings.append(cause)
+    return track
 
 
 @contextmanager
@@ -119,7 +125,9 @@ def _reading_topic(bag: Any, wanted: str | None, place: Place) -> str:
     found = set()
     for connection in bag.connections:
         topic = connection.topic
-        if types.get(topic) == CLOUD and not topic.endswith(("/truth", "/estimate")):
+        if types.get(topic) == dose_rate.TYPE:
+            found.add(topic)
+        elif types.get(topic) == CLOUD and not topic.endswith(("/truth", "/estimate")):
             for _, _, message in _messages(bag, [connection], Path(place.file)):
                 if UNITS.keys() & fields_of(message).keys():
                     found.add(topic)
@@ -131,7 +139,7 @@ def _reading_topic(bag: Any, wanted: str | None, place: Place) -> str:
     return found.pop()
 
 
-def _placed(readings: list[Reading], poses: BagPoses, wanted: str | None, place: Place) -> Log:
+def _placed(readings: list[Reading], poses: BagPoses, wanted: str | None, place: Place) -> Track:
     frames = sorted({reading.frame for reading in readings})
     if frames in ([], [""]):
         cause = f"its messages name no frame. Give --detector-frame: {', '.join(poses.frames())}"
@@ -149,9 +157,10 @@ def _placed(readings: list[Reading], poses: BagPoses, wanted: str | None, place:
             losses.add("no pose", str(error))
         else:
             placed.append(Measurement.placed(reading, pose))
-    warnings = losses.warnings(len(placed))
+    losses.refuse_if_none(len(placed))
+    warnings = []
     if len({m.reading.unit for m in placed}) > 1:
-        raise InputError(place, "it holds both count rates and dose rates")
+        raise InputError(place, "it holds rates of more than one kind, such as cps and µSv/h")
     flags = np.array([int(m.reading.flags) for m in placed])
     for flag in Flag:
         if count := np.count_nonzero(flags & flag):
@@ -165,4 +174,6 @@ def _placed(readings: list[Reading], poses: BagPoses, wanted: str | None, place:
         )
     saturated = (flags & Flag.SATURATED) > 0
     unit = placed[0].reading.unit
-    return Log(numbers[:, :3], numbers[:, 3], unit, numbers[:, 4], saturated, frame, warnings)
+    log = Log(numbers[:, :3], numbers[:, 3], unit, numbers[:, 4], saturated, frame, warnings)
+    detectors = [m.reading.frame for m in placed]
+    return Track(log, False, losses, lambda i: f"at {placed[i].reading.time:.3f} s", detectors)

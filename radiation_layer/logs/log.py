@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from radiation_core.transforms import Floats
 from radiation_layer.logs.projection import LocalFrame
+from radiation_layer.logs.rate_units import LABELS
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,7 @@ class Log:
 
     Attributes:
         points: x, y and z in m, with shape (n, 3). z is NaN where the file gives no height.
-        values: The rates, in `unit`, which is a reading's unit.
+        values: The rates, in `unit`, which is a key of `LABELS`.
         variances: The Poisson variance of each value, or NaN where its counts are not known.
         saturated: Where the value is only a lower bound.
         frame: The name of the points' frame, or where on Earth it lies, if either is known.
@@ -29,6 +30,11 @@ class Log:
     saturated: NDArray[np.bool_]
     frame: LocalFrame | str | None = None
     warnings: list[str] = field(default_factory=list)
+
+    @property
+    def label(self) -> str:
+        """The unit, as it is written for people."""
+        return LABELS[self.unit]
 
     def select(self, kept: NDArray[np.bool_]) -> "Log":
         return replace(

@@ -9,7 +9,8 @@ import numpy as np
 
 from radiation_core.errors import InputError, Place, unknown
 from radiation_core.reading import UNITS, Flag, Reading
-from radiation_layer.logs.rate_units import settle_unit, stated_unit
+from radiation_layer import dose_rate
+from radiation_layer.logs.rate_units import RateUnit, settle_unit, stated_unit
 
 CLOUD = "sensor_msgs/msg/PointCloud2"
 _CODES = dict(enumerate("bBhHiIfd", start=1))
@@ -65,6 +66,8 @@ def choose_field(message: Any, wanted: str | None, place: Place) -> str:
         if wanted not in names:
             raise unknown(place, "field", wanted, names)
         return wanted
+    if dose_rate.is_dose_rate(message):
+        return dose_rate.FIELD
     if message.__msgtype__ == CLOUD:
         names = [name for name in names if name in UNITS] or names
     if len(names) > 1:
@@ -78,9 +81,13 @@ def decode(message: Any, recorded: float, name: str, unit: str | None, place: Pl
     fields = fields_of(message)
     texts = [fields.get(key) for key in ("unit", "units")]
     stated = [stated_unit(text) for text in (name.split(".")[-1], *texts) if isinstance(text, str)]
+    point = fields if message.__msgtype__ == CLOUD else {}
+    if name == dose_rate.FIELD and dose_rate.is_dose_rate(message):
+        if unit is None:
+            stated.append(RateUnit(*dose_rate.unit_of(message, place)))
+        point = {"duration": float(message.integration_time)}
     rate_unit = settle_unit(name, stated, unit, place) if name in fields else None
     header = getattr(message, "header", None)
-    point = fields if message.__msgtype__ == CLOUD else {}
     flags = point.get("flags", 0)
     return Reading(
         time=(seconds(header.stamp) if header else 0.0) or recorded,

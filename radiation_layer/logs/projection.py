@@ -1,6 +1,5 @@
 """Between latitude and longitude on WGS 84, and metres east and north of one place."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +8,9 @@ import pyproj
 from radiation_core.errors import InputError, Place
 from radiation_core.transforms import Floats
 
-_FURTHEST = 300e3  # m. There the projection stretches lengths by 0.1%.
+_NEAR = 300e3  # m. There the projection stretches lengths by 0.1%.
+_FURTHEST = 1500e3  # m, and there by 2.8%
+_RADIUS = 6371e3  # m
 
 
 @dataclass(frozen=True)
@@ -30,18 +31,31 @@ class LocalFrame:
         return latitudes, longitudes
 
 
-def project(degrees: Floats, place_of: Callable[[int], Place]) -> tuple[Floats, LocalFrame]:
-    """Return (latitude, longitude) rows as metres from the first, and the frame that this makes."""
-    if (wrong := np.flatnonzero((np.abs(degrees) > (90, 360)).any(axis=1))).size:
-        latitude, longitude = degrees[wrong[0]]
-        cause = f"{latitude:g}, {longitude:g} is no latitude and longitude in decimal degrees"
-        raise InputError(place_of(int(wrong[0])), cause)
-    frame = LocalFrame(*degrees[0].tolist())
-    points = np.column_stack(pyproj.Proj(frame.crs)(degrees[:, 1], degrees[:, 0]))
-    if (far := np.flatnonzero(~(np.hypot(*points.T) <= _FURTHEST))).size:
-        cause = (
-            f"this reading is over {_FURTHEST / 1e3:g} km from the first. "
-            "Remove the false fix, or split the survey."
-        )
-        raise InputError(place_of(int(far[0])), cause)
-    return points, frame
+def on_globe(degrees: Floats) -> Floats:
+    """Return (longitude, latitude) rows as points (n, 3) on a round Earth, in m."""
+    east, north = np.radians(degrees).T
+    circles = np.cos(north)
+    return _RADIUS * np.column_stack(
+        [circles * np.cos(east), circles * np.sin(east), np.sin(north)]
+    )
+
+
+def project(degrees: Floats, place: Place) -> tuple[Floats, LocalFrame]:
+    """Return (longitude, latitude) rows as metres, and their frame.
+
+    Its origin is the first row or, if some lie far from that, the middle of all.
+    """
+    first, globe = degrees[0], on_globe(degrees)
+    origin = first.tolist()
+    if np.linalg.norm(globe - globe[0], axis=1).max() > _NEAR:
+        offsets = (degrees - first + 180) % 360 - 180
+        middle = first + (offsets.min(axis=0) + offsets.max(axis=0)) / 2
+        origin = ((middle + 180) % 360 - 180).round(6).tolist()
+        if (reach := np.linalg.norm(globe - on_globe(middle[None]), axis=1).max()) > _FURTHEST:
+            cause = (
+                f"its readings lie up to {reach / 1e3:,.0f} km from their middle, and one map "
+                f"holds {_FURTHEST / 1e3:,.0f} km. Cut out a part with --bounds."
+            )
+            raise InputError(place, cause)
+    frame = LocalFrame(origin[1], origin[0])
+    return np.column_stack(pyproj.Proj(frame.crs)(degrees[:, 0], degrees[:, 1])), frame

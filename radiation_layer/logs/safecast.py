@@ -3,6 +3,7 @@
 import functools
 import operator
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -12,19 +13,19 @@ from radiation_core.files import read_text
 from radiation_core.tables import MAX_BYTES
 from radiation_layer.logs.log import Log, count_variances
 from radiation_layer.logs.losses import Losses
-from radiation_layer.logs.projection import project
 from radiation_layer.logs.rate_units import RateUnit, settle_unit
+from radiation_layer.logs.track import Track
 
-START = re.compile(r"\$(B[A-Z]{4}|CZR\w\w),")
-"""How a sentence starts. CzechRad counters write the same ones."""
+START = re.compile(r"\$([A-Z]{2,3}RDD|B[A-Z]{4}|PNTDD|CZR\w\w),")
+"""How a sentence starts: `$BGRDD`, `$BMRDD`, `$BNRDD`, `$BNXRDD`, Pointcast's and CzechRad's."""
 
 _SENTENCE = re.compile(
     r"\$(?P<checked>\w+,[^,]*,[^,]*,(?P<cpm>\d{1,9}),(?P<counts_5s>\d{1,9}),\d+,(?P<counted>[AV]),"
-    r"(?P<place>[^,]*,[^,]*,[^,]*,[^,]*,[^,]*),(?P<fixed>[AV]),[^*]*)\*(?P<sum>[0-9A-Fa-f]{1,2})"
+    r"(?P<place>[^,]*,[^,]*,[^,]*,[^,]*,[^,]*),(?P<fixed>[AV])(,[^*]*)?)\*(?P<sum>[0-9A-Fa-f]{1,2})"
 )
-_PLACE = re.compile(
-    r"(\d{0,2})([0-5]\d\.\d+),([NS]),(\d{0,3})([0-5]\d\.\d+),([EW]),(-?\d+(?:\.\d*)?)"
-)
+# Early firmware wrote a minus as well as S or W. As in Safecast's importer, only the letter counts.
+_PLACE = re.compile(r"-?(\d+\.?\d*),([NS]),-?(\d+\.?\d*),([EW]),(-?\d{1,9}(?:\.\d*)?)")
+_STATUS = re.compile(r"#|\$[A-Z]{2,3}STS,")  # a remark, or the counter's status
 _SECONDS = {"cpm": 60.0, "counts_5s": 5.0}
 _SLIDING = (
     "each value is the count of the whole last minute, so on the move a hot spot is flattened and "
@@ -32,18 +33,17 @@ _SLIDING = (
 )
 
 
-def read_safecast(path: Path, column: str | None, unit: str | None) -> Log:
+def read_safecast(path: Path, column: str | None, unit: str | None) -> Track:
     """Read the rows whose checksum holds, and whose count and fix are both marked valid."""
     file, column = str(path), (column or "cpm").lower()
     if column not in _SECONDS:
         raise unknown(Place(file), "column", column, _SECONDS)
     size = settle_unit(column, [RateUnit("cps", 1 / _SECONDS[column])], unit, Place(file)).size
     rows, lines, losses = [], [], Losses(file)
-    for number, line in enumerate(map(str.strip, read_text(path, MAX_BYTES).split("\n")), 1):
-        if not line or line.startswith(("#", "$BNXSTS")):  # a remark, or the counter's status
-            continue
+    text = read_text(path, MAX_BYTES)
+    for number, line in _sentences(text):
         match = _SENTENCE.fullmatch(line)
-        if not match or _checksum(match["checked"]) != int(match["sum"], 16):
+        if not match or int(match["sum"], 16) not in _checksums(match):
             losses.add("a broken line or a wrong checksum", f"line {number}")
         elif match["counted"] + match["fixed"] != "AA":
             losses.add("the count or the fix is marked void", f"line {number}")
@@ -52,27 +52,40 @@ def read_safecast(path: Path, column: str | None, unit: str | None) -> Log:
         else:
             rows.append([*place, int(match[column]) * size])
             lines.append(number)
-    warnings = losses.warnings(len(rows))
+    losses.refuse_if_none(len(rows))
     numbers = np.array(rows)
     points, values = numbers[:, :3], numbers[:, 3]
-    points[:, :2], frame = project(points[:, :2], lambda index: Place(file, lines[index]))
     # Sliding sums share their counts, so their variances would not add.
     sliding = column == "cpm"
     variances = count_variances(values, np.nan if sliding else _SECONDS[column])
     saturated = np.zeros(len(values), dtype=np.bool_)
-    return Log(points, values, "cps", variances, saturated, frame, warnings + [_SLIDING] * sliding)
+    log = Log(points, values, "cps", variances, saturated, None, [_SLIDING] * sliding)
+    is_corrected = sliding and "# deadtime=on" in text
+    return Track(log, True, losses, lambda i: f"line {lines[i]}", is_corrected=is_corrected)
 
 
-def _checksum(text: str) -> int:
-    return functools.reduce(operator.xor, text.encode())
+def _sentences(text: str) -> Iterator[tuple[int, str]]:
+    """Yield each with its line. After a loss of power, a new one starts in the middle of a line."""
+    for number, line in enumerate(text.split("\n"), 1):
+        for sentence in re.split(r"(?=\$[A-Z]\w{4,5},\w*,\d{4}-)", line):
+            if (sentence := sentence.strip()) and not _STATUS.match(sentence):
+                yield number, sentence
+            elif sentence.startswith("#"):
+                break
+
+
+def _checksums(match: re.Match[str]) -> tuple[int, int]:
+    """Return the sentence's checksum with and without the minus signs that mean nothing."""
+    full = functools.reduce(operator.xor, match["checked"].encode())
+    signs = match["place"].rpartition(",")[0].count("-")
+    return full, full ^ (ord("-") * (signs % 2))
 
 
 def _place(text: str) -> tuple[float, float, float] | None:
-    """Return degrees north and east, and the altitude, from `4141.88,N,07355.36,W,29.1`."""
+    """Return degrees east and north, and the altitude, from `4141.88,N,07355.36,W,29.1`."""
     if not (match := _PLACE.fullmatch(text)):
         return None
-    north, east = (
-        (int(match[i] or 0) + float(match[i + 1]) / 60) * (1 if match[i + 2] in "NE" else -1)
-        for i in (1, 4)
-    )
-    return (north, east, float(match[7])) if north or east else None
+    parts = [(*divmod(float(match[i]), 100), match[i + 1]) for i in (1, 3)]
+    north, east = ((d + minutes / 60) * (1 if side in "NE" else -1) for d, minutes, side in parts)
+    is_valid = abs(north) <= 90 and abs(east) <= 180 and all(part[1] <= 60 for part in parts)
+    return (east, north, float(match[5])) if is_valid and (north or east) else None

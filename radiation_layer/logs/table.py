@@ -2,18 +2,22 @@
 
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from radiation_core.errors import InputError, Place, unknown
 from radiation_core.reading import UNITS, Flag
+from radiation_core.summaries import without_summaries
 from radiation_core.tables import Column, Table, read_table
+from radiation_core.transforms import Floats
 from radiation_core.units import LENGTH, TIME, parse_quantity
+from radiation_layer.logs.heights import height_column, with_plain_unit
 from radiation_layer.logs.log import Log, count_variances
 from radiation_layer.logs.losses import Losses
-from radiation_layer.logs.projection import project
 from radiation_layer.logs.rate_units import RateUnit, settle_unit, stated_unit, words
+from radiation_layer.logs.track import Track
 
 _AXES = "pos{0} {0}pos position{0} {0}position {0}coord {0}coordinate poseposition{0}"
 _SPELLINGS = {
@@ -27,40 +31,59 @@ _SPELLINGS = {
     "duration": "durations dwell dwelltime counttime countingtime integrationtime",
     "unit": "units",
 }
-_ALIASES = {word: name for name, others in _SPELLINGS.items() for word in others.split()}
+ALIASES = {word: name for name, others in _SPELLINGS.items() for word in others.split()}
 _RADIATION = re.compile(
-    r"cp[sm]|dose|count(?!r[yi]|y)|radiation|gamma|neutron|\b[mun]?(sv|gy|rem|r) ?(h|hr|min|s)\b"
+    r"cp[sm]|dose|count(?!r[yi]|y)|radiation|gamma|neutron|exposure rate|kerma"
+    r"|\b[mun]?(sv|gy|rem) ?(h|hr|min|s)\b"
     r"|\b(rate|value|intensity)\b"
 )
-_SUMMARY = r'[" ]*(?i:(grand |sub)?totals?|sum|mean|average|min|max)\b'
 _RADIACODE = ["timestamp", "time", "latitude", "longitude", "accuracy", "doserate", "countrate"]
 _STORED = {"yaw", "ax", "ay", "az", "counts", "flags", "detector"}  # in the layer's own survey
 _DEGREES = {"", "deg", "degree", "degrees", "decimal degrees", "dd", "n", "e", "wgs84", "wgs 84"}
 
 
-def read_survey_table(path: Path, column: str | None, unit: str | None) -> Log:
-    """Read the rates in `column`, which may be left out if only one column can be meant."""
-    table = read_table(path, "xy", ["latitude", "longitude"], aliases=_ALIASES)
-    names = {c.name for c in table.columns}
+class Choices(NamedTuple):
+    """What the user said of a file: its column of rates, their unit, and its column of heights."""
+
+    column: str | None = None
+    unit: str | None = None
+    height_column: str | None = None
+
+
+def read_survey_table(path: Path, choices: Choices) -> Track:
+    """Read a CSV file, or a Radiacode track with tabs."""
+    table = read_table(path, "xy", ["latitude", "longitude"], aliases=ALIASES)
+    is_radiacode = [c.name for c in table.columns][: len(_RADIACODE)] == _RADIACODE
+    return track_of(table, choices, "line", is_radiacode)
+
+
+def track_of(table: Table, choices: Choices, row: str, is_radiacode: bool) -> Track:
+    """Take the readings out of a table. `row` is what messages call one of its rows."""
+    names, (column, unit, height) = {c.name for c in table.columns}, choices
     geographic = {"latitude", "longitude"} <= names
-    plane = [table.column(name) for name in (("latitude", "longitude") if geographic else "xy")]
-    heights = [table.column(name) for name in ("z", "height", "altitude") if name in names][:1]
+    if not (geographic or {"x", "y"} <= names):
+        raise InputError(_header(table), "it has no x and y, and no latitude and longitude")
+    plane = [table.column(name) for name in (("longitude", "latitude") if geographic else "xy")]
+    used, warnings = height_column(table, _named(table, height) if height else None)
+    heights = [used] if used else []
     durations = [table.column("duration")] if "duration" in names else []
     flags = [table.column("flags")] if names >= _STORED else []
     if flags and column is None:
         column = next((name for name in UNITS if name in names), None)
-    rate = _rate_column(table, column)
+    rate = _named(table, column) if column else _rate_column(table)
     are_counts = bool(durations) and words(rate.header) in ("count", "counts") and unit is None
-    rate_unit = RateUnit("cps", 1.0) if are_counts else _unit(table, rate, unit)
+    rate_unit = RateUnit("cps", 1.0) if are_counts else _unit(table, rate, unit, is_radiacode)
+    lengths = [with_plain_unit(column) for column in heights]
     if geographic:
         _check_degrees(table, plane)
-    sizes = (
-        [1.0, 1.0, *(table.metres(heights) if heights else [])]
-        if geographic
-        else table.metres(plane + heights)
-    )
+        sizes = [1.0, 1.0, *(table.metres(lengths) if lengths else [])]
+    else:
+        sizes = table.metres(plane + lengths)
 
-    columns = [rate, *plane, *heights, *durations]
+    columns, losses = [rate, *plane, *heights, *durations], Losses(table.file)
+    table = without_summaries(table, columns)
+    if table.skipped:
+        losses.add("a row of totals or means", f"{row} {min(table.skipped)}", len(table.skipped))
     numbers = table.numbers(columns, gaps=True)
     table.refuse_doubtful_points(columns)
     bits = table.numbers(flags, gaps=True)[:, 0] if flags else np.zeros(len(numbers))
@@ -73,79 +96,88 @@ def read_survey_table(path: Path, column: str | None, unit: str | None) -> Log:
     if are_counts:
         values /= seconds
 
-    losses, kept = Losses(table.file), np.ones(len(values), dtype=np.bool_)
+    kept = np.ones(len(values), dtype=np.bool_)
     for cause, faulty in (
-        ("a row of totals or means", _summaries(table, len(values))),
         ("no value, or no duration" if are_counts else "no value", np.isnan(values)),
         ("no flags, as in a line that was cut short", np.isnan(bits)),
         ("a negative value", values < 0),
         ("no position", np.isnan(points[:, :2]).any(axis=1)),
         ("no fix, with 0 for latitude and longitude", geographic & ~points[:, :2].any(axis=1)),
+        ("no place on the Earth", _off_earth(table, points) if geographic else False),
     ):
         if (rows := np.flatnonzero(faulty & kept)).size:
-            losses.add(cause, f"line {table.lines[rows[0]]}", rows.size)
+            losses.add(cause, f"{row} {table.lines[rows[0]]}", rows.size)
             kept[rows] = False
     rows = np.flatnonzero(kept)
-    warnings = losses.warnings(rows.size)
-    points, values, frame = points[rows], values[rows], None
-    if geographic:
-        points[:, :2], frame = project(
-            points[:, :2], lambda i: Place(table.file, table.lines[rows[i]])
-        )
-        if {"x", "y"} <= names:
-            warnings.append("latitude and longitude were used, and x and y were not")
-    variances = count_variances(values, seconds[rows] if rate_unit.name == "cps" else np.nan)
+    losses.refuse_if_none(rows.size)
+    if geographic and {"x", "y"} <= names:
+        warnings.append("latitude and longitude were used, and x and y were not")
+    variances = count_variances(values[rows], seconds[rows] if rate_unit.name == "cps" else np.nan)
     saturated = (bits[rows].astype(np.int64) & Flag.SATURATED) > 0
     if flagged := np.count_nonzero(bits[rows]):
         warnings.append(f"{flagged} of {rows.size} readings are flagged as saturated or in doubt")
-    return Log(points, values, rate_unit.name, variances, saturated, frame, warnings)
+    log = Log(points[rows], values[rows], rate_unit.name, variances, saturated, None, warnings)
+    detectors = _detectors(table, rows) if "detector" in names else None
+    return Track(log, geographic, losses, lambda i: f"{row} {table.lines[rows[i]]}", detectors)
 
 
 def _header(table: Table) -> Place:
     return Place(table.file, table.header_line)
 
 
-def _summaries(table: Table, count: int) -> NDArray[np.bool_]:
-    """Find the rows that a spreadsheet's user added, which start with a word such as `Total`."""
-    if not re.search(rf"\n(?![-0-9]){_SUMMARY}", table.body):  # The look-ahead is for speed.
-        return np.zeros(count, dtype=np.bool_)
-    return np.array([bool(re.match(_SUMMARY, row[0])) for _, row in table.rows()])
+def _detectors(table: Table, rows: NDArray[np.intp]) -> list[str]:
+    index = [column.name for column in table.columns].index("detector")
+    cells = [row[index].strip() for _, row in table.rows()]
+    return [cells[row] for row in rows]
 
 
-def _rate_column(table: Table, wanted: str | None) -> Column:
-    headers = [column.header for column in table.columns]
-    if wanted is None:
-        found = [
-            column
-            for column in table.columns
-            if column.name not in _SPELLINGS
-            and (
-                _RADIATION.search(words(column.header)) or stated_unit(column.unit or column.header)
-            )
-        ]
-    else:
-        found = [column for column in table.columns if column.header == wanted] or [
-            column
-            for column in table.columns
-            if words(wanted) in (words(column.header), words(column.name))
-        ]
-        if not found:
-            raise unknown(_header(table), "column", wanted, headers)
+def _off_earth(table: Table, points: Floats) -> NDArray[np.bool_]:
+    """Find degrees that are out of range. If most are, the file is in another form."""
+    wrong = (np.abs(points[:, :2]) > (360, 90)).any(axis=1)
+    if 2 * wrong.sum() >= np.count_nonzero(np.nan_to_num(points[:, 1])) and wrong.any():
+        longitude, latitude, _ = points[first := int(wrong.argmax())]
+        cause = f"{latitude:g}, {longitude:g} is no latitude and longitude in decimal degrees"
+        raise InputError(Place(table.file, table.lines[first]), cause)
+    return np.asarray(wrong)
+
+
+def _named(table: Table, wanted: str) -> Column:
+    """Return the column that an option names, by its header or by the name in that."""
+    found = [column for column in table.columns if column.header == wanted] or [
+        column
+        for column in table.columns
+        if words(wanted) in (words(column.header), words(column.name))
+    ]
+    if not found:
+        raise unknown(_header(table), "column", wanted, [c.header for c in table.columns if c.name])
+    if len(found) > 1:
+        listed = ", ".join(repr(column.header) for column in found)
+        raise InputError(_header(table), f"several columns answer to {wanted!r}: {listed}")
+    return found[0]
+
+
+def _rate_column(table: Table) -> Column:
+    found = [
+        column
+        for column in table.columns
+        if column.name not in _SPELLINGS
+        and (_RADIATION.search(words(column.header)) or stated_unit(column.unit or column.header))
+    ]
     if len(found) != 1:
-        listed = ", ".join(map(repr, [column.header for column in found] or headers))
+        listed = ", ".join(repr(column.header) for column in found or table.columns if column.name)
         cause = "several columns could hold" if found else "no column is named as"
         raise InputError(_header(table), f"{cause} the readings. Choose with --column: {listed}")
     return found[0]
 
 
-def _unit(table: Table, column: Column, given: str | None) -> RateUnit:
+def _unit(table: Table, column: Column, given: str | None, is_radiacode: bool) -> RateUnit:
     names = [c.name for c in table.columns]
     if column.unit:
         stated = [stated_unit(column.unit) or stated_unit(column.header)]
         stated += [stated_unit(column.name)] if stated[0] else []
     else:
         stated = [stated_unit(column.header)]
-    if names[: len(_RADIACODE)] == _RADIACODE and column.header.lower() == "countrate":
+    if is_radiacode and column.header.lower() == "countrate":
         stated.append(RateUnit("cps", 1.0))
     if "unit" in names:
         index, seen = names.index("unit"), {"", *LENGTH.spellings}

@@ -1,6 +1,5 @@
 """The interpolation of West et al. (2022) for many readings at once, compiled."""
 
-import contextlib
 import math
 from dataclasses import dataclass
 
@@ -9,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radiation_core.cli import progress
+from radiation_core.compiled import compiled
 from radiation_core.grid import Grid
 from radiation_core.transforms import Floats
 from radiation_layer.logs.log import Log
@@ -49,7 +49,7 @@ def interpolate(log: Log, grid: Grid, radius: float, scale: float) -> Estimate:
     return Estimate(grid, values, variances, saturated)
 
 
-@numba.njit
+@compiled
 def _add(
     readings: Floats,
     xs: Floats,
@@ -83,7 +83,3 @@ def _add(
             if flagged:
                 for column in range(left, right):
                     saturated[row, column] |= square + squares[column] <= limit
-
-
-with contextlib.suppress(RuntimeError):  # There may be no folder to keep the compiled code in.
-    _add.enable_caching()

@@ -1,9 +1,10 @@
 """What a flat map of means can hide: heights that differ, and a peak that is averaged away."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from radiation_core.errors import InputError, Place
-from radiation_core.reading import UNITS
 from radiation_layer.logs.log import Log
 from radiation_layer.maps.batch import Estimate
 
@@ -30,7 +31,11 @@ def between_heights(log: Log, low: float, high: float) -> Log:
         heights = height_range(log)
         found = "have no heights" if heights is None else "lie from {:g} to {:g} m".format(*heights)
         cause = f"no reading lies from {low:g} to {high:g} m. They {found}."
-        raise InputError(Place("--heights"), cause)
+        advice = " Name their column with --height-column." * (heights is None)
+        raise InputError(Place("--heights"), cause + advice)
+    if unknown := np.count_nonzero(np.isnan(log.points[:, 2])):
+        lost = f"{unknown:,} of {len(kept):,} readings left out: no height, which --heights needs"
+        log = replace(log, warnings=[*log.warnings, lost])
     return log.select(kept)
 
 
@@ -47,7 +52,7 @@ def doubts(log: Log, estimate: Estimate) -> list[str]:
     top = int(np.argmax(log.values))
     value, shown = log.values[top], estimate.rates[estimate.grid.cell_of(log.points[top])]
     if shown < value / 2:
-        unit, (x, y, _) = UNITS[log.unit][0], log.points[top]
+        unit, (x, y, _) = log.label, log.points[top]
         warnings.append(
             f"the highest reading, {value:.4g} {unit} at ({x:.2f}, {y:.2f}), is averaged down to "
             f"{shown:.4g} {unit} on the map. A smaller --radius keeps more of a peak."

@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radiation_core.errors import InputError, Place
-from radiation_core.reading import UNITS
 from radiation_layer.cost import HIGHEST, Thresholds
 from radiation_layer.logs.log import Log
 from radiation_layer.logs.rate_units import parse_rate
@@ -17,21 +16,27 @@ def choose_thresholds(lower: str | None, upper: str | None, log: Log) -> Thresho
     if (usual := LayerSettings().thresholds()).unit != log.unit:
         top = float(np.quantile(log.values, 0.9)) or float(log.values.max()) or 1.0
         usual = Thresholds(0.0, top, log.unit)
-    label = UNITS[log.unit][0]
-
-    def rate(text: str | None, option: str, default: float) -> float:
-        if text is None:
-            return default
-        if (given := parse_rate(text, Place(option))).name != log.unit:
-            raise InputError(Place(option), f"the readings are in {label}. Give that kind of rate.")
-        return given.size
-
-    low, high = rate(lower, "--lower", usual.lower), rate(upper, "--upper", usual.upper)
+    label = log.label
+    low, high = _rate(lower, "--lower", log, usual.lower), _rate(upper, "--upper", log, usual.upper)
     if high <= low:
         raise InputError(
             Place("--upper"), f"{high:g} {label} is not above --lower, {low:g} {label}"
         )
     return Thresholds(low, high, log.unit)
+
+
+def fixed_upper(upper: str | None, log: Log) -> float:
+    """Return the upper threshold, or infinity if it will depend on which readings are kept."""
+    usual = LayerSettings().thresholds()
+    return _rate(upper, "--upper", log, usual.upper if usual.unit == log.unit else np.inf)
+
+
+def _rate(text: str | None, option: str, log: Log, default: float) -> float:
+    if text is None:
+        return default
+    if (given := parse_rate(text, Place(option))).name != log.unit:
+        raise InputError(Place(option), f"the readings are in {log.label}. Give that kind of rate.")
+    return given.size
 
 
 def mask_of(estimate: Estimate, thresholds: Thresholds) -> NDArray[np.int8]:

@@ -5,7 +5,6 @@ import io
 import numpy as np
 
 from radiation_core.errors import RunError
-from radiation_core.reading import UNITS
 from radiation_layer.logs.log import Log
 from radiation_layer.logs.projection import LocalFrame
 from radiation_layer.maps.batch import Estimate
@@ -48,7 +47,7 @@ def to_geotiff(estimate: Estimate, log: Log) -> bytes:
     except ImportError:
         cause = "a GeoTIFF needs the extra `geotiff`: pip install '.[geotiff]' in a checkout"
         raise RunError(cause) from None
-    grid, unit = estimate.grid, UNITS[log.unit][0]
+    grid, unit = estimate.grid, log.label
     left, _, _, top = grid.extent
     bands = {
         log.unit: estimate.rates,

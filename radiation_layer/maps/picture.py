@@ -6,13 +6,14 @@ import numpy as np
 from matplotlib.colors import LogNorm, Normalize
 
 from radiation_core.grid import Grid
-from radiation_core.reading import UNITS
 from radiation_core.report import plots
+from radiation_core.transforms import Floats
 from radiation_layer.logs.log import Log
 from radiation_layer.logs.projection import LocalFrame
 from radiation_layer.maps.batch import Estimate
 from radiation_layer.maps.checks import describe
 
+_LOWEST = 0.02  # the share of readings that may lie below a logarithmic scale
 _PIXELS = 400  # across the map, at most. That is fewer than the axes have, so none is dropped.
 
 
@@ -25,9 +26,7 @@ def to_picture(estimate: Estimate, log: Log, name: str) -> bytes:
         saturated = np.logical_or.reduceat(saturated, np.arange(0, size, step), axis)
     rows, columns = rates.shape
     grid = Grid(estimate.grid.origin, estimate.grid.resolution * step, (rows, columns))
-    low, high = float(np.nanmin(rates)), float(np.nanmax(rates))
-    floor = max(low, high / 1e6)
-    scale = LogNorm(floor, high) if high > 20 * low else Normalize(0, high or 1)
+    scale = _colour_scale(log.values, float(np.nanmax(rates)))
 
     figure = plots.new_figure(9, min(max(7 * rows / columns + 1.6, 3.5), 9))
     axes = figure.subplots()
@@ -38,7 +37,7 @@ def to_picture(estimate: Estimate, log: Log, name: str) -> bytes:
     if saturated.any():
         plots.draw_plan(axes, grid, saturated)
         key += "; black saturated the detector"
-    top, unit = int(np.argmax(log.values)), UNITS[log.unit][0]
+    top, unit = int(np.argmax(log.values)), log.label
     axes.plot(
         *log.points[top, :2], "o", ms=14, mfc="none", mec="#0050c8", scalex=False, scaley=False
     )
@@ -51,3 +50,10 @@ def to_picture(estimate: Estimate, log: Log, name: str) -> bytes:
     )
     figure.colorbar(image, label=unit)
     return plots.to_png(figure)
+
+
+def _colour_scale(readings: Floats, high: float) -> Normalize:
+    """Span the readings above zero, but for the lowest few, which would flatten all the rest."""
+    positive = readings[readings > 0]
+    low = float(np.quantile(positive, _LOWEST, method="lower")) if positive.size else high
+    return LogNorm(max(low, high / 1e6), high) if high > 20 * low else Normalize(0, high or 1)

@@ -12,6 +12,7 @@ from radiation_core.errors import InputError
 from radiation_core.reading import Reading
 from radiation_core.ros import qos
 from radiation_core.ros.readings import reading_from_message
+from radiation_layer import dose_rate
 from radiation_layer.detectors import Detector
 
 _OURS = "sensor_msgs/msg/PointCloud2"
@@ -38,7 +39,7 @@ class Feed:
         self._after = after
         self._subscription: Any = None
         self._kind: tuple[str, ReliabilityPolicy] | None = None
-        self._fault = ""
+        self._fault = self._warning = ""
         self._heard: float | None = None
         node.get_logger().info(f"Listening for readings on {self.topic}")
         self.match_publishers()
@@ -49,9 +50,9 @@ class Feed:
         types = {offer.topic_type for offer in offers}
         self._fault = ""
         if not self._detector.field:
-            if others := types - {_OURS}:
+            if others := types - {_OURS, dose_rate.TYPE}:
                 self._fault = f"carries {min(others)}. Add its field= and unit= in readings."
-            types = {_OURS}
+            types = types & {_OURS, dose_rate.TYPE} or {_OURS}
         if len(types) > 1:
             self._fault = f"has several types: {', '.join(sorted(types))}"
         elif types and (offers or self._kind is None):
@@ -90,9 +91,13 @@ class Feed:
     def _on_message(self, message: Any) -> None:
         self._heard = time.monotonic()
         try:
-            if self._detector.field:
+            detector, warning = dose_rate.completed(self._detector, message)
+            if warning and warning != self._warning:
+                self._warning = warning
+                self._node.get_logger().warning(f"{self.topic}: {warning}")
+            if detector.field:
                 now = self._node.get_clock().now().nanoseconds / 1e9
-                reading = self._detector.reading(message, now)
+                reading = detector.reading(message, now)
             else:
                 message.header.frame_id = message.header.frame_id.lstrip("/")
                 reading = reading_from_message(message)

@@ -71,6 +71,93 @@ def test_mixed_heights_are_warned_of_and_one_level_can_be_kept(survey):
     assert [text for text in low["warnings"] if "extra `geotiff`" not in text] == []
 
 
+def test_a_column_of_heights_is_never_passed_over_in_silence(survey):
+    text = "x (m),y (m),RadarAlt (ft),cps\n0,0,100,900\n1,0,150,800\n2,0,600,200\n"
+
+    mixed = survey(text)
+    low = survey(text, "--height-column", "RadarAlt", "--heights", 30, 50)
+
+    assert "'RadarAlt (ft)' were not used" in mixed["warnings"][0]
+    assert (low["readings"], low["min"]) == (2, 800)
+    assert low["heights"] == pytest.approx([30.48, 45.72])
+
+
+def test_bounds_cut_out_a_part_in_the_files_own_coordinates(survey):
+    text = "lat,lon,cps\n35,139,1\n35.0001,139,2\n-34,151,3\n-34.0001,151,4\n"
+
+    result = survey(text, "--bounds", 150, -35, 152, -33)
+
+    assert (result["readings"], result["min"], result["max"]) == (2, 3, 4)
+    assert result["resolution"] < 1
+
+
+def test_thresholds_for_an_exposure_rate_may_be_in_roentgens_or_grays(survey):
+    result = survey("x,y,mR/h\n0,0,1\n", "--lower", "500 uR/h", "--upper", "0.02 mGy/h")
+
+    assert result["unit"] == "µGy/h"
+    assert [result["max"], *result["thresholds"]] == pytest.approx([8.76, 4.38, 20])
+
+
+def cost_at(folder, x, y):
+    mask = yaml.safe_load((folder / "mask.yaml").read_text())
+    column, row = ((np.array([x, y]) - mask["origin"][:2]) / mask["resolution"]).astype(int)
+    return np.array(Image.open(folder / "mask.pgm"))[::-1][row, column]
+
+
+@pytest.mark.parametrize("options", [[], ["--dead-time", "200 us"]])
+@pytest.mark.parametrize("first", [-40, 0])
+def test_a_source_that_paralysed_the_detector_has_the_highest_cost(
+    survey, tmp_path, options, first
+):
+    x = np.arange(first, 40, 0.1)
+    true = 60_000 / (x**2 + 0.3**2)
+    shown = true * np.exp(-true * 200e-6)  # Under 10 cps within 1.1 m of the source.
+    rows = [f"{a},0,{b}" for a, b in zip(x, shown, strict=True)]
+
+    result = survey("\n".join(["x,y,cps", *rows]), "--upper", "500 cps", *options)
+
+    assert {cost_at(tmp_path, a, 0) for a in np.arange(0, 8, 0.1)} == {99}
+    assert cost_at(tmp_path, 30, 0) == pytest.approx(99 * (60_000 / 30**2 - 10) / 490, abs=1)
+    assert any("paralysed" in warning for warning in result["warnings"])
+
+
+@pytest.mark.parametrize(
+    ("shown", "options"),
+    [(800 * math.exp(-800 * 200e-6), []), (800 / (1 + 800 * 200e-6), ["--non-paralysable"])],
+)
+def test_the_counts_lost_to_dead_time_are_restored(survey, shown, options):
+    result = survey(f"x,y,cps\n0,0,{shown}\n", "--dead-time", "200 us", *options)
+
+    assert result["max"] == pytest.approx(800)
+    assert not any("saturated" in warning for warning in result["warnings"])
+
+
+def test_a_zero_does_not_flatten_the_picture(survey, tmp_path):
+    rates = np.linspace(0.04, 0.1, 60)
+    rates[10:14] = 0
+
+    survey("\n".join(["x,y,usv_h", *(f"{n / 2},0,{rate}" for n, rate in enumerate(rates))]))
+
+    picture = np.array(Image.open(tmp_path / "estimate.png").convert("RGB")).astype(int)
+    left = picture[:, : picture.shape[1] * 3 // 4]  # The rest has the colour bar.
+    # The colours run from pale yellow through orange (green > 100) to dark red (green = 0).
+    green = left[(left[..., 0] - left[..., 2] > 80)][:, 1]
+    assert np.ptp(np.quantile(green, [0.1, 0.9])) > 100
+
+
+def test_a_survey_that_fails_leaves_the_folder_as_it_was(survey, tmp_path):
+    survey("x,y,cps\n0,0,20\n")
+    (tmp_path / "mask.yaml").unlink()
+    (tmp_path / "mask.yaml").mkdir()
+    (tmp_path / "walk.csv").write_text(text := "x,y,cps\n5,5,40\n")
+    before = {path: path.is_file() and path.read_bytes() for path in tmp_path.iterdir()}
+
+    status, error = survey(text)
+
+    assert status == 2 and "mask.yaml: cannot write" in error
+    assert {path: path.is_file() and path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
 def test_without_the_geotiff_extra_the_rest_is_written(survey, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "rasterio.io", None)
 
@@ -99,6 +186,11 @@ def test_an_input_is_never_written_over(survey, tmp_path):
         (["--radius", "1", "--resolution", "50"], "from 1 to 200 cells"),
         (["--heights", "0", "1"], "no heights"),
         (["--topic", "gamma"], "not a bag"),
+        (["--height-column", "radar"], "unknown column 'radar'"),
+        (["--bounds", "5", "5", "6", "6"], "no reading lies there"),
+        (["--bounds", "6", "6", "5", "5"], "lower corner first"),
+        (["--dead-time", "200"], "has no unit"),
+        (["--dead-time", "2 s"], "at most"),
     ],
 )
 def test_a_bad_option_is_refused_before_anything_is_written(survey, tmp_path, options, message):

@@ -14,6 +14,10 @@ from radiation_layer.logs.formats import read_log
 typesys = pytest.importorskip("rosbags.typesys")
 OWN_TYPES = {
     "probe/msg/Dose": "uint8 OK=1\nstd_msgs/Header header\nfloat32 cpm\nfloat32 volts",
+    "radiation_msgs/msg/DoseRate": (
+        "std_msgs/Header header\nuint8 radiation_type\nuint8 units\n"
+        "float32 integration_time\nfloat32 rate"
+    ),
     "tf2_msgs/msg/TFMessage": "geometry_msgs/TransformStamped[] transforms",
 }
 
@@ -153,6 +157,37 @@ def test_a_bare_number_is_placed_by_odometry_once_nothing_is_left_to_guess(tmp_p
     ]:
         with pytest.raises(InputError, match=message):
             read_log(path, None, unit, BagOptions("/dose", detector_frame=detector))
+
+
+def dose_rate_bag(folder, units):
+    bag = Bag(folder, "ros1")
+    bag.drive_by_tf()
+    bag.add("/rate", 106, "radiation_msgs/DoseRate", bag.header(106, "probe"), 4, units, 3, 0.25)
+    return bag.write()
+
+
+@pytest.mark.parametrize(
+    ("units", "value", "unit"), [(0, 0.25, "cps"), (1, 250e3, "ugy_h"), (2, 250e3, "usv_h")]
+)
+def test_a_dose_rate_message_has_its_own_unit_and_window(tmp_path, units, value, unit):
+    log = read_log(dose_rate_bag(tmp_path, units))
+
+    assert (log.values[0], log.unit, log.warnings) == (value, unit, [])
+    assert log.points[0] == pytest.approx([9.5, 24.5, 0.3])  # at 104.5 s, the window's middle
+
+
+def test_a_unit_that_overrules_the_messages_own_is_warned_of(tmp_path):
+    path, options = dose_rate_bag(tmp_path, 0), BagOptions("/rate")
+
+    agreed, other = (read_log(path, "rate", unit, options) for unit in ("cps", "uSv/h"))
+
+    assert (agreed.warnings, other.values[0], other.unit) == ([], 0.25, "usv_h")
+    assert "units = 0, which is cps" in other.warnings[0]
+
+
+def test_an_activity_is_no_reading(tmp_path):
+    with pytest.raises(InputError, match="units = 3"):
+        read_log(dose_rate_bag(tmp_path, 3))
 
 
 def test_a_clock_that_goes_back_is_refused(tmp_path):
