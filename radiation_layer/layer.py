@@ -133,7 +133,7 @@ class Layer:
         """Record a pose, as `PoseHistory.add` does, and place the readings that waited for it."""
         self._placement.add_pose(parent, child, time, pose)
         if time is not None:
-            self._follow_robots(time)
+            self._follow_robots(child, time)
         self._take_placed()
 
     def add_reading(self, reading: Reading, detector: str = "") -> None:
@@ -185,10 +185,13 @@ class Layer:
         robots = settings.robot_frames if settings.lethal else ()
         self._trails = {frame: self._trails.get(frame, Trail()) for frame in robots}
 
-    def _follow_robots(self, time: float) -> None:
+    def _follow_robots(self, moved: str, time: float) -> None:
+        poses = self._placement.poses
         for frame, trail in self._trails.items():
+            if poses.moves_with(frame) not in (moved, None):
+                continue
             try:
-                pose = self._placement.poses.pose(frame, self.settings.frame, time)
+                pose = poses.pose(frame, self.settings.frame, time, hold=True)
             except MissingPoseError:
                 continue
             self.revision += trail.add(time, float(pose[0, 3]), float(pose[1, 3]))
