@@ -35,19 +35,23 @@
   <exec_depend>rviz2</exec_depend>
   <exec_depend>tf2_ros</exec_depend>
   <exec_depend>xacro</exec_depend>
-  <!-- rosdep has no key for actigamma and roentgen, which hold the physical data: use pip. -->
+  <!-- Gazebo and its Python modules. Humble's Gazebo, Fortress, has none. -->
+  <exec_depend condition="$ROS_DISTRO != humble">gz_msgs_vendor</exec_depend>
+  <exec_depend condition="$ROS_DISTRO != humble">gz_sim_vendor</exec_depend>
+  <exec_depend condition="$ROS_DISTRO != humble">gz_tools_vendor</exec_depend>
+  <exec_depend condition="$ROS_DISTRO != humble">gz_transport_vendor</exec_depend>
+  <!-- Ubuntu 24.04 has no numba, actigamma or roentgen. docs/ros.md installs them with pip, and
+       trimesh and mapbox-earcut too, which rosdep would have pip install as root. -->
   <exec_depend>python3-click</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
-  <exec_depend>python3-mapbox-earcut-pip</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
-  <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-pil</exec_depend>
+  <exec_depend>python3-pip</exec_depend>
   <exec_depend>python3-pyproj</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
-  <exec_depend>python3-trimesh-pip</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 
   <test_depend>action_msgs</test_depend>

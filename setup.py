@@ -47,6 +47,7 @@ setup(
     install_requires=[
         "actigamma>=0.1.5",
         "click>=8.0",
+        "coverage>=7.6.1",  # numba does not import beside an older one, such as Ubuntu 24.04's
         "jinja2",
         "mapbox-earcut",
         "matplotlib",
@@ -56,7 +57,7 @@ setup(
         "pillow",
         "pyproj>=3.3",
         "pyyaml",
-        "roentgen>=2.2",
+        "roentgen>=2.2,<2.3",  # Later ones hold the same tables, and would replace Ubuntu's SciPy.
         "scipy>=1.8",
         "tqdm",
         "trimesh>=4",
@@ -95,6 +96,7 @@ setup(
         "gzrad.commands": [
             "check = gazebo_radiation.commands.check:command",
             "demo = radiation_missions.commands.demo:command",
+            "doctor = gazebo_radiation.commands.doctor:command",
             "import-legacy = world_builder.commands.import_legacy:command",
             "inventory = radiation_missions.commands.inventory:command",
             "locate = radiation_layer.commands.locate:command",

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
+from radiation_core.imports import lazy_attribute
+
 if TYPE_CHECKING:
     from gazebo_radiation.scene.scene import Scene, load_scene
 
@@ -9,8 +11,4 @@ __all__ = ["Scene", "load_scene"]
 
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from gazebo_radiation.scene import scene
-
-    return getattr(scene, name)
+    return lazy_attribute(__name__, dict.fromkeys(__all__, "scene.scene"), name)

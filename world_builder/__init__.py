@@ -1,7 +1,8 @@
 """Gazebo worlds with materials and sources. A builder makes a `Site`, and one writer stores it."""
 
-import importlib
 from typing import TYPE_CHECKING, Any
+
+from radiation_core.imports import lazy_attribute
 
 if TYPE_CHECKING:
     from world_builder.ageing.changes import read_changes
@@ -33,6 +34,4 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
+    return lazy_attribute(__name__, _MODULES, name)

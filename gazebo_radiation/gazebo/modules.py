@@ -18,32 +18,49 @@ _RELEASES = [
 
 
 @functools.cache
-def _names() -> tuple[str, str] | None:
-    if importlib.util.find_spec("gz") is None:
+def names() -> tuple[str, str] | None:
+    """Return the names of the transport and message modules that are here. Imports neither."""
+    package = importlib.util.find_spec("gz")
+    if package is None or package.submodule_search_locations is None:
         return None
     found = (pair for pair in _RELEASES if all(map(importlib.util.find_spec, pair)))
     return next(found, None)
 
 
-def missing() -> str | None:
-    """Say what to install if Gazebo's Python modules are not here. Imports none of them."""
-    if _names() is not None:
-        return None
+def install_command() -> str:
+    """Return the command that installs Gazebo and its Python modules for the sourced ROS 2."""
+    distro = os.environ.get("ROS_DISTRO")
+    if distro in (None, "humble"):
+        return "./run doctor"
+    packages = (f"ros-{distro}-gz-{name}-vendor" for name in ("sim", "tools", "transport", "msgs"))
+    return f"sudo apt update && sudo apt install {' '.join(packages)}"
+
+
+def gap() -> str:
+    """Say why there are no Python modules."""
+    if os.environ.get("ROS_DISTRO") == "humble":
+        return (
+            "Humble's Gazebo is Fortress, which has no Python modules. "
+            "The layer runs on Humble, but the simulator does not."
+        )
     if shutil.which("gz") is None:
-        return "Gazebo is not installed. In a checkout, `./run` installs it."
-    numbers = {"kilted": (14, 11), "lyrical": (15, 12), "rolling": (15, 12)}
-    transport, msgs = numbers.get(os.environ.get("ROS_DISTRO", ""), (13, 10))
-    return (
-        "Gazebo is here, but its Python modules are not. Install them: "
-        f"python3-gz-transport{transport} and python3-gz-msgs{msgs}, or your release's numbers."
-    )
+        return "Gazebo is not installed."
+    return "Gazebo is here, but its Python modules are not."
+
+
+def missing() -> str | None:
+    """Say what to install if Gazebo's Python modules are not here."""
+    if names() is not None:
+        return None
+    command = install_command()
+    where = "In a checkout, this installs" if command.startswith("./run") else "This installs"
+    return f"{gap()} {where} Gazebo with its modules: {command}"
 
 
 def _require() -> tuple[str, str]:
-    names = _names()
-    if names is None:
+    if (found := names()) is None:
         raise RunError(missing())
-    return names
+    return found
 
 
 def transport() -> Any:

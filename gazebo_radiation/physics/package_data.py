@@ -11,5 +11,6 @@ def data_file(package: str, name: str) -> Path:
     spec = importlib.util.find_spec(package)
     path = Path(spec.origin).parent / "data" / name if spec and spec.origin else None
     if path is None or not path.exists():
-        raise RunError(f"nuclides and named materials need the package {package}: pip install it")
+        cause = f"nuclides and named materials need the package {package}"
+        raise RunError(f"{cause}. `gzrad doctor` gives the command that installs it.")
     return path

@@ -8,6 +8,7 @@ from importlib.metadata import entry_points
 import click
 
 from radiation_core.errors import InputError, RunError, unknown
+from radiation_core.imports import import_failure
 
 
 class _Commands(click.Group):
@@ -44,6 +45,11 @@ def run(arguments: list[str] | None = None) -> int:
     except (click.Abort, KeyboardInterrupt):
         click.echo("interrupted", err=True)
         return 130
+    except Exception as error:
+        if not (cause := import_failure(error)):
+            raise
+        click.echo(f"error: {cause}", err=True)
+        return 1
 
 
 def main() -> None:
