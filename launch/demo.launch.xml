@@ -27,9 +27,12 @@
 
   <executable name="gazebo_gui" cmd="gz sim -g" output="screen" if="$(var gui)"/>
 
+  <let name="shown_in" value=""/>
+  <let name="shown_in" value="map" if="$(var rviz)"/>
   <include file="$(var share)/launch/sensors.launch.xml">
     <arg name="world" value=""/>
     <arg name="seed" value="$(var seed)"/>
+    <arg name="map_frame" value="$(var shown_in)"/>
   </include>
   <include file="$(var share)/launch/layer.launch.xml">
     <arg name="params_file" value="$(var share)/config/$(var demo_world)_layer.yaml"/>
@@ -45,12 +48,7 @@
     <param name="send_goal" value="$(var send_goal)"/>
   </node>
 
-  <group if="$(var rviz)">
-    <!-- Sources are drawn in the world's frame, which here is also the map's. -->
-    <node pkg="tf2_ros" exec="static_transform_publisher"
-          args="--frame-id world --child-frame-id map"/>
-    <node pkg="rviz2" exec="rviz2" args="-d $(var share)/config/demo.rviz">
-      <param name="use_sim_time" value="true"/>
-    </node>
-  </group>
+  <node pkg="rviz2" exec="rviz2" args="-d $(var share)/config/demo.rviz" if="$(var rviz)">
+    <param name="use_sim_time" value="true"/>
+  </node>
 </launch>

@@ -23,6 +23,10 @@
   <let name="demo_world" value="$(var world)"/> <!-- The sensors' file sets `world` anew. -->
   <let name="share" value="$(find-pkg-share gazebo_radiation)"/>
   <let name="nav2" value="$(var share)/config/nav2"/>
+  <!-- Humble's own files go over the others. On later releases, those are just read twice. -->
+  <let name="release" value="$(var nav2)"/>
+  <let name="release" value="$(var nav2)/humble"
+       if="$(eval &quot;'$(env ROS_DISTRO none)' == 'humble'&quot;)"/>
 
   <!-- The demo publishes cmd_vel, which no real robot must hear. -->
   <set_env name="ROS_DOMAIN_ID" value="$(var domain)"/>
@@ -34,9 +38,12 @@
 
   <executable name="gazebo_gui" cmd="gz sim -g" output="screen" if="$(var gui)"/>
 
+  <let name="shown_in" value=""/>
+  <let name="shown_in" value="map" if="$(var rviz)"/>
   <include file="$(var share)/launch/sensors.launch.xml">
     <arg name="world" value=""/>
     <arg name="seed" value="$(var seed)"/>
+    <arg name="map_frame" value="$(var shown_in)"/>
   </include>
   <include file="$(var share)/launch/nav2_layer.launch.xml">
     <arg name="params_file" value="$(var layer_params)"/>
@@ -54,6 +61,7 @@
   <node pkg="nav2_planner" exec="planner_server" output="screen">
     <param from="$(var nav2)/demo.yaml"/>
     <param from="$(var nav2)/$(var planner).yaml"/>
+    <param from="$(var release)/$(var planner).yaml"/>
     <param from="$(var nav2)/global_costmap.yaml"/>
     <param name="use_sim_time" value="true"/>
     <param name="radiation_filter.enabled" value="$(var aware)"/>
@@ -63,17 +71,16 @@
         ros_args="--log-level controller_server:=warn">
     <param from="$(var nav2)/demo.yaml"/>
     <param name="use_sim_time" value="true"/>
-    <param name="enable_stamped_cmd_vel" value="false"/>
   </node>
   <node pkg="nav2_behaviors" exec="behavior_server" output="screen">
     <param from="$(var nav2)/demo.yaml"/>
+    <param from="$(var release)/demo.yaml"/>
     <param name="use_sim_time" value="true"/>
-    <param name="enable_stamped_cmd_vel" value="false"/>
   </node>
   <node pkg="nav2_bt_navigator" exec="bt_navigator" output="screen">
     <param from="$(var nav2)/demo.yaml"/>
     <param name="use_sim_time" value="true"/>
-    <param name="default_nav_to_pose_bt_xml" value="$(var nav2)/replan_5hz.xml"/>
+    <param name="default_nav_to_pose_bt_xml" value="$(var release)/replan_5hz.xml"/>
   </node>
   <node pkg="nav2_lifecycle_manager" exec="lifecycle_manager" name="lifecycle_manager_navigation"
         output="screen">
@@ -83,12 +90,7 @@
     <param name="bond_timeout" value="20.0"/> <!-- s; Gazebo may keep every core busy -->
   </node>
 
-  <group if="$(var rviz)">
-    <!-- Sources are drawn in the world's frame, which here is also the map's. -->
-    <node pkg="tf2_ros" exec="static_transform_publisher"
-          args="--frame-id world --child-frame-id map"/>
-    <node pkg="rviz2" exec="rviz2" args="-d $(var share)/config/demo.rviz">
-      <param name="use_sim_time" value="true"/>
-    </node>
-  </group>
+  <node pkg="rviz2" exec="rviz2" args="-d $(var share)/config/demo.rviz" if="$(var rviz)">
+    <param name="use_sim_time" value="true"/>
+  </node>
 </launch>

@@ -5,7 +5,6 @@ bt_navigator:
     navigators: [navigate_to_pose]
     navigate_to_pose:
       plugin: nav2_bt_navigator::NavigateToPoseNavigator
-    error_code_names: [compute_path_error_code, follow_path_error_code]
     default_server_timeout: 1000     # ms; Gazebo may keep every core busy
     wait_for_service_timeout: 10000  # ms
 
@@ -16,6 +15,7 @@ planner_server:
 
 controller_server:
   ros__parameters:
+    enable_stamped_cmd_vel: false  # as the bridge takes it; the default is true from Kilted on
     controller_frequency: 10.0
     costmap_update_timeout: 5.0
     failure_tolerance: 1.0
@@ -37,6 +37,7 @@ controller_server:
 
 behavior_server:
   ros__parameters:
+    enable_stamped_cmd_vel: false
     local_frame: map
     behavior_plugins: [backup, wait]
     backup:

@@ -49,8 +49,6 @@ def processes(path, env, **given):
         elif item.tag == "include":
             passed = {argument.get("name"): expand(argument.get("value")) for argument in item}
             yield from processes(expand(item.get("file")), env, **passed)
-        elif item.tag == "group":
-            yield from ((node.get("exec"), _node_command(node, expand)) for node in item)
         elif item.tag == "executable":
             yield name, shlex.split(expand(item.get("cmd")))
         else:
