@@ -3,12 +3,15 @@
 import shlex
 import statistics
 import subprocess
+from dataclasses import replace
 
 import pytest
+import yaml
 
 from manual import ROOT, commands, examples
 from needs import needs_gazebo
 from radiation_core.processes import Child
+from radiation_layer import Layer, LayerSettings
 
 pytestmark = needs_gazebo
 
@@ -42,9 +45,19 @@ def follow_the_page(urdf, live, folder):
     run(spawn)
     readings = live.listen("radiation/gamma")
     live.until(lambda: len(readings) >= 6)
-    return statistics.mean(reading.value for reading in readings)
+    return readings
 
 
-def test_the_steps_give_the_reading_that_the_page_promises(live, tmp_path):
-    # 25 µSv/h at 1 m, from 0.2 m higher. Six readings of 70 counts are good to 5%.
-    assert follow_the_page(BRICK, live, tmp_path) == pytest.approx(25 / 1.04, rel=0.22)
+def test_the_steps_give_the_promised_reading_and_the_shipped_layer_takes_it(live, tmp_path):
+    shipped = yaml.safe_load((ROOT / "config/layer.yaml").read_text())["/**/radiation_layer"]
+    limits = {key: value for key, value in shipped["ros__parameters"].items() if "threshold" in key}
+    layer = Layer(LayerSettings(estimator="interpolation", **limits), warn=print)
+
+    readings = follow_the_page(BRICK, live, tmp_path)
+    for reading in readings:
+        layer.add_reading(replace(reading, frame="map"))
+
+    # 25 µSv/h at 1 m, from 0.2 m higher, at 2.92 cps each. Six readings of 70 are good to 5%.
+    mean = statistics.mean(reading.value for reading in readings)
+    assert mean == pytest.approx(25 / 1.04 * 2.92, rel=0.22)
+    assert layer.mask().max() == 99  # That is over the upper threshold of 50 cps.
