@@ -82,7 +82,7 @@ def command(
     from radiation_layer.logs.table import Choices
     from radiation_layer.maps import checks
     from radiation_layer.maps.batch import interpolate
-    from radiation_layer.maps.costs import choose_thresholds, fixed_upper
+    from radiation_layer.maps.costs import choose_thresholds, fixed_upper, with_blind_spots
     from radiation_layer.maps.sizing import choose_sizes
 
     protect_inputs([output / name for name in _FILES], [readings])
@@ -98,6 +98,8 @@ def command(
     except InputError as error:
         raise InputError(error.place or Place(str(readings)), error.cause) from None
     estimate = interpolate(log, grid, radius, scale)
+    if counter.seconds and counter.paralysable:
+        estimate = with_blind_spots(estimate)
     warnings = log.warnings + checks.doubts(log, estimate)
     files = _write(output, estimate, log, costs, readings.name, warnings)
     for warning in warnings:

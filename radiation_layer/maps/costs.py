@@ -1,5 +1,7 @@
 """A survey's cost mask, and the thresholds that it is drawn with."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -37,6 +39,14 @@ def _rate(text: str | None, option: str, log: Log, default: float) -> float:
     if (given := parse_rate(text, Place(option))).name != log.unit:
         raise InputError(Place(option), f"the readings are in {log.label}. Give that kind of rate.")
     return given.size
+
+
+def with_blind_spots(estimate: Estimate) -> Estimate:
+    """Mark as saturated what saturated cells surround: a paralysable counter is blind there."""
+    from scipy.ndimage import binary_fill_holes
+
+    inside = binary_fill_holes(estimate.saturated) & ~np.isnan(estimate.rates)
+    return replace(estimate, saturated=estimate.saturated | inside)
 
 
 def mask_of(estimate: Estimate, thresholds: Thresholds) -> NDArray[np.int8]:

@@ -121,6 +121,36 @@ def test_a_source_that_paralysed_the_detector_has_the_highest_cost(
     assert any("paralysed" in warning for warning in result["warnings"])
 
 
+@pytest.mark.parametrize("upper", ["50 cps", "5 kcps"])
+@pytest.mark.parametrize("nearest", [1, 6, 10])
+def test_no_rate_past_the_counters_peak_passes_for_a_true_one(survey, tmp_path, upper, nearest):
+    x = np.arange(-200, 200, 0.5)
+    true = 1.5e6 / (x**2 + nearest**2)  # The peak is at 1 / 200 µs, which is 5,000 cps.
+    counts = np.random.default_rng(0).poisson(true * np.exp(-true * 200e-6))
+    rows = [f"{a},0,{b}" for a, b in zip(x, counts, strict=True)]
+
+    survey("\n".join(["x,y,cps", *rows]), "--upper", upper, "--dead-time", "200 us")
+
+    table = np.genfromtxt(tmp_path / "estimate.csv", delimiter=",", names=True)
+    field = 1.5e6 / (table["x"] ** 2 + nearest**2)
+    assert table["saturated"][field > 5000].all() and not table["saturated"][field < 700].any()
+
+
+def test_rows_in_no_order_show_no_false_collapse_and_a_ringed_blind_spot(survey, tmp_path):
+    x, y = np.random.default_rng(0).uniform(-15, 15, (2, 6000))
+    true = 100_000 / (x**2 + y**2 + 0.3**2)
+
+    def run(shown, *options):
+        rows = [f"{a},{b},{c}" for a, b, c in zip(x, y, shown, strict=True)]
+        return survey("\n".join(["x,y,cps", *rows]), *options)["warnings"]
+
+    unharmed = run(true / 100)
+    run(true * np.exp(-true * 200e-6), "--dead-time", "200 us")
+
+    assert "not in the order of a walk" in unharmed[0] and "paralysed" not in str(unharmed)
+    assert cost_at(tmp_path, 0, 0) == 99
+
+
 @pytest.mark.parametrize(
     ("shown", "options"),
     [(800 * math.exp(-800 * 200e-6), []), (800 / (1 + 800 * 200e-6), ["--non-paralysable"])],
