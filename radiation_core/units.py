@@ -50,7 +50,9 @@ ATTENUATION = Kind(
 )
 DENSITY = Kind("density", "g/cm3", {"g/cm3": 1.0, "g/cc": 1.0, "kg/m3": 1e-3, "t/m3": 1.0})
 COUNT_RATE = Kind(
-    "count rate", "cps", {"cps": 1.0, "CPS": 1.0, "kcps": 1e3, "cpm": 1 / 60, "CPM": 1 / 60}
+    "count rate",
+    "cps",
+    {"cps": 1.0, "CPS": 1.0, "kcps": 1e3, "KCPS": 1e3, "cpm": 1 / 60, "CPM": 1 / 60},
 )
 ACTIVITY = Kind("activity", "Bq", _prefixed("Bq", 1.0) | _prefixed("Ci", 3.7e10))
 ENERGY = Kind("energy", "keV", {"eV": 1e-3, "keV": 1.0, "MeV": 1e3})

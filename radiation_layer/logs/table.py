@@ -37,7 +37,7 @@ _RADIATION = re.compile(
     r"|\b[mun]?(sv|gy|rem) ?(h|hr|min|s)\b"
     r"|\b(rate|value|intensity)\b"
 )
-_RADIACODE = ["timestamp", "time", "latitude", "longitude", "accuracy", "doserate", "countrate"]
+_RADIACODE = {"timestamp", "time", "latitude", "longitude", "accuracy", "doserate", "countrate"}
 _STORED = {"yaw", "ax", "ay", "az", "counts", "flags", "detector"}  # in the layer's own survey
 _DEGREES = {"", "deg", "degree", "degrees", "decimal degrees", "dd", "n", "e", "wgs84", "wgs 84"}
 
@@ -53,7 +53,7 @@ class Choices(NamedTuple):
 def read_survey_table(path: Path, choices: Choices) -> Track:
     """Read a CSV file, or a Radiacode track with tabs."""
     table = read_table(path, "xy", ["latitude", "longitude"], aliases=ALIASES)
-    is_radiacode = [c.name for c in table.columns][: len(_RADIACODE)] == _RADIACODE
+    is_radiacode = {column.name for column in table.columns} >= _RADIACODE
     return track_of(table, choices, "line", is_radiacode)
 
 
