@@ -7,6 +7,7 @@ from setuptools import find_packages, setup
 NAME = "gazebo_radiation"
 PACKAGES = [
     "gazebo_radiation",
+    "radiation_analysis",
     "radiation_core",
     "radiation_layer",
     "radiation_missions",
@@ -91,7 +92,7 @@ setup(
             "radiation_tracker = radiation_missions.ros.tracker:main",
             "radiation_search = radiation_missions.ros.search:main",
             "radiation_inspector = radiation_missions.ros.inspector:main",
-            "radiation_demo_stage = radiation_missions.ros.stage:main",
+            "radiation_demo_stage = radiation_missions.ros.demo_stage:main",
         ],
         "gzrad.commands": [
             "check = gazebo_radiation.commands.check:command",
@@ -99,10 +100,10 @@ setup(
             "doctor = gazebo_radiation.commands.doctor:command",
             "import-legacy = world_builder.commands.import_legacy:command",
             "inventory = radiation_missions.commands.inventory:command",
-            "locate = radiation_layer.commands.locate:command",
-            "map = gazebo_radiation.commands.map:command",
+            "locate = radiation_analysis.commands.locate:command",
+            "map = radiation_analysis.commands.map:command",
             "probe = gazebo_radiation.commands.probe:command",
-            "survey = radiation_layer.commands.survey:command",
+            "survey = radiation_analysis.commands.survey:command",
             "trial = radiation_missions.commands.trial:command",
             "world = world_builder.commands.world:command",
         ],

@@ -11,8 +11,8 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from radiation_missions.demo.comparison import LAYER, cross
-from radiation_missions.demo.worlds import demo_room
+from radiation_missions.simulation.worlds import demo_room
+from radiation_missions.trials.demo.comparison import LAYER, cross
 
 
 def with_source_at(y, folder):

@@ -11,12 +11,12 @@ import numpy as np
 from matplotlib.patheffects import withStroke
 
 from gazebo_radiation import load_scene
-from gazebo_radiation.scene.plan import floor_plan
-from gazebo_radiation.scene.sampler import Sampler
+from gazebo_radiation.scene.floor_plan import floor_plan
+from gazebo_radiation.sensing.sampler import Sampler
 from radiation_core.files import write_atomic
 from radiation_core.grid import Grid
 from radiation_core.report.plots import draw_field, log_scale, new_figure, to_png
-from radiation_missions.robot import Pose2D
+from radiation_missions.robot.records import Pose2D
 
 ROOT = Path(__file__).parents[1]
 HALO = [withStroke(linewidth=3, foreground="white")]

@@ -13,14 +13,14 @@ import cv2
 import numpy as np
 import psutil
 
-from radiation_missions.inspection.finding import find_frames
-from radiation_missions.inspection.inventory import Inventory
-from radiation_missions.inspection.mission import Inspection
-from radiation_missions.inspection.sightings import sight
-from radiation_missions.kinematic import KinematicSimulator
-from radiation_missions.robot import Command
+from radiation_missions.missions.inspection.inventory import Inventory
+from radiation_missions.missions.inspection.mission import Inspection
+from radiation_missions.missions.inspection.plate_finder import find_frames
+from radiation_missions.missions.inspection.sightings import sight
+from radiation_missions.robot.records import Command
+from radiation_missions.simulation.kinematic import KinematicSimulator
 from radiation_missions.trials.inspect.camera import ModelCamera, WithCamera
-from radiation_missions.trials.inspect.staging import InspectTrial, scenario_of, settings_for
+from radiation_missions.trials.inspect.scenarios import InspectTrial, scenario_of, settings_for
 from radiation_missions.trials.inspect.stores import field
 
 

@@ -15,8 +15,8 @@ from radiation_core.reading import Reading
 from radiation_core.ros.grids import grid_to_message
 from radiation_core.transforms import from_xyz_rpy
 from radiation_layer import Layer, LayerSettings
-from radiation_layer.autosave import Autosave
 from radiation_layer.ros.estimate import estimate_to_message
+from radiation_layer.survey.autosave import Autosave
 
 COUNT = 10_000
 BATCH = 250

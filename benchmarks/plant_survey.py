@@ -11,12 +11,12 @@ import numpy as np
 from scipy import ndimage
 
 from radiation_core.report.plots import draw_field, draw_plan, log_scale, new_figure, to_png
-from radiation_missions.crossing import LocalLayer
-from radiation_missions.demo.worlds import demo_scenario, layer_settings
-from radiation_missions.kinematic import KinematicSimulator
+from radiation_missions.navigation.layer_link import LocalLayer
 from radiation_missions.navigation.navigator import Navigator, NavigatorSettings
-from radiation_missions.robot import Command
-from radiation_missions.scoring import score_estimate
+from radiation_missions.robot.records import Command
+from radiation_missions.simulation.kinematic import KinematicSimulator
+from radiation_missions.simulation.scoring import score_estimate
+from radiation_missions.simulation.worlds import demo_scenario, layer_settings
 
 TOUR = [(-8, -6), (-8.5, 3), (-4.5, 6.8), (-5, 2), (-1, 0), (-1, -6), (3, -6.5), (7.8, -6)]
 TOUR += [(7, 1), (8, 6.8), (2, 6.5), (3, -2)]

@@ -8,13 +8,13 @@ import time
 import gymnasium
 import numpy as np
 
-from radiation_core.dead_time import DeadTime
+from radiation_core.detector.dead_time import DeadTime
 from radiation_core.grid import Grid
 from radiation_core.reading import Reading
 from radiation_layer import Measurement
-from radiation_layer.locating.locator import Model
-from radiation_missions.search.active import ActiveSearch, Aims
-from radiation_missions.search.area import Area
+from radiation_layer.inference.posterior import Model
+from radiation_missions.missions.search.active import ActiveSearch, Aims
+from radiation_missions.missions.search.area import Area
 
 GRID = Grid((-10.0, -10.0), 0.1, (200, 200))
 SOURCES = np.array([[-6, 5, 8], [3, 3, 10], [-3, -8, 20], [-1, -2, 30], [7, -5, 5], [7, 7, 15.0]])

@@ -17,16 +17,16 @@ from scipy.optimize import least_squares
 
 from radiation_core.files import write_atomic
 from radiation_core.grid import Grid
-from radiation_core.report.page import Table
+from radiation_core.report.page import PageTable
 from radiation_core.report.plots import new_figure, to_png
 from radiation_layer import LayerSettings
-from radiation_missions import skid_steer
-from radiation_missions.robot import Command, Pose2D, Torques
-from radiation_missions.ros.torque_simulator import by_torque
-from radiation_missions.scenario import Scenario
-from radiation_missions.tracking.model import FITTED, SkidSteer
-from radiation_missions.trials.rooms import open_ground
-from radiation_missions.wiring import simulate
+from radiation_missions.missions.tracking.model import FITTED, SkidSteer
+from radiation_missions.robot.records import Command, Pose2D, Torques
+from radiation_missions.simulation import robots
+from radiation_missions.simulation.backends import simulate
+from radiation_missions.simulation.rooms import open_ground
+from radiation_missions.simulation.ros.torque_simulator import by_torque
+from radiation_missions.simulation.scenario import Scenario
 
 STEP, HOLD, INPUTS = 0.05, 40, 24  # s; steps for each input; inputs in a run
 FIT_SEED, SCORE_SEED = 0, 1
@@ -67,8 +67,11 @@ def record(inputs, torque_drive):
     with tempfile.TemporaryDirectory() as name:
         world = Path(name) / "world.sdf"
         world.write_text(open_ground().sdf())
-        robot = skid_steer.write_skid_steer(Path(name), torque_drive=torque_drive)
-        size, grid = (skid_steer.RADIUS, skid_steer.HEIGHT), Grid.covering((-1, -1), (1, 1), 0.5)
+        robot = robots.write_skid_steer(Path(name), torque_drive=torque_drive)
+        size, grid = (
+            (robots.SKID_STEER_RADIUS, robots.SKID_STEER_HEIGHT),
+            Grid.covering((-1, -1), (1, 1), 0.5),
+        )
         scenario = Scenario(world, robot, *size, Pose2D(-6, 0), None, grid, step=STEP)
         layer = LayerSettings(lower_threshold="300 cps", upper_threshold="900 cps")
         running = (
@@ -154,7 +157,7 @@ def main():
         rows.append(scores(name, predictions[name], other_pushed))
     header = ["model", "speed R²", "RMSE (m/s)", "turn R²", "RMSE (rad/s)"]
     parameters = {name: float(f"{value:.4g}") for name, value in dataclasses.asdict(model).items()}
-    print(Table("", header, rows).text(), parameters, sep="\n")
+    print(PageTable("", header, rows).text(), parameters, sep="\n")
     if options.write:
         write_atomic(FITTED, json.dumps(parameters, indent=2) + "\n")
     if options.picture:

@@ -14,9 +14,9 @@ from pathlib import Path
 import numpy as np
 from sklearn.neighbors import RadiusNeighborsRegressor
 
-from radiation_layer.logs.formats import read_log
-from radiation_layer.maps.batch import interpolate
-from radiation_layer.maps.sizing import choose_sizes
+from radiation_analysis.logs.formats import read_log
+from radiation_analysis.maps.interpolation import interpolate
+from radiation_analysis.maps.sizing import choose_sizes
 
 
 def write_survey(path, count, side):

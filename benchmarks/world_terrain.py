@@ -15,7 +15,7 @@ import numpy as np
 import pyproj
 
 from world_builder import read_site
-from world_builder.meshes import from_obj
+from world_builder.site.meshes import from_obj
 
 CORNER = np.array([500_000.0, 5_450_000.0, 280.0])  # on the central meridian of UTM zone 33
 SIZE = np.array([200.0, 170.0])  # m, as in the thesis of Cihlář

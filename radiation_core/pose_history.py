@@ -25,7 +25,7 @@ class MissingPoseError(LookupError):
 
 
 @dataclass
-class _Track:
+class _Joint:
     """The poses of one frame in its parent. A fixed frame has one pose and no times."""
 
     parent: str
@@ -44,7 +44,7 @@ class PoseHistory:
     def __init__(self, memory: float = 30.0, longest_gap: float = 2.0) -> None:
         self._memory = memory
         self._longest_gap = longest_gap
-        self._tracks: dict[str, _Track] = {}
+        self._tracks: dict[str, _Joint] = {}
 
     def add(self, parent: str, child: str, time: float | None, pose: NDArray[np.float64]) -> None:
         """Record the 4x4 pose of `child` in `parent` at `time`, or for all time if that is None.
@@ -59,7 +59,7 @@ class PoseHistory:
         if child in self._lineage(parent):
             raise ValueError(f"{child!r} cannot be a child of {parent!r}: that closes a loop")
         if time is None:
-            self._tracks[child] = _Track(parent, poses=[pose])
+            self._tracks[child] = _Joint(parent, poses=[pose])
             return
         track = self._tracks.get(child)
         if (
@@ -68,7 +68,7 @@ class PoseHistory:
             or not track.times
             or time < track.times[-1] - _LATEST_ARRIVAL
         ):
-            track = self._tracks[child] = _Track(parent)
+            track = self._tracks[child] = _Joint(parent)
         # slam_toolbox repeats a stamp until its next scan, and the last word counts.
         same = slice(bisect.bisect_left(track.times, time), bisect.bisect_right(track.times, time))
         track.times[same], track.poses[same] = [time], [pose]

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radiation_core.grid import Grid
-from radiation_layer.survey import Measurement
+from radiation_core.readings import Measurement
 
 
 class Cells(NamedTuple):

@@ -10,15 +10,15 @@ from radiation_core.errors import InputError, Place
 from radiation_core.grid import OCCUPIED, UNKNOWN, Grid, check_occupancy
 from radiation_core.pose_history import MissingPoseError
 from radiation_core.reading import Flag, Reading
-from radiation_layer.cost import HIGHEST
-from radiation_layer.drawing import Drawing, MakeEstimator, grid_around
+from radiation_core.readings import Measurement, fault_of
+from radiation_layer.costmap.cost import HIGHEST
+from radiation_layer.costmap.lethal import Trail, lethal_cells
+from radiation_layer.costmap.merging import merge, resample
 from radiation_layer.estimator import Estimator, WallAware
-from radiation_layer.lethal import Trail, lethal_cells
-from radiation_layer.merging import merge, resample
-from radiation_layer.methods import chosen_estimator
-from radiation_layer.placement import Placement
+from radiation_layer.prediction.estimate_cache import EstimateCache, MakeEstimator, grid_around
+from radiation_layer.prediction.registry import chosen_estimator
 from radiation_layer.settings import LayerSettings
-from radiation_layer.survey import Measurement, fault_of
+from radiation_layer.survey.placement import Placement
 
 _WALL = 65  # The occupancy from which a cell is a wall, as in Nav2's map saver
 
@@ -51,7 +51,7 @@ class Layer:
         self.stamp = 0.0
         self._warn = warn
         self._make_estimator = estimator
-        self._drawing: Drawing | None = None
+        self._drawing: EstimateCache | None = None
         self._unknown: NDArray[np.bool_] | None = None  # None until there is a map
         self._walls: NDArray[np.bool_] | None = None
         self._others: dict[str, tuple[Grid, NDArray[np.int8]]] = {}
@@ -241,7 +241,7 @@ class Layer:
 
     def _redraw(self, grid: Grid | None) -> None:
         if grid is not None:
-            self._drawing = Drawing(self._make_estimator(grid, self.settings), self.settings)
+            self._drawing = EstimateCache(self._make_estimator(grid, self.settings), self.settings)
             self._pass_walls()
             for measurement in self.survey:
                 self._drawing.add(measurement)

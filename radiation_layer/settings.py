@@ -8,9 +8,9 @@ from typing import Any
 from radiation_core.errors import InputError, Place, unknown
 from radiation_core.ranges import NOT_NEGATIVE, POSITIVE, Range
 from radiation_core.units import COUNT_RATE, DOSE_RATE, LENGTH, parse_any, parse_quantity
-from radiation_layer.cost import Thresholds
-from radiation_layer.footprint import Footprint
-from radiation_layer.merging import METHODS
+from radiation_layer.costmap.cost import Thresholds
+from radiation_layer.costmap.merging import METHODS
+from radiation_layer.survey.footprint import Footprint
 
 _WIDEST = 25  # scales. Beyond it, the square of a Gaussian weight is too small for a float.
 _HIGHEST_POWER = 16

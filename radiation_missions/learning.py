@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from scipy.ndimage import distance_transform_edt
 
 from radiation_core.errors import RunError, unknown
-from radiation_missions.kinematic import KinematicSimulator
-from radiation_missions.robot import Command, Observation
-from radiation_missions.scenario import Lidar
-from radiation_missions.trials.staging import staged
-from radiation_missions.trials.trial import Trial
+from radiation_missions.robot.records import Command, Observation
+from radiation_missions.simulation.kinematic import KinematicSimulator
+from radiation_missions.simulation.scenario import Lidar
+from radiation_missions.trials.avoid.scenarios import staged
+from radiation_missions.trials.avoid.trial import AvoidTrial
 
 try:
     import gymnasium
@@ -54,7 +54,7 @@ class RadiationEnv(gymnasium.Env[Array, Array]):
         super().reset(seed=seed)
         self.close()
         room = int(self.np_random.integers(2**31))
-        whole = self._files.enter_context(staged(Trial("avoid", rooms=True), room))
+        whole = self._files.enter_context(staged(AvoidTrial("avoid", rooms=True), room))
         scenario = dataclasses.replace(whole, step=1.0, lidar=_LIDAR, plan=whole.occupancy)
         scene, self._grid = scenario.scene(), scenario.grid
         sources = [scene.pose_of(source)[:2, 3] for source in scene.sources]

@@ -11,7 +11,7 @@ import pytest
 
 from radiation_core.cli.main import gzrad
 from radiation_core.resources import share_path
-from radiation_missions.wiring import missing_for_gazebo
+from radiation_missions.simulation.backends import missing_for_gazebo
 
 PINNED = (Path(__file__).parent / "interface.txt").read_text().splitlines()
 PACKAGES = ("radiation_core", "gazebo_radiation", "radiation_layer", "world_builder")

@@ -11,7 +11,7 @@ import pytest
 from gazebo_radiation import load_scene
 from manual import PAGES, ROOT, commands, examples
 from radiation_core.cli import main
-from radiation_missions.robot import Observation, Pose2D
+from radiation_missions.robot.records import Observation, Pose2D
 
 LINES = [(page.name, line) for page in PAGES for line in commands(page)]
 

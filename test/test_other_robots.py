@@ -27,8 +27,8 @@ from radiation_core.ros.poses import PoseListener
 from radiation_core.ros.readings import reading_from_message, reading_to_message
 from radiation_core.transforms import from_xyz_rpy
 from radiation_missions.navigation.mapping import Mapper
-from radiation_missions.ros.lockstep import join_ros
-from radiation_missions.ros.messages import path_to_message, point_to_message
+from radiation_missions.robot.ros.messages import path_to_message, point_to_message
+from radiation_missions.simulation.ros.lockstep import join_ros
 from sdf_text import detector, model, solid_angle, source, world
 from tf_trees import TREES, Robot
 

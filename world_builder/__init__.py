@@ -7,11 +7,11 @@ from radiation_core.imports import lazy_attribute
 if TYPE_CHECKING:
     from world_builder.ageing.changes import read_changes
     from world_builder.cad.build import build_cad
+    from world_builder.export.writer import write_world
     from world_builder.plan.build import build_site
-    from world_builder.site import Site
-    from world_builder.site_file import read_site
+    from world_builder.site.file_format import read_site
+    from world_builder.site.records import Site
     from world_builder.terrain.build import build_terrain
-    from world_builder.writer import write_world
 
 __all__ = [
     "Site",
@@ -28,8 +28,8 @@ _MODULES = {
     "build_site": "plan.build",
     "build_terrain": "terrain.build",
     "read_changes": "ageing.changes",
-    "read_site": "site_file",
-    "write_world": "writer",
+    "read_site": "site.file_format",
+    "write_world": "export.writer",
 }
 
 

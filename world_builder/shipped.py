@@ -4,7 +4,7 @@ from radiation_core.errors import Place, unknown
 from radiation_core.resources import share_path
 from world_builder.cad.build import build_cad
 from world_builder.plan.build import build_site
-from world_builder.recipes import Built
+from world_builder.recipe.world_settings import Built
 from world_builder.terrain.build import build_terrain
 
 NAMES = ("arena", "drum_store", "plant_room", "outdoor")

@@ -8,7 +8,7 @@ import click
 from radiation_core.cli import PATH, config_option, emit, json_option
 
 if TYPE_CHECKING:
-    from gazebo_radiation.scene.parts import Part, Solid
+    from gazebo_radiation.description.records import Part, Solid
 
 
 @click.command("check")

@@ -12,7 +12,7 @@ from radiation_core.cli import config_option, progress, warn
 from radiation_core.errors import OutOfDataWarning
 
 if TYPE_CHECKING:
-    from gazebo_radiation.scene.field import Contribution
+    from gazebo_radiation.transport.field import Contribution
     from radiation_core.transforms import Floats
 
 _SHADOW_SAMPLES = 5000

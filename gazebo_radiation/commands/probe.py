@@ -11,8 +11,8 @@ from radiation_core.cli import PATH, emit, json_option
 from radiation_core.errors import InputError
 
 if TYPE_CHECKING:
-    from gazebo_radiation.scene.field import Contribution
-    from gazebo_radiation.scene.parts import Detector
+    from gazebo_radiation.description.records import Detector
+    from gazebo_radiation.transport.field import Contribution
     from radiation_core.transforms import Floats
 
 

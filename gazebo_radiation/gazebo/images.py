@@ -9,7 +9,7 @@ from gazebo_radiation.gazebo.modules import message, transport
 _ENCODINGS = {"RGB_INT8": "rgb8", "R_FLOAT32": "32FC1"}
 
 
-class Picture(NamedTuple):
+class RawImage(NamedTuple):
     """Rows of `step` bytes. The `encoding` is named as in ROS."""
 
     time: float
@@ -31,7 +31,7 @@ class CameraFeed:
     def __init__(
         self,
         model: str,
-        on_picture: Callable[[Picture], None],
+        on_picture: Callable[[RawImage], None],
         on_optics: Callable[[float, int, int, list[float]], None],
     ) -> None:
         self._node, self._on_picture = transport().Node(), on_picture
@@ -55,5 +55,5 @@ class CameraFeed:
             frame = {entry.key: "".join(entry.value) for entry in image.header.data}.get("frame_id")
             size = image.width, image.height, image.step
             self._on_picture(
-                Picture(seconds(image.header.stamp), frame or "", *size, encoding, image.data)
+                RawImage(seconds(image.header.stamp), frame or "", *size, encoding, image.data)
             )

@@ -4,19 +4,19 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from gazebo_radiation.description.models import ModelReader
+from gazebo_radiation.description.records import Model
+from gazebo_radiation.description.sdf.frames import read_pose, relative_to
+from gazebo_radiation.description.sdf.tag_checks import check_spelling
+from gazebo_radiation.description.sdf.urdf import LUMP
+from gazebo_radiation.description.sdf.uris import Finder
+from gazebo_radiation.description.sdf.xml_tree import Element, parse_xml
+from gazebo_radiation.description.tags.yaml_config import Config
+from gazebo_radiation.description.worlds import Surroundings, read_surroundings
 from gazebo_radiation.gazebo.entities import Entity
 from gazebo_radiation.gazebo.modules import message
 from gazebo_radiation.gazebo.requester import Requester
 from gazebo_radiation.geometry.shapes import MeshCopy
-from gazebo_radiation.scene.config import Config
-from gazebo_radiation.scene.elements import Element, parse_xml
-from gazebo_radiation.scene.frames import read_pose, relative_to
-from gazebo_radiation.scene.models import ModelReader
-from gazebo_radiation.scene.parts import Model
-from gazebo_radiation.scene.spelling import check_spelling
-from gazebo_radiation.scene.urdf import LUMP
-from gazebo_radiation.scene.uris import Finder
-from gazebo_radiation.scene.worlds import Surroundings, read_surroundings
 from radiation_core.errors import InputError, Place, RunError
 
 # Gazebo indents what it prints but does not escape it, so the world's children are cut apart by

@@ -4,6 +4,7 @@ import logging
 import time
 from typing import Any
 
+from gazebo_radiation.description.sdf.tag_checks import LEGACY_ADVICE
 from gazebo_radiation.gazebo.broadcaster import MissingBroadcaster
 from gazebo_radiation.gazebo.client import list_worlds
 from gazebo_radiation.gazebo.entities import decode_entity, is_whole, seconds
@@ -12,9 +13,8 @@ from gazebo_radiation.gazebo.modules import message
 from gazebo_radiation.gazebo.replica import Replica
 from gazebo_radiation.gazebo.requester import Requester
 from gazebo_radiation.gazebo.streams import ALL_POSES, MOVING_POSES, STATE, Event, Streams
-from gazebo_radiation.scene.feed import Tick
 from gazebo_radiation.scene.scene import Scene
-from gazebo_radiation.scene.spelling import LEGACY_ADVICE
+from gazebo_radiation.scene.updates import Tick
 from radiation_core.errors import InputError, RunError
 from radiation_core.reading import Flag
 
@@ -148,10 +148,10 @@ class _Link:
         if not self._is_in_order(seconds(state.stats.sim_time), event):
             return None
         was_reading, version = self._replica.is_reading, self._scene.version
-        world = self._scene.carriers.world()
+        world = self._scene.bodies.world()
         self._replica.take_changes(state.state.entities)
         self._replica.collect(0 if was_reading else _PATIENCE)
-        unchanged = version == self._scene.version and world is self._scene.carriers.world()
+        unchanged = version == self._scene.version and world is self._scene.bodies.world()
         # The time stays, so that a change is a jump and not a path.
         return None if unchanged else Tick(self._time, self._flags())
 

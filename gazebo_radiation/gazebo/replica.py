@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from gazebo_radiation.description.records import Model
 from gazebo_radiation.gazebo.entities import Entity, agrees, decode_entity, rounded_pose
 from gazebo_radiation.gazebo.live_reader import LiveReader
-from gazebo_radiation.scene.parts import Model
 from gazebo_radiation.scene.scene import Scene
 from radiation_core.errors import InputError, RunError
 from radiation_core.transforms import Floats, from_quaternion
@@ -47,7 +47,7 @@ class Replica:
         self._pending: list[_Copy] = []
         self._failed: dict[int, _Copy] = {}
         self._owners: dict[int, _Copy] = {}
-        self._carriers: dict[int, int] = {}  # by entity id, for models that radiation needs
+        self._bodies: dict[int, int] = {}  # by entity id, for models that radiation needs
         self._streamed: set[int] = set()  # entities whose exact poses come with every step
 
     @property
@@ -96,9 +96,9 @@ class Replica:
 
     def take_poses(self, poses: Any, streamed: bool) -> bool:
         """Take exact poses, each in its parent. Return whether any of them was of use."""
-        carriers, keys, rows = self._carriers, [], []
+        bodies, keys, rows = self._bodies, [], []
         for pose in poses:
-            if (key := pose.id) in carriers:
+            if (key := pose.id) in bodies:
                 p, q = pose.position, pose.orientation
                 keys.append(key)
                 rows.append((p.x, p.y, p.z, q.x, q.y, q.z, q.w))
@@ -110,8 +110,8 @@ class Replica:
             return False
         numbers = np.array(rows)
         sound = (np.abs(numbers) < 1e9).all(axis=1)  # not after the physics has blown up
-        indices = np.array([carriers[key] for key in keys])[sound]
-        self._scene.carriers.move(indices, from_quaternion(numbers[sound, :3], numbers[sound, 3:]))
+        indices = np.array([bodies[key] for key in keys])[sound]
+        self._scene.bodies.move(indices, from_quaternion(numbers[sound, :3], numbers[sound, 3:]))
         return True
 
     def collect(self, timeout: float | None) -> None:
@@ -152,19 +152,19 @@ class Replica:
         self._scene.add(model)
         copy.is_in_scene, copy.error = True, model.fault
         if model.sources or model.detectors or any(solid.material for solid in model.solids):
-            known = self._scene.carriers
-            self._carriers |= {k: known.index(n) for k, n in copy.names.items() if n in known}
+            known = self._scene.bodies
+            self._bodies |= {k: known.index(n) for k, n in copy.names.items() if n in known}
         for key, pose in copy.poses.items():
             self._take_rounded(key, pose)
         copy.poses.clear()
 
     def _take_rounded(self, key: int, pose: Floats) -> None:
-        copy, carriers = self._owners[key], self._scene.carriers
+        copy, bodies = self._owners[key], self._scene.bodies
         if copy.reading is not None:
             copy.poses[key] = pose
-        elif key in self._carriers:
-            if not agrees(pose, carriers.local(self._carriers[key])):
-                carriers.move(self._carriers[key], pose)
+        elif key in self._bodies:
+            if not agrees(pose, bodies.local(self._bodies[key])):
+                bodies.move(self._bodies[key], pose)
             self.rounded[key] = bool(np.abs(pose[:3, 3]).max() >= _FAR)
 
     def _remove(self, key: int) -> None:
@@ -172,7 +172,7 @@ class Replica:
             return
         for part in copy.names:
             del self._owners[part]
-            self._carriers.pop(part, None)
+            self._bodies.pop(part, None)
             self.rounded.pop(part, None)
             self._streamed.discard(part)
         if not copy.entity.sdf:

@@ -13,8 +13,6 @@ from numpy.typing import NDArray
 from gazebo_radiation.geometry import primitives
 from gazebo_radiation.geometry.intrinsics import prefetch_at
 from gazebo_radiation.geometry.primitives import ON_SURFACE, Chord, advance, dot, minus
-from gazebo_radiation.geometry.search import BATCH, SEARCH, Searches, begin, finish, tally
-from gazebo_radiation.geometry.shapes import Vector
 from gazebo_radiation.geometry.solids import (
     BOX,
     CAPSULE,
@@ -27,9 +25,11 @@ from gazebo_radiation.geometry.solids import (
     Solids,
 )
 from gazebo_radiation.geometry.spans import SLIVER, Rows, resolve
+from gazebo_radiation.geometry.traversal import BATCH, SEARCH, Searches, begin, finish, tally
 from gazebo_radiation.geometry.tree_building import Boxes, Indices
 from gazebo_radiation.geometry.triangles import begin_mesh, mesh_events, prefetch_triangles
 from radiation_core.compiled import compiled, inlined
+from radiation_core.reading import Vector
 
 DONE, NEEDS_WORKSPACE, NEEDS_OUTPUT, BAD_SEGMENT = range(4)
 FULL = -1  #: Returned in place of a count when a buffer is too small.

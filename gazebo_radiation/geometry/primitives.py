@@ -7,8 +7,8 @@ surface, where rounding would decide the answer. A miss has enter >= leave.
 
 import math
 
-from gazebo_radiation.geometry.shapes import Vector
 from radiation_core.compiled import inlined
+from radiation_core.reading import Vector
 
 ON_SURFACE = 1e-8  #: A ray that stays this close to a face, in m, lies along it.
 

@@ -14,10 +14,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from radiation_core.reading import Vector
+
 if TYPE_CHECKING:
     from gazebo_radiation.geometry.triangles import TriangleTree
-
-Vector = tuple[float, float, float]
 
 
 def _check_sizes(name: str, sizes: tuple[float, ...], count: int) -> None:

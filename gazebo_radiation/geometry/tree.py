@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazebo_radiation.geometry.intrinsics import WIDTH, aligned_zeros
-from gazebo_radiation.geometry.shapes import Vector
 from gazebo_radiation.geometry.tree_building import EMPTY, Boxes, Indices, area, group, union
 from radiation_core.compiled import compiled
+from radiation_core.reading import Vector
 
 
 class Tree(NamedTuple):

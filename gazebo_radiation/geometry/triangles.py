@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 
 from gazebo_radiation.geometry.intrinsics import array_at, fma, prefetch_at
 from gazebo_radiation.geometry.primitives import ON_SURFACE, advance, box, over
-from gazebo_radiation.geometry.search import Searches, begin
-from gazebo_radiation.geometry.shapes import Vector
 from gazebo_radiation.geometry.spans import Rows, sort_rows
+from gazebo_radiation.geometry.traversal import Searches, begin
 from gazebo_radiation.geometry.tree import build_tree
 from gazebo_radiation.geometry.tree_building import Boxes, Indices
 from radiation_core.compiled import inlined
+from radiation_core.reading import Vector
 
 _TRIANGLE_BYTES = 3 * 3 * 8
 _MARGIN = 2 * ON_SURFACE

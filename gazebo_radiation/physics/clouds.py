@@ -7,7 +7,7 @@ import numpy as np
 
 from gazebo_radiation.geometry.shapes import Shape
 from gazebo_radiation.geometry.tracer import Tracer
-from gazebo_radiation.physics.cubature import POINTS, Cloud
+from gazebo_radiation.physics.cubature import POINTS, SourcePoints
 from radiation_core.transforms import Floats
 
 _LIFT = 1e-6  # m: a coating lies this far outside its surface, which then does not shield it
@@ -25,31 +25,33 @@ def _even(first: int, dimensions: int) -> Floats:
 
 
 @functools.lru_cache(maxsize=32)
-def line(length: float) -> Cloud:
+def line(length: float) -> SourcePoints:
     """Along x, centred."""
-    return Cloud(np.outer((np.arange(POINTS) + 0.5) / POINTS - 0.5, [length, 0, 0]))
+    return SourcePoints(np.outer((np.arange(POINTS) + 0.5) / POINTS - 0.5, [length, 0, 0]))
 
 
 @functools.lru_cache(maxsize=32)
-def rectangle(length: float, width: float) -> Cloud:
+def rectangle(length: float, width: float) -> SourcePoints:
     """In the plane z = 0, centred."""
-    return Cloud(np.column_stack([(_even(0, 2) - 0.5) * [length, width], np.full(POINTS, _LIFT)]))
+    return SourcePoints(
+        np.column_stack([(_even(0, 2) - 0.5) * [length, width], np.full(POINTS, _LIFT)])
+    )
 
 
 @functools.lru_cache(maxsize=32)
-def disc(radius: float) -> Cloud:
+def disc(radius: float) -> SourcePoints:
     """In the plane z = 0, centred."""
     radii, angles = (
         radius * np.sqrt((np.arange(POINTS) + 0.5) / POINTS),
         2 * np.pi * _even(0, 1)[:, 0],
     )
-    return Cloud(
+    return SourcePoints(
         np.column_stack([radii * np.cos(angles), radii * np.sin(angles), np.full(POINTS, _LIFT)])
     )
 
 
 @functools.lru_cache(maxsize=32)
-def volume(shape: Shape) -> Cloud:
+def volume(shape: Shape) -> SourcePoints:
     tracer, (low, high) = Tracer([shape], np.eye(4)[None]), shape.bounds
 
     def inside(first: int) -> Floats:
@@ -60,7 +62,7 @@ def volume(shape: Shape) -> Cloud:
 
 
 @functools.lru_cache(maxsize=32)
-def surface(shape: Shape) -> Cloud:
+def surface(shape: Shape) -> SourcePoints:
     """Uniformly random lines cross any surface at points that are uniform by area (Crofton)."""
     tracer, bounds = Tracer([shape], np.eye(4)[None]), shape.bounds
     radius = 0.51 * np.linalg.norm(bounds[1] - bounds[0])
@@ -84,11 +86,11 @@ def surface(shape: Shape) -> Cloud:
     return _gather(crossed)
 
 
-def _gather(draw: Callable[[int], Floats]) -> Cloud:
+def _gather(draw: Callable[[int], Floats]) -> SourcePoints:
     found: list[Floats] = []
     while sum(map(len, found)) < POINTS and len(found) < _MOST_BATCHES:
         found.append(draw(len(found) * POINTS))
     points = np.concatenate(found)
     if len(points) < POINTS:
         raise ValueError("the shape fills too little of its bounding box. Split it into parts.")
-    return Cloud(points[:POINTS])
+    return SourcePoints(points[:POINTS])

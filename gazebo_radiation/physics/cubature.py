@@ -26,7 +26,7 @@ Indices = NDArray[np.intp]
 Integrand = Callable[[Indices, Floats, Indices], tuple[Floats, Floats]]
 
 
-class Cloud:
+class SourcePoints:
     """`POINTS` points, in an order in which every cell of the tree is one run."""
 
     def __init__(self, points: Floats) -> None:
@@ -39,7 +39,7 @@ class Cloud:
         self.points = points
 
 
-class Cells(NamedTuple):
+class CubatureCells(NamedTuple):
     """Rows of cells. `value` and `doubt` are their shares of the sum, at four `points` each."""
 
     detector: Indices
@@ -56,7 +56,7 @@ class Cells(NamedTuple):
 class Cubature:
     """The extended sources of one scene, each with a cloud and a relative tolerance."""
 
-    def __init__(self, clouds: Sequence[Cloud], tolerances: Sequence[float]) -> None:
+    def __init__(self, clouds: Sequence[SourcePoints], tolerances: Sequence[float]) -> None:
         self._clouds = list(dict.fromkeys(clouds))
         self._cloud_of = np.array([self._clouds.index(cloud) for cloud in clouds], dtype=np.intp)
         self._tolerances = np.array(tolerances)
@@ -65,7 +65,7 @@ class Cubature:
 
     def cells(
         self, integrand: Integrand, places: Floats, others: Floats
-    ) -> tuple[Cells, NDArray[np.bool_]]:
+    ) -> tuple[CubatureCells, NDArray[np.bool_]]:
         """Split cells until twice the standard error of each detector's sum is within tolerance.
 
         Args:
@@ -97,10 +97,10 @@ class Cubature:
         integrand: Integrand,
         places: Floats,
         others: Floats,
-        cells: Cells,
+        cells: CubatureCells,
         wanted: NDArray[np.bool_],
         draw: int,
-    ) -> Cells:
+    ) -> CubatureCells:
         while True:
             aim = _MARGIN * _allowed(cells, others)
             used = np.bincount(cells.detector, minlength=len(places))
@@ -124,7 +124,7 @@ class Cubature:
         source: Indices,
         level: Indices,
         number: Indices,
-    ) -> Cells:
+    ) -> CubatureCells:
         quarters, size = 4 * number[:, None] + np.arange(4), (POINTS >> 2 * level + 2)[:, None]
         choice = _CHOICES[(quarters + 977 * level[:, None] + 311 * draw) % len(_CHOICES)]
         chosen = quarters * size + (choice * size).astype(np.intp)
@@ -143,16 +143,16 @@ class Cubature:
         reach = ((points - centre[:, None]) ** 2).sum(axis=2).max(axis=1)
         is_near = ((places[detector, source] - centre) ** 2).sum(axis=1) < 9 * reach
         shares = values.mean(axis=1), doubts.mean(axis=1) * weight
-        return Cells(detector, source, level, number, *shares, error, is_near, points)
+        return CubatureCells(detector, source, level, number, *shares, error, is_near, points)
 
 
-def _variance(cells: Cells, count: int) -> Floats:
+def _variance(cells: CubatureCells, count: int) -> Floats:
     return np.asarray(np.bincount(cells.detector, cells.error, count), dtype=np.float64)
 
 
-def _allowed(cells: Cells, others: Floats) -> Floats:
+def _allowed(cells: CubatureCells, others: Floats) -> Floats:
     return (others + np.bincount(cells.detector, cells.value, len(others))) ** 2 / 4
 
 
-def _joined(old: Cells, kept: NDArray[np.bool_], new: Cells) -> Cells:
-    return Cells._make(np.concatenate([a[kept], b]) for a, b in zip(old, new, strict=True))
+def _joined(old: CubatureCells, kept: NDArray[np.bool_], new: CubatureCells) -> CubatureCells:
+    return CubatureCells._make(np.concatenate([a[kept], b]) for a, b in zip(old, new, strict=True))

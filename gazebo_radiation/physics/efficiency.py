@@ -30,7 +30,7 @@ class Flat:
 
 
 @dataclass(frozen=True)
-class Table:
+class EfficiencyTable:
     """Power laws between points, and straight lines to a zero. Outside, the ends hold or not."""
 
     energies: tuple[float, ...]
@@ -87,7 +87,7 @@ class Efficiency:
 
     def within_data(self) -> "Efficiency | None":
         """Return this with nothing counted outside its table, or None if that changes nothing."""
-        if isinstance(self.curve, Table) and not self.curve.is_complete:
+        if isinstance(self.curve, EfficiencyTable) and not self.curve.is_complete:
             return replace(self, curve=replace(self.curve, held=False))
         return None
 

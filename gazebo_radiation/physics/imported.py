@@ -16,7 +16,7 @@ class Lookup(Protocol):
         """Return the nearest values to points (n, 3), and which of them lie in the data."""
 
 
-class Lattice:
+class GriddedField:
     """Values (nx, ny, nz) at the crossings of three rising axes, joined by straight lines.
 
     Along an axis with one entry, the field is the same everywhere.
@@ -34,7 +34,7 @@ class Lattice:
         return self._interpolate(nearest), np.abs(nearest - points).max(axis=1) <= _EDGE
 
 
-class Scatter:
+class UnstructuredField:
     """Values at points in any arrangement, joined linearly across their Delaunay cells.
 
     Points with only two coordinates give a field that is the same at every height.

@@ -7,16 +7,16 @@ import time
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 
+from gazebo_radiation.description.tags.yaml_config import read_config
 from gazebo_radiation.gazebo.mirror import Mirror
 from gazebo_radiation.gazebo.modules import missing
-from gazebo_radiation.ros.health import Health
-from gazebo_radiation.ros.outlets import Outlets
+from gazebo_radiation.ros.dosimeters import DosimeterPublishers
 from gazebo_radiation.ros.pose_feed import PoseFeed
+from gazebo_radiation.ros.publishers import DetectorPublishers
 from gazebo_radiation.ros.status import RosLog, Status
-from gazebo_radiation.scene.config import read_config
-from gazebo_radiation.scene.feed import Feed, Tick
-from gazebo_radiation.scene.sampler import Sampler
 from gazebo_radiation.scene.scene import Scene, load_scene
+from gazebo_radiation.scene.updates import SceneUpdates, Tick
+from gazebo_radiation.sensing.sampler import Sampler
 from radiation_core.errors import InputError, Place, RunError
 from radiation_core.ranges import NOT_NEGATIVE
 from radiation_core.reading import Flag
@@ -40,7 +40,7 @@ class SensorNode(Node):
         file = declare(self, "world_file", "", "A world to use with poses from ROS, not Gazebo.")
         robots = declare(self, "robots", [""], "With world_file: robots to add, as [NAME=]FILE.")
         odometry = declare(self, "odometry", ["odom"], "With world_file: the odometry topics.")
-        self._feed: Feed
+        self._feed: SceneUpdates
         if file:
             scene = _scene_from_files(file, config, robots)
             self._feed = PoseFeed(self, scene, frame, prefix, odometry)
@@ -52,8 +52,8 @@ class SensorNode(Node):
             scene = Scene(read_config(config or None))
             self._feed = Mirror(scene, world)
         self._sampler = Sampler(scene, seed, noise, frame)
-        self._health = Health(self)
-        self._outlets = Outlets(self, prefix, self._health)
+        self._health = DosimeterPublishers(self)
+        self._outlets = DetectorPublishers(self, prefix, self._health)
         self._status = Status(self, self._feed, frame)
         self._clock_out = self.create_publisher(Clock, "/clock", 10) if clock else None
         self._log = RosLog(self)

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from rclpy.node import Node
 
-from gazebo_radiation.scene.feed import Tick
-from gazebo_radiation.scene.frames import IDENTITY
-from gazebo_radiation.scene.parts import Model, Part
+from gazebo_radiation.description.records import Model, Part
+from gazebo_radiation.description.sdf.frames import IDENTITY
 from gazebo_radiation.scene.scene import Scene
+from gazebo_radiation.scene.updates import Tick
 from radiation_core.pose_history import MissingPoseError, PoseHistory
 from radiation_core.reading import Flag
 from radiation_core.ros.poses import PoseListener
@@ -43,7 +43,7 @@ class PoseFeed:
         self._stamps: deque[float] = deque()
         self._time: float | None = None
         self._newest = 0.0
-        _give_carriers_to_loose_detectors(scene)
+        _give_bodies_to_loose_detectors(scene)
         self._mobile = [m for m in scene.models.values() if m.name and not m.static]
         self._absent = {model.name: "no pose yet" for model in self._mobile if model.detectors}
         self._needs_poses = bool(self._absent)
@@ -96,13 +96,13 @@ class PoseFeed:
             self._newest = stamp
 
     def _name_frames(self) -> None:
-        """Pair each carrier with the frame that has its name. A bare name must be unambiguous."""
+        """Pair each body with the frame that has its name. A bare name must be unambiguous."""
         wanted: dict[str, list[tuple[Model, str]]] = {}
         for model in self._mobile:
-            for carrier in model.carriers:
-                bare = carrier.name.rpartition("::")[2]
-                for frame in {carrier.name.replace("::", "/"), self._prefix + bare}:
-                    wanted.setdefault(frame, []).append((model, carrier.name))
+            for body in model.bodies:
+                bare = body.name.rpartition("::")[2]
+                for frame in {body.name.replace("::", "/"), self._prefix + bare}:
+                    wanted.setdefault(frame, []).append((model, body.name))
         self._frames = {model.name: [] for model in self._mobile}
         for frame, owners in wanted.items():
             owners = [pair for pair in owners if pair[0].detectors] or owners
@@ -122,8 +122,8 @@ class PoseFeed:
         for model in filter(lambda model: self._frames[model.name], self._mobile):
             try:
                 poses[model] = {
-                    carrier: self._history.pose(frame, self._world_frame, time)
-                    for carrier, frame in self._frames[model.name]
+                    body: self._history.pose(frame, self._world_frame, time)
+                    for body, frame in self._frames[model.name]
                 }
             except MissingPoseError as error:
                 if not error.final and self._newest - time < _PATIENCE:
@@ -143,7 +143,7 @@ class PoseFeed:
 
     def _move(self, model: Model, known: dict[str, Floats]) -> None:
         """The first link with a frame carries the whole model, and the others move within it."""
-        order = [carrier.name for carrier in model.carriers if carrier.name in known]
+        order = [body.name for body in model.bodies if body.name in known]
         within = invert(self.scene.pose_of(model.name)) @ self.scene.pose_of(order[0])
         self.scene.set_pose(model.name, known[order[0]] @ invert(within))
         for name in order[1:]:
@@ -160,15 +160,15 @@ class PoseFeed:
         return Tick(time, Flag.INCOMPLETE if lacks_field else Flag.NONE, restarted=not unbroken)
 
 
-def _give_carriers_to_loose_detectors(scene: Scene) -> None:
+def _give_bodies_to_loose_detectors(scene: Scene) -> None:
     """A detector in the world itself rides on the ROS frame that its `frame_id` names."""
     world = scene.models[""]
     for detector in [d for d in world.detectors if d.frame_id != "world"]:
         world.detectors.remove(detector)
         name = f"{detector.name} on {detector.frame_id}"
         link = f"{name}::{detector.frame_id}"
-        carriers = [
+        bodies = [
             Part(name, "", IDENTITY, detector.place),
             Part(link, name, IDENTITY, detector.place),
         ]
-        scene.add(Model(name, carriers, detectors=[replace(detector, carrier=link)]))
+        scene.add(Model(name, bodies, detectors=[replace(detector, body=link)]))

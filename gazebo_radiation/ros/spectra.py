@@ -6,7 +6,7 @@ import numpy as np
 from sensor_msgs.msg import PointCloud2, PointField
 from std_msgs.msg import Header
 
-from gazebo_radiation.scene.spectra import Spectrum
+from gazebo_radiation.sensing.spectra import Spectrum
 
 _FIELDS = [
     PointField(name=name, offset=8 * index, datatype=PointField.FLOAT64, count=1)

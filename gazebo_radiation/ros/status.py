@@ -6,10 +6,10 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 from visualization_msgs.msg import Marker, MarkerArray
 
+from gazebo_radiation.description.sdf.tag_checks import LEGACY_ADVICE
 from gazebo_radiation.scene.checks import buried_detectors, detector_errors, transparent_solids
-from gazebo_radiation.scene.feed import Feed
 from gazebo_radiation.scene.scene import Scene
-from gazebo_radiation.scene.spelling import LEGACY_ADVICE
+from gazebo_radiation.scene.updates import SceneUpdates
 from radiation_core.reading import Flag
 from radiation_core.ros.node import to_stamp
 from radiation_core.ros.qos import LATCHED
@@ -30,7 +30,7 @@ class RosLog(logging.Handler):
 
 
 class Status:
-    def __init__(self, node: Node, feed: Feed, world_frame: str) -> None:
+    def __init__(self, node: Node, feed: SceneUpdates, world_frame: str) -> None:
         self._node = node
         self._feed = feed
         self._world_frame = world_frame

@@ -1,1 +1,1 @@
-"""Worlds as radiation sees them, read from SDF, URDF and YAML."""
+"""The `Scene`, which is what programs use, and what can be asked of one."""

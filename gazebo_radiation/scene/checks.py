@@ -4,11 +4,11 @@ from collections import Counter
 
 import numpy as np
 
+from gazebo_radiation.description.records import Material, Source, View
 from gazebo_radiation.physics.quantities import Response
-from gazebo_radiation.scene.field import Field
-from gazebo_radiation.scene.parts import Material, Source, View
-from gazebo_radiation.scene.plan import solid_bounds
+from gazebo_radiation.scene.floor_plan import solid_bounds
 from gazebo_radiation.scene.scene import Scene
+from gazebo_radiation.transport.field import Field
 from radiation_core.errors import InputError
 from radiation_core.transforms import Floats
 
@@ -88,7 +88,7 @@ def deep_shadows(scene: Scene, points: Floats, doses: Floats) -> list[str]:
         return []
     poses = np.tile(np.eye(4), (len(points), 1, 1))
     poses[:, :3, 3] = points
-    bare = Field([], scene.sources, *scene.surroundings, scene.carriers)
+    bare = Field([], scene.sources, *scene.surroundings, scene.bodies)
     unshielded, _ = bare.rates(poses, [View(Response("h10"))] * len(poses))
     if not (count := np.count_nonzero(doses < _DEEP_SHADOW * unshielded)):
         return []

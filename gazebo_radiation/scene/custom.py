@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from gazebo_radiation.scene.scene import Scene
-from radiation_core.sensitivity import Function, Sensitivity
+from radiation_core.detector.sensitivity import Function, Sensitivity
 
 
 def set_sensitivity(scene: Scene, detector: str, function: Sensitivity) -> None:

@@ -9,60 +9,36 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gazebo_radiation.physics.quantities import UNITS, Response
-from gazebo_radiation.scene.carriers import Carriers
-from gazebo_radiation.scene.config import Config, read_config
-from gazebo_radiation.scene.coverage import table_warnings
-from gazebo_radiation.scene.field import Contribution, Field
-from gazebo_radiation.scene.parts import (
+from gazebo_radiation.description.records import (
     Detector,
-    ImportedField,
-    Model,
-    Part,
-    Solid,
     Source,
     View,
 )
-from gazebo_radiation.scene.worlds import Surroundings, WorldReader
+from gazebo_radiation.description.tags.yaml_config import Config, read_config
+from gazebo_radiation.description.worlds import WorldReader
+from gazebo_radiation.physics.quantities import UNITS, Response
+from gazebo_radiation.transport.efficiency_range import table_warnings
+from gazebo_radiation.transport.field import Contribution
+from gazebo_radiation.transport.world import World, checked_points, checked_pose
 from radiation_core.errors import InputError, OutOfDataWarning, Place, unknown
 from radiation_core.reading import Flag
-from radiation_core.transforms import Floats, invert
+from radiation_core.transforms import Floats
 from radiation_core.units import parse_date
 
 _POINTS_PER_BATCH = 65_536
-FARTHEST = 1e9  # m
 
 
-class Scene:
-    """Solids, sources and detectors on models that can be added, moved and removed.
+class Scene(World):
+    """A world of solids, sources and detectors, whose field can be asked for at any point.
 
     Get one from `load_scene`. Poses are 4 × 4 matrices in the world, and lengths are in m.
-
-    Attributes:
-        version: Counts the times that a model was added or removed.
     """
 
     def __init__(self, config: Config | None = None) -> None:
+        super().__init__()
         self.config = config or Config()
         self.name = ""
-        self.surroundings = Surroundings()
-        self.carriers = Carriers()
-        self.models: dict[str, Model] = {}
         self.files: list[Path] = []
-        self.version = 0
-        self._field: Field | None = None
-
-    @property
-    def solids(self) -> list[Solid]:
-        return [solid for model in self.models.values() for solid in model.solids]
-
-    @property
-    def sources(self) -> list[Source | ImportedField]:
-        return [source for model in self.models.values() for source in model.sources]
-
-    @property
-    def detectors(self) -> list[Detector]:
-        return [detector for model in self.models.values() for detector in model.detectors]
 
     @property
     def warnings(self) -> list[str]:
@@ -70,41 +46,11 @@ class Scene:
         read = itertools.chain(*(model.warnings for model in self.models.values()))
         return list(dict.fromkeys([*read, *self.config.unused(), *self._physics_doubts()]))
 
-    def add(self, model: Model) -> None:
-        for carrier in model.carriers:
-            if carrier.name in self.carriers:
-                raise InputError(carrier.place, f"the world has a {carrier.name!r} already")
-        for carrier in model.carriers:
-            self.carriers.add(carrier.name, carrier.carrier, carrier.pose)
-        self.models[model.name] = model
-        self._restructure()
-
     def spawn(self, path: Path | str, name: str | None = None, pose: Floats | None = None) -> None:
         """Add the model in an SDF, URDF or xacro file. A name or pose replaces the file's."""
         reader = WorldReader(Path(path), self.config)
-        self.add(reader.model(name, None if pose is None else _checked(pose)))
+        self.add(reader.model(name, None if pose is None else checked_pose(pose)))
         self.files += reader.files
-
-    def remove(self, name: str) -> None:
-        """Remove a top-level model."""
-        if name not in self.models:
-            raise unknown(None, "model", name, filter(None, self.models))
-        for carrier in self.models.pop(name).carriers:
-            self.carriers.remove(carrier.name)
-        self._restructure()
-
-    def set_pose(self, name: str, pose: Floats) -> None:
-        """Move a model, or a nested model or link by its scoped name."""
-        index = self._index(name)
-        parent = self.carriers.parent(index)
-        pose = _checked(pose)
-        self.carriers.move(index, invert(self.carriers.world()[parent]) @ pose if parent else pose)
-
-    def pose_of(self, item: Part | str) -> Floats:
-        """Return the pose of a solid, source or detector, or of a model or link by name."""
-        if isinstance(item, str):
-            return self.carriers.world()[self._index(item)].copy()
-        return self.carriers.world()[self.carriers.index(item.carrier)] @ item.pose
 
     def detector(self, name: str) -> Detector:
         """Find a detector by its scoped name, or by an ending of it that only one has."""
@@ -153,7 +99,7 @@ class Scene:
         Warns:
             OutOfDataWarning: A value may be off by over 1%, for want of data.
         """
-        array = _checked_points(points)
+        array = checked_points(points)
         flat, (view, pose) = array.reshape(-1, 3), self._view(detector, quantity, buildup)
         rates, flags = np.empty(len(flat)), np.empty(len(flat), np.int64)
         for start in range(0, len(flat), _POINTS_PER_BATCH):
@@ -184,23 +130,8 @@ class Scene:
     ) -> list[Contribution]:
         """Return each source's share of the `field` at a point, and the solids on its way there."""
         view, pose = self._view(detector, quantity, buildup)
-        pose[:3, 3] = _checked_points(point)
+        pose[:3, 3] = checked_points(point)
         return self.placed_field().explain(pose, view)
-
-    def placed_field(self, world: Floats | None = None) -> Field:
-        """Return the field with the carriers at the given world poses, or where they are now."""
-        field = self._built_field()
-        field.place(self.carriers.world() if world is None else world)
-        return field
-
-    def field_carriers(self) -> np.ndarray:
-        """Return the indices of the carriers whose motion changes the field."""
-        return self._built_field().carriers
-
-    def _built_field(self) -> Field:
-        if self._field is None:
-            self._field = Field(self.solids, self.sources, *self.surroundings, self.carriers)
-        return self._field
 
     def _view(self, name: str | None, quantity: str | None, buildup: bool) -> tuple[View, Floats]:
         quantity = quantity or self.usual_quantity(name)
@@ -228,30 +159,6 @@ class Scene:
                 "such a solid adds no scatter, so the dose behind it is too low. Name its material."
             )
         return doubts
-
-    def _index(self, name: str) -> int:
-        if not name or name not in self.carriers:
-            raise unknown(None, "model or link", name, filter(None, self.models))
-        return self.carriers.index(name)
-
-    def _restructure(self) -> None:
-        self.version += 1
-        self._field = None
-
-
-def _checked(pose: Floats) -> Floats:
-    pose = np.asarray(pose, dtype=np.float64)
-    if pose.shape != (4, 4) or not np.abs(pose[:3, :3] @ pose[:3, :3].T - np.eye(3)).max() < 1e-6:
-        raise InputError(None, "a pose must be a rigid 4 × 4 matrix")
-    _checked_points(pose[:3, 3])
-    return pose
-
-
-def _checked_points(points: ArrayLike) -> Floats:
-    array = np.asarray(points, dtype=np.float64)
-    if array.shape[-1:] != (3,) or not (np.abs(array) < FARTHEST).all():
-        raise InputError(None, f"a point needs three finite numbers, within {FARTHEST:g} m")
-    return array
 
 
 def load_scene(

@@ -19,7 +19,7 @@ def figure_text(value: float) -> str:
 
 
 @dataclass(frozen=True)
-class Table:
+class PageTable:
     """Text in rows. The first cell of a row names it. The others are figures, or `is_prose`."""
 
     title: str
@@ -60,7 +60,7 @@ class Page:
 
     title: str
     summary: str
-    sections: Sequence[Table | Picture | Gallery]
+    sections: Sequence[PageTable | Picture | Gallery]
     warnings: Sequence[str] = ()
 
     def write(self, path: Path) -> None:

@@ -1,1 +1,1 @@
-"""Estimators that say what lies where no detector has been."""
+"""The estimators, which turn a survey into a rate for each cell of a grid."""

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radiation_core.grid import Grid
+from radiation_core.readings import Measurement
 from radiation_core.transforms import Floats
-from radiation_layer.drawing import interpolation
 from radiation_layer.estimator import Cells
-from radiation_layer.prediction.bins import Bins, Counts
-from radiation_layer.prediction.lattice import Lattice
+from radiation_layer.inference.pooling import Bins, Counts
+from radiation_layer.prediction.blocks import Blocks
+from radiation_layer.prediction.estimate_cache import interpolation
 from radiation_layer.settings import LayerSettings
-from radiation_layer.survey import Measurement
 
 _PERIOD = 0.95  # s of the readings' time between fits; under 1, for a 1 Hz detector's jitter
 _BATCH = 10  # This many new readings call for a fit too.
@@ -79,7 +79,7 @@ class Predictor(abc.ABC):
         return self._on_grid(cells.indices, cells.uncertainties)
 
     @abc.abstractmethod
-    def _predict(self, data: Counts, lattice: Lattice) -> tuple[Floats, Floats]:
+    def _predict(self, data: Counts, lattice: Blocks) -> tuple[Floats, Floats]:
         """Fit the model. Return its rates and their standard deviations on the blocks."""
 
     def _expire(self) -> None:
@@ -91,7 +91,7 @@ class Predictor(abc.ABC):
         is_due = self._new >= _BATCH or abs(self._stamp - self._fitted_at) >= _PERIOD
         if self._new and is_due:
             data = self._bins.counts()
-            lattice = Lattice(self.grid, data.places)
+            lattice = Blocks(self.grid, data.places)
             if lattice.xs.size and lattice.ys.size:
                 predicted = self._predict(data, lattice)
                 self._predicted = np.stack([lattice.on_cells(values) for values in predicted])

@@ -10,16 +10,16 @@ from scipy.special import softmax
 
 from radiation_core.grid import Grid
 from radiation_core.reading import Reading
+from radiation_core.readings import Measurement
 from radiation_core.transforms import Floats
-from radiation_layer.prediction.bins import Counts
-from radiation_layer.prediction.lattice import Lattice
-from radiation_layer.prediction.likelihood import Likelihood, Solution, depths
+from radiation_layer.inference.forward_model import Transmission, Walls
+from radiation_layer.inference.likelihood import Likelihood, Solution, depths
+from radiation_layer.inference.model_search import search
+from radiation_layer.inference.pooling import Counts
+from radiation_layer.inference.sampler import add_fields
+from radiation_layer.prediction.blocks import Blocks
 from radiation_layer.prediction.predictor import Predictor
-from radiation_layer.prediction.sampling import add_fields
-from radiation_layer.prediction.search import search
-from radiation_layer.prediction.walls import Transmission, Walls
 from radiation_layer.settings import LayerSettings
-from radiation_layer.survey import Measurement
 
 _SAMPLES = 64
 _WITNESSES = 32
@@ -55,7 +55,7 @@ class SourceFit(Predictor):
         self._refresh()
         return self._solutions
 
-    def _predict(self, data: Counts, lattice: Lattice) -> tuple[Floats, Floats]:
+    def _predict(self, data: Counts, lattice: Blocks) -> tuple[Floats, Floats]:
         transmission = self._known or self._walls
         likelihood = Likelihood(data, transmission, self._known is not None, self._height)
         self._solutions = solutions = search(likelihood, self._solutions, self._rng)
@@ -73,7 +73,7 @@ class SourceFit(Predictor):
         return mean, np.sqrt((square - mean**2).clip(0) + unseen**2)
 
 
-def _passed(solution: Solution, lattice: Lattice, z: float, transmission: Transmission) -> Floats:
+def _passed(solution: Solution, lattice: Blocks, z: float, transmission: Transmission) -> Floats:
     """Return the share of each source that gets to each block. Coarseness errs upwards."""
     coarse = lattice.coarse(z)
     passed = np.ones((len(solution.sources), len(lattice.ys), len(lattice.xs)))
@@ -86,7 +86,7 @@ def _passed(solution: Solution, lattice: Lattice, z: float, transmission: Transm
     return passed
 
 
-def _unseen(likelihood: Likelihood, best: Solution, lattice: Lattice, z: float) -> Floats:
+def _unseen(likelihood: Likelihood, best: Solution, lattice: Blocks, z: float) -> Floats:
     """Return the rate that a source 1 m from each block could give within the bins' noise.
 
     Shielding counts at least in full here, since that hides the most.

@@ -3,10 +3,10 @@
 import math
 
 from radiation_core.reading import UNITS, Flag, Reading
-from radiation_layer.retreat.dosimeter import Dosimeter
+from radiation_core.readings import fault_of
+from radiation_layer.retreat.dose_integrator import DoseIntegrator
 from radiation_layer.retreat.settings import RetreatSettings
 from radiation_layer.retreat.way_back import Point, WayBack
-from radiation_layer.survey import fault_of
 
 _TURNING = 5.0  # s at the present rate, for stopping and turning round
 _REPEAT = 2.0  # s between goals. One that was sent to Nav2's action cannot be heard, only replaced.
@@ -32,7 +32,7 @@ class Guard:
         self.reason = ""
         self.overruled = 0
         self._settings, self._overload = settings, settings.overload()
-        self._meter = Dosimeter()
+        self._meter = DoseIntegrator()
         self._way: WayBack | None = None
         self._way_dose = 0.0
         self._start: Point | None = None

@@ -9,7 +9,7 @@ Point = tuple[float, float]
 _STEP = 0.25  # m between marks. Marks that are nearer than this have no wall between them.
 
 
-class _Mark(NamedTuple):
+class _Waypoint(NamedTuple):
     point: Point
     rate: float
     dose: float  # from here to home
@@ -25,7 +25,7 @@ class WayBack:
 
     def __init__(self, home: Point, speed: float) -> None:
         self._speed = speed
-        self._last = _Mark(home, 0.0, 0.0)
+        self._last = _Waypoint(home, 0.0, 0.0)
         self._marks = {_cell(home): self._last}
 
     def follow(self, point: Point, rate: float) -> float:
@@ -38,7 +38,7 @@ class WayBack:
             for mark in [self._last, *(m for m in marks if math.dist(point, m.point) < _STEP)]
         )
         if math.dist(point, self._last.point) >= _STEP:
-            self._last = _Mark(point, rate, dose)
+            self._last = _Waypoint(point, rate, dose)
             if cell not in self._marks or dose < self._marks[cell].dose:
                 self._marks[cell] = self._last
         return dose

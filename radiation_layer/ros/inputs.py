@@ -12,11 +12,11 @@ from radiation_core.ros import qos
 from radiation_core.ros.grids import grid_from_message
 from radiation_core.ros.poses import PoseListener
 from radiation_core.transforms import Floats
-from radiation_layer.detectors import Detector
 from radiation_layer.layer import Layer
 from radiation_layer.ros.costmaps import CostmapSizes
-from radiation_layer.ros.feed import Feed
-from radiation_layer.ros.parameters import Wiring
+from radiation_layer.ros.parameters import LayerNodeSettings
+from radiation_layer.ros.reading_subscriber import ReadingSubscriber
+from radiation_layer.survey.topics import DetectorTopic
 
 
 class Inputs:
@@ -27,11 +27,11 @@ class Inputs:
         self._layer = layer
         self._after = after
         self.costmaps = CostmapSizes(after)
-        self._feeds: dict[Detector, Feed] = {}
+        self._feeds: dict[DetectorTopic, ReadingSubscriber] = {}
         self._groups: dict[str, tuple[object, list[Any]]] = {}
         self._grid_problems: dict[str, str] = {}
 
-    def connect(self, wiring: Wiring) -> None:
+    def connect(self, wiring: LayerNodeSettings) -> None:
         """Subscribe as `wiring` says. What it leaves as it was goes on without a gap."""
         grids = self._layer.settings.frame, wiring.other_masks
         self._renew("grids", grids, lambda: self._listen_for_grids(wiring))
@@ -47,7 +47,9 @@ class Inputs:
             self._feeds.pop(gone).close()
         for detector in detectors:
             if detector not in self._feeds:
-                self._feeds[detector] = Feed(self._node, detector, self._layer, self._after)
+                self._feeds[detector] = ReadingSubscriber(
+                    self._node, detector, self._layer, self._after
+                )
 
     def match_publishers(self) -> None:
         for feed in self._feeds.values():
@@ -67,7 +69,7 @@ class Inputs:
             subscribe()
             self._groups[group] = key, [s for s in self._node.subscriptions if s not in before]
 
-    def _listen_for_grids(self, wiring: Wiring) -> None:
+    def _listen_for_grids(self, wiring: LayerNodeSettings) -> None:
         self._layer.keep_other_masks(wiring.other_masks)
         self._grid_problems = {topic: f"no mask yet on {topic}" for topic in wiring.other_masks}
         takers: list[tuple[str, Callable[..., None]]] = [("map", self._layer.set_map)]

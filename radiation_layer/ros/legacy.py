@@ -3,7 +3,7 @@
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from radiation_layer.legacy import from_legacy
+from radiation_layer.ros.legacy_names import from_legacy
 
 
 def accept_legacy_names(node: Node) -> None:

@@ -17,14 +17,14 @@ from radiation_core.ros import qos
 from radiation_core.ros.grids import grid_to_message
 from radiation_core.ros.node import spin
 from radiation_layer.layer import Layer
-from radiation_layer.methods import prepare
+from radiation_layer.prediction.registry import prepare
+from radiation_layer.ros.diagnostics import LayerDiagnostics
 from radiation_layer.ros.estimate import estimate_to_message
-from radiation_layer.ros.health import Health
 from radiation_layer.ros.inputs import Inputs
 from radiation_layer.ros.legacy import accept_legacy_names
 from radiation_layer.ros.parameters import declare_all, interpret
 from radiation_layer.ros.speed import SpeedPublisher
-from radiation_layer.storage import Storage
+from radiation_layer.survey.storage import Storage
 
 
 class LayerNode(Node):
@@ -35,7 +35,7 @@ class LayerNode(Node):
         accept_legacy_names(self)
         self._values = declare_all(self)
         settings, self._wiring = interpret(self._values)
-        self._health = Health(self)
+        self._health = LayerDiagnostics(self)
         prepare(settings, self.get_logger().info)
         self._layer = Layer(settings, self._health.warn)
         self._storage = Storage(self._layer, self._health.warn)

@@ -13,14 +13,14 @@ from rclpy.validate_topic_name import validate_topic_name
 from radiation_core.errors import InputError, Place, nearest, unknown
 from radiation_core.ranges import NOT_NEGATIVE, Range
 from radiation_core.ros.node import declare_untyped
-from radiation_layer.detectors import Detector
 from radiation_layer.settings import LayerSettings, setting
+from radiation_layer.survey.topics import DetectorTopic
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Wiring:
+class LayerNodeSettings:
     """The topics, files and periods of the node. An empty name in a list is skipped."""
 
     readings: Sequence[str] = setting(("radiation/gamma",), "The detectors' topics and options.")
@@ -58,8 +58,8 @@ class Wiring:
         check_topics("other_masks", self.other_masks)
         check_topics("costmaps", self.costmaps)
 
-    def detectors(self) -> list[Detector]:
-        return [Detector.parse(entry) for entry in self.readings]
+    def detectors(self) -> list[DetectorTopic]:
+        return [DetectorTopic.parse(entry) for entry in self.readings]
 
 
 def declare_fields(node: Node, *kinds: Any, read_only: bool = False) -> dict[str, Any]:
@@ -86,12 +86,12 @@ def build(kind: type[T], values: Mapping[str, Any]) -> T:
 
 def declare_all(node: Node) -> dict[str, Any]:
     """Declare every parameter of the layer, and return their values."""
-    return declare_fields(node, LayerSettings, Wiring)
+    return declare_fields(node, LayerSettings, LayerNodeSettings)
 
 
-def interpret(values: Mapping[str, Any]) -> tuple[LayerSettings, Wiring]:
+def interpret(values: Mapping[str, Any]) -> tuple[LayerSettings, LayerNodeSettings]:
     """Check the parameters' values, each and together."""
-    return build(LayerSettings, values), build(Wiring, values)
+    return build(LayerSettings, values), build(LayerNodeSettings, values)
 
 
 def _typed(name: str, wanted: type, value: Any) -> Any:

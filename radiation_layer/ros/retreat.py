@@ -15,16 +15,16 @@ from radiation_core.reading import UNITS, Reading
 from radiation_core.ros.node import spin
 from radiation_core.ros.poses import PoseListener
 from radiation_core.transforms import Floats
-from radiation_layer.detectors import Detector
 from radiation_layer.retreat.guard import Guard
 from radiation_layer.retreat.settings import RetreatSettings
-from radiation_layer.ros.feed import Feed
 from radiation_layer.ros.parameters import build, check_topics, declare_fields
+from radiation_layer.ros.reading_subscriber import ReadingSubscriber
 from radiation_layer.settings import setting
+from radiation_layer.survey.topics import DetectorTopic
 
 
 @dataclass(frozen=True)
-class _Wiring:
+class RetreatNodeSettings:
     detector: str = setting("radiation/gamma", "The detector's topic and options.")
     frame: str = setting("map", "The frame of home.")
     robot_frame: str = setting("base_link", "The frame of the robot.")
@@ -40,10 +40,13 @@ class RetreatNode(Node):
 
     def __init__(self) -> None:
         super().__init__("radiation_retreat")
-        values = declare_fields(self, RetreatSettings, _Wiring, read_only=True)
-        self._settings, self._wiring = build(RetreatSettings, values), build(_Wiring, values)
+        values = declare_fields(self, RetreatSettings, RetreatNodeSettings, read_only=True)
+        self._settings, self._wiring = (
+            build(RetreatSettings, values),
+            build(RetreatNodeSettings, values),
+        )
         try:
-            detector = Detector.parse(self._wiring.detector)
+            detector = DetectorTopic.parse(self._wiring.detector)
         except InputError as error:
             raise InputError(Place("parameter detector"), error.cause) from None
         check_topics("detector", [detector.topic])
@@ -61,7 +64,7 @@ class RetreatNode(Node):
         self.create_subscription(PoseStamped, "goal_pose", self._on_goal, 10)
         self.create_service(Trigger, "~/reset", self._on_reset)
         PoseListener(self, self._on_pose)
-        self._feed = Feed(self, detector, self, self._step)
+        self._feed = ReadingSubscriber(self, detector, self, self._step)
         wall = Clock(clock_type=ClockType.STEADY_TIME)  # goes on while a simulation is paused
         self.create_timer(0.25, self._feed.match_publishers, clock=wall)
         self.create_timer(0.25, self._step, clock=wall)

@@ -8,8 +8,8 @@ from rclpy.node import Node
 
 from radiation_core.ros import qos
 from radiation_core.ros.grids import grid_to_message
+from radiation_layer.costmap.speed import NO_LIMIT, SpeedMask
 from radiation_layer.layer import Layer
-from radiation_layer.speed import NO_LIMIT, SpeedMask
 
 
 class SpeedPublisher:

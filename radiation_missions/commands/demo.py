@@ -40,11 +40,11 @@ def command(sim: str | None, world: str, output: Path, seed: int, as_json: bool)
     """
     check_folder(output)
     # These take a second or two to load, which `gzrad --help` should not have to wait for.
-    from radiation_missions.demo.comparison import compare
-    from radiation_missions.demo.report import results, summary, write_report
-    from radiation_missions.demo.worlds import demo_scenario, layer_settings
-    from radiation_missions.scoring import score_estimate
-    from radiation_missions.wiring import missing_for_gazebo
+    from radiation_missions.simulation.backends import missing_for_gazebo
+    from radiation_missions.simulation.scoring import score_estimate
+    from radiation_missions.simulation.worlds import demo_scenario, layer_settings
+    from radiation_missions.trials.demo.comparison import compare
+    from radiation_missions.trials.demo.report import results, summary, write_report
 
     settings = layer_settings(world)
     if sim is None:

@@ -41,10 +41,10 @@ def command(batch: Batch, world: str, **given: Any) -> None:
 
     Example: gzrad trial inspect --world random --seeds 3
     """
-    from radiation_missions.commands.conducting import conduct
+    from radiation_missions.commands.trial_runner import run_trial
     from radiation_missions.trials.inspect import report
     from radiation_missions.trials.inspect.running import InspectOutcome, check, run_inspection
-    from radiation_missions.trials.inspect.staging import InspectTrial
+    from radiation_missions.trials.inspect.scenarios import InspectTrial
 
     if world not in _WORLDS and not Path(world).exists():
         raise unknown(Place("--world"), "world", world, _WORLDS)
@@ -59,4 +59,4 @@ def command(batch: Batch, world: str, **given: Any) -> None:
         given["visits"] = 2 if given["later"] else 1
     trial = InspectTrial(**given)
     check(trial, batch.first_seed)
-    conduct(batch, trial, run_inspection, InspectOutcome, report, bulky=("tracks", "inventory"))
+    run_trial(batch, trial, run_inspection, InspectOutcome, report, bulky=("tracks", "inventory"))

@@ -18,9 +18,9 @@ def command(file: Path, output: Path, manifest: Path | None, as_json: bool) -> N
 
     Example: gzrad inventory inventory.db --manifest manifest.csv -o inventory
     """
-    from radiation_missions.inspection.exports import export
-    from radiation_missions.inspection.inventory import Inventory
-    from radiation_missions.inspection.manifest import read_manifest
+    from radiation_missions.missions.inspection.exports import export
+    from radiation_missions.missions.inspection.inventory import Inventory
+    from radiation_missions.missions.inspection.manifest import read_manifest
 
     listed = read_manifest(manifest) if manifest else None
     with contextlib.closing(Inventory(file)) as inventory:

@@ -58,7 +58,7 @@ area_option = click.option(
 def _name_or_file(_: click.Context, __: click.Parameter, text: str | None) -> Path | str | None:
     if not text:
         return None
-    from radiation_missions.demo.worlds import WORLDS
+    from radiation_missions.simulation.worlds import WORLDS
 
     if text in WORLDS:
         return text

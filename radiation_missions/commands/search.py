@@ -35,16 +35,16 @@ def command(batch: Batch, **given: Any) -> None:
 
     Example: gzrad trial search --scene all --seeds 10 --methods boustrophedon,ours
     """
-    from radiation_missions.commands.conducting import conduct
+    from radiation_missions.commands.trial_runner import run_trial
     from radiation_missions.trials.search import report
     from radiation_missions.trials.search.running import SearchOutcome, area_of, run_search
-    from radiation_missions.trials.search.scenes import SearchTrial, staged
+    from radiation_missions.trials.search.scenarios import SearchTrial, staged
 
     trial = SearchTrial(**_settings(given))
     with staged(trial, batch.first_seed) as scenario:
         area_of(trial, scenario)
         scenario.true_field(stride=max(scenario.grid.shape) // 3)
-    conduct(batch, trial, run_search, SearchOutcome, report, bulky=("track", "frames"))
+    run_trial(batch, trial, run_search, SearchOutcome, report, bulky=("track", "frames"))
 
 
 def _settings(given: dict[str, Any]) -> dict[str, Any]:

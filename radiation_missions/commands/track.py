@@ -35,29 +35,29 @@ def track(batch: Batch, **settings: Any) -> None:
     Example: gzrad trial track --seeds 3 --sim gazebo
     """
     # These take a second or two to load, which `gzrad --help` should not have to wait for.
-    from radiation_missions.commands.conducting import conduct
-    from radiation_missions.kinematic import KinematicSimulator
-    from radiation_missions.robot import Command
+    from radiation_missions.commands.trial_runner import run_trial
+    from radiation_missions.robot.records import Command
+    from radiation_missions.simulation.kinematic import KinematicSimulator
     from radiation_missions.trials.track import report
     from radiation_missions.trials.track.running import run_job
-    from radiation_missions.trials.track.staging import staged
-    from radiation_missions.trials.track.trial import Outcome
+    from radiation_missions.trials.track.scenarios import staged
+    from radiation_missions.trials.track.trial import TrackOutcome
 
     trial = _trial(**settings)
     with staged(trial, batch.first_seed) as (scenario, _):  # Refuse it before any worker starts.
         KinematicSimulator(scenario, batch.first_seed).step(Command())
-    conduct(batch, trial, run_job, Outcome, report, bulky=("track", "wanted"))
+    run_trial(batch, trial, run_job, TrackOutcome, report, bulky=("track", "wanted"))
 
 
 def _trial(waypoints: Path | None, speed: float, feedforward: str, **settings: Any) -> Any:
-    from radiation_missions.tracking.trajectory import Limits, Trajectory
-    from radiation_missions.tracking.waypoints import read_waypoints
-    from radiation_missions.trials.track.staging import world_origin
-    from radiation_missions.trials.track.trial import Trial
+    from radiation_missions.missions.tracking.trajectory import Limits, Trajectory
+    from radiation_missions.missions.tracking.waypoints import read_waypoints
+    from radiation_missions.trials.track.scenarios import world_origin
+    from radiation_missions.trials.track.trial import TrackTrial
 
     if not 0.05 <= speed <= 3:
         raise InputError(Place("--speed"), f"{speed:g} is not from 0.05 to 3 m/s")
-    trial = Trial(limits=Limits(speed), feedforward=feedforward == "on", **settings)
+    trial = TrackTrial(limits=Limits(speed), feedforward=feedforward == "on", **settings)
     if waypoints is None:
         return trial
     if trial.path != "mixed":

@@ -79,24 +79,24 @@ def explore(batch: Batch, **options: Any) -> None:
 
 def _run(mission: str, batch: Batch, **settings: Any) -> None:
     # These take a second or two to load, which `gzrad --help` should not have to wait for.
-    from radiation_missions.commands.conducting import conduct
-    from radiation_missions.trials import report
-    from radiation_missions.trials.running import run_job
-    from radiation_missions.trials.staging import check
-    from radiation_missions.trials.trial import Outcome, Trial
+    from radiation_missions.commands.trial_runner import run_trial
+    from radiation_missions.trials.avoid import report
+    from radiation_missions.trials.avoid.running import run_job
+    from radiation_missions.trials.avoid.scenarios import check
+    from radiation_missions.trials.avoid.trial import AvoidOutcome, AvoidTrial
 
     if isinstance(settings["world"], str):
         settings |= _shipped_thresholds(settings["world"])
-    trial = Trial(mission, **settings)
+    trial = AvoidTrial(mission, **settings)
     for doubt in check(trial, batch.first_seed):
         warn(doubt)
     unit = report.dose_unit(trial)
-    conduct(batch, trial, run_job, Outcome, report, bulky=("track", "rates"), dose_unit=unit)
+    run_trial(batch, trial, run_job, AvoidOutcome, report, bulky=("track", "rates"), dose_unit=unit)
 
 
 def _shipped_thresholds(world: str) -> dict[str, str]:
     """Return a shipped world's own `lower` and `upper`, but for any that the user gave."""
-    from radiation_missions.demo.worlds import layer_settings
+    from radiation_missions.simulation.worlds import layer_settings
 
     own, source = layer_settings(world), click.get_current_context().get_parameter_source
     thresholds = {"lower": own.lower_threshold, "upper": own.upper_threshold}

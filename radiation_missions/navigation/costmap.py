@@ -41,3 +41,13 @@ def with_mask(costs: Costs, mask: NDArray[np.int8]) -> Costs:
     # Halves go up, as in C++. NumPy's rounding would take them to the even number.
     scaled = (np.clip(mask, 0, OCCUPIED).astype(np.int32) * LETHAL + OCCUPIED // 2) // OCCUPIED
     return np.maximum(costs, scaled.astype(np.uint8))
+
+
+def charges(costs: Costs, neutral_cost: float) -> NDArray[np.float64]:
+    """Return what NavFn charges for each cell: `neutral_cost` + 0.8 × its cost, at most 253.
+
+    NavFn's own neutral cost is 50. Cells of cost 253 or more are closed.
+    """
+    charged = np.minimum(np.floor(neutral_cost + 0.8 * costs), INSCRIBED)
+    charged[costs >= INSCRIBED] = np.inf
+    return charged

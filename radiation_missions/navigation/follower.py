@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from radiation_core.transforms import Floats
-from radiation_missions.robot import Command, Pose2D
+from radiation_missions.robot.records import Command, Pose2D
 
 _TURN_ON_THE_SPOT = math.pi / 4  # rad, as Nav2's rotate_to_heading_min_angle
 

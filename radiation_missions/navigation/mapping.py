@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from radiation_core.grid import OCCUPIED, UNKNOWN, Grid
 from radiation_core.transforms import Floats, apply
-from radiation_missions.robot import Pose2D, Scan
+from radiation_missions.robot.records import Pose2D, Scan
 
 _JOINED = 0.25  # m. Neighbouring hits that are this close lie on one surface.
 _DEPTH = 0.01  # m. A hit is put this far into the surface, which often lies on a cell's edge.

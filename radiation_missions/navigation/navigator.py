@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from radiation_core.errors import InputError, Place
 from radiation_core.grid import OCCUPIED, Grid
+from radiation_core.planner import Planner
 from radiation_core.transforms import Floats
-from radiation_missions.navigation.costmap import inflate, with_mask
+from radiation_missions.navigation.costmap import charges, inflate, with_mask
 from radiation_missions.navigation.follower import pursue
-from radiation_missions.navigation.planner import Routes
-from radiation_missions.robot import Command, Pose2D
+from radiation_missions.robot.records import Command, Pose2D
 
 
 @dataclass(frozen=True)
@@ -65,17 +65,17 @@ class Navigator:
             settings.inflation_radius,
             settings.cost_scaling_factor,
         )
-        self._routes: Routes | None = None
+        self._planner: Planner | None = None
 
     def set_goal(self, goal: tuple[float, float]) -> None:
         """Replace the goal with another on the map."""
-        self._goal, self._routes, self.arrived = goal, None, False
+        self._goal, self._planner, self.arrived = goal, None, False
 
     def set_mask(self, mask: NDArray[np.int8]) -> None:
         """Replace the extra costs with a keepout mask on the map's grid."""
         costs = with_mask(self._map_costs, mask)
         if not np.array_equal(costs, self._costs):
-            self._costs, self._routes = costs, None
+            self._costs, self._planner = costs, None
 
     def steer(self, pose: Pose2D) -> Command:
         """Plan from `pose` and follow the plan. At the goal, or with no way to it, stand still."""
@@ -83,9 +83,11 @@ class Navigator:
         self.arrived = math.dist(pose[:2], self._goal) <= settings.goal_tolerance
         if self.arrived:
             return Command()
-        if self._routes is None:
-            self._routes = Routes(self._grid, self._costs, self._goal, settings.neutral_cost)
-        self.path = self._routes.path_from(pose.x, pose.y, settings.robot_radius)
+        if self._planner is None:
+            self._planner = Planner(
+                self._grid, charges(self._costs, settings.neutral_cost), self._goal
+            )
+        self.path = self._planner.path_from(pose.x, pose.y, settings.robot_radius)
         if self.path is None:
             return Command()
         return pursue(pose, self.path, settings.speed, settings.turn_rate, settings.lookahead)

@@ -1,1 +1,1 @@
-"""Missions wired through ROS 2 nodes."""
+"""The nodes that run missions on a robot."""

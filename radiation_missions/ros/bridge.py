@@ -10,13 +10,13 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image, Imu, JointState, LaserScan, NavSatFix, NavSatStatus
 
 from gazebo_radiation.gazebo.drive import Drive, Motion, Sweep
-from gazebo_radiation.gazebo.images import CameraFeed, Picture
-from gazebo_radiation.gazebo.navigation import Fix, Inertial, NavigationSensors
+from gazebo_radiation.gazebo.images import CameraFeed, RawImage
+from gazebo_radiation.gazebo.imu_gnss import Fix, Inertial, NavigationSensors
 from radiation_core.errors import InputError
 from radiation_core.ros.node import declare, spin, to_stamp
 from radiation_core.ros.poses import TFMessage
 from radiation_core.transforms import Floats, from_quaternion, invert, to_quaternion
-from radiation_missions.ros.velocity import subscribe_to_velocity
+from radiation_missions.robot.ros.velocity import subscribe_to_velocity
 
 
 class BridgeNode(Node):
@@ -95,7 +95,7 @@ class BridgeNode(Node):
         message.status.service = NavSatStatus.SERVICE_GPS
         self._fixes.publish(message)
 
-    def _on_picture(self, picture: Picture) -> None:
+    def _on_picture(self, picture: RawImage) -> None:
         message = Image(height=picture.height, width=picture.width, encoding=picture.encoding)
         message.header.stamp, message.header.frame_id = to_stamp(picture.time), picture.frame
         message.step, message.data = picture.step, array.array("B", picture.data)

@@ -19,16 +19,16 @@ from radiation_core.ros.node import declare, spin
 from radiation_core.ros.poses import PoseListener
 from radiation_core.transforms import Floats, from_xyz_rpy
 from radiation_core.units import ANGLE, LENGTH, SHARE, TIME, parse_number, parse_quantity
-from radiation_missions.inspection.findings import findings
-from radiation_missions.inspection.inventory import Inventory
-from radiation_missions.inspection.manifest import read_manifest
-from radiation_missions.inspection.mission import Inspection
-from radiation_missions.inspection.network import load_finder
-from radiation_missions.inspection.settings import InspectionSettings
-from radiation_missions.robot import Command, Pose2D
+from radiation_missions.missions.inspection.custom_finders import load_finder
+from radiation_missions.missions.inspection.findings import findings
+from radiation_missions.missions.inspection.inventory import Inventory
+from radiation_missions.missions.inspection.manifest import read_manifest
+from radiation_missions.missions.inspection.mission import Inspection
+from radiation_missions.missions.inspection.settings import InspectionSettings
+from radiation_missions.robot.records import Command, Pose2D
+from radiation_missions.robot.ros.velocity import VelocityPublisher
 from radiation_missions.ros.markers import container_markers
 from radiation_missions.ros.observer import Observer
-from radiation_missions.ros.velocity import VelocityPublisher
 
 _PERIOD = 0.1  # s between commands
 _CELL = 0.05  # m

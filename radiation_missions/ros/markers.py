@@ -8,9 +8,9 @@ from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from radiation_core.transforms import Floats, from_xyz_rpy, to_quaternion
-from radiation_layer.locating.findings import Found
-from radiation_missions.inspection.findings import COLOURS, Finding, standing
-from radiation_missions.inspection.inventory import Visit
+from radiation_layer.inference.source_report import FoundSource
+from radiation_missions.missions.inspection.findings import COLOURS, Finding, standing
+from radiation_missions.missions.inspection.inventory import Visit
 
 _SMALLEST = 0.15  # m
 
@@ -23,7 +23,7 @@ def belief_markers(places: Floats, header: Header) -> MarkerArray:
     return MarkerArray(markers=[dots])
 
 
-def source_markers(sources: Sequence[Found], header: Header) -> MarkerArray:
+def source_markers(sources: Sequence[FoundSource], header: Header) -> MarkerArray:
     """Return a ball as wide as each source's intervals, or wide enough to see, and its strength."""
     markers = [Marker(header=header, action=Marker.DELETEALL)]
     for number, found in enumerate(sources):

@@ -20,9 +20,9 @@ from radiation_core.ros.node import declare, from_stamp, spin
 from radiation_core.ros.poses import PoseListener
 from radiation_core.transforms import Floats, apply
 from radiation_missions.navigation.navigator import Navigator, NavigatorSettings
-from radiation_missions.robot import Command
-from radiation_missions.ros.messages import path_to_message, pose_from_message
-from radiation_missions.ros.velocity import VelocityPublisher
+from radiation_missions.robot.records import Command
+from radiation_missions.robot.ros.messages import path_to_message, pose_from_message
+from radiation_missions.robot.ros.velocity import VelocityPublisher
 
 _PERIOD = 0.2  # s between plans, by the stamps of the odometry
 _NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)

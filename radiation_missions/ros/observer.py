@@ -15,10 +15,10 @@ from radiation_core.ros import qos
 from radiation_core.ros.node import from_stamp
 from radiation_core.ros.readings import reading_from_message
 from radiation_core.transforms import Floats, apply, from_xyz_rpy, invert
-from radiation_missions.robot import Observation, Pose2D, Scan
-from radiation_missions.ros.frames import FrameListener, looking_along_x
-from radiation_missions.ros.messages import scan_from_message
-from radiation_missions.scenario import Camera
+from radiation_missions.robot.records import Observation, Pose2D, Scan
+from radiation_missions.robot.ros.camera import FrameListener, looking_along_x
+from radiation_missions.robot.ros.messages import scan_from_message
+from radiation_missions.simulation.scenario import Camera
 
 _FRESH = 2.5  # s. With no scan or picture for longer, there is no observation.
 _PATIENCE = 2.5  # s, for /tf_static to tell where a sensor is

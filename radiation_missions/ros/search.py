@@ -12,11 +12,12 @@ from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Header, String
 from visualization_msgs.msg import MarkerArray
 
-from radiation_core.dead_time import DeadTime
+from radiation_core.detector.dead_time import DeadTime
 from radiation_core.errors import InputError, Place, unknown
 from radiation_core.pose_history import MissingPoseError
 from radiation_core.ranges import POSITIVE, Range
 from radiation_core.reading import Flag
+from radiation_core.readings import fault_of
 from radiation_core.ros import qos
 from radiation_core.ros.grids import grid_from_message
 from radiation_core.ros.node import declare, declare_untyped, spin, to_stamp
@@ -31,17 +32,16 @@ from radiation_core.units import (
     Kind,
     parse_quantity,
 )
-from radiation_layer.locating.locator import Model, unshielded
-from radiation_layer.placement import Placement
+from radiation_layer.inference.forward_model import Walls
+from radiation_layer.inference.posterior import Model, unshielded
 from radiation_layer.prediction.sources import compile_now
-from radiation_layer.prediction.walls import Walls
-from radiation_layer.survey import fault_of
+from radiation_layer.survey.placement import Placement
+from radiation_missions.missions.search.active import ActiveSearch, Aims
+from radiation_missions.missions.search.area import Area, check_polygon
+from radiation_missions.missions.search.boustrophedon import Boustrophedon
+from radiation_missions.missions.search.mission import Point, Strategy
+from radiation_missions.robot.ros.messages import point_to_message
 from radiation_missions.ros.markers import belief_markers, source_markers
-from radiation_missions.ros.messages import point_to_message
-from radiation_missions.search.active import ActiveSearch, Aims
-from radiation_missions.search.area import Area, check_polygon
-from radiation_missions.search.boustrophedon import Boustrophedon
-from radiation_missions.search.mission import Point, Strategy
 
 _NEAR = 0.6  # m from a goal, at which the next is sent, so that the robot need not stop
 _STUCK = 3.0  # s without moving, after which the goal is sent again

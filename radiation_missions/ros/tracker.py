@@ -15,14 +15,14 @@ from radiation_core.ranges import NOT_NEGATIVE, Range
 from radiation_core.ros import qos
 from radiation_core.ros.node import declare, from_stamp, spin
 from radiation_core.ros.poses import PoseListener
-from radiation_missions.robot import Observation, Torques
-from radiation_missions.ros import messages
-from radiation_missions.ros.velocity import VelocityPublisher
-from radiation_missions.tracking.model import SkidSteer
-from radiation_missions.tracking.pilot import Pilot
-from radiation_missions.tracking.tracker import CONTROLLERS
-from radiation_missions.tracking.trajectory import LIMIT_RANGE, Limits
-from radiation_missions.tracking.waypoints import Origin, to_map
+from radiation_missions.missions.tracking.model import SkidSteer
+from radiation_missions.missions.tracking.pilot import Pilot
+from radiation_missions.missions.tracking.tracker import CONTROLLERS
+from radiation_missions.missions.tracking.trajectory import LIMIT_RANGE, Limits
+from radiation_missions.missions.tracking.waypoints import Origin, to_map
+from radiation_missions.robot.records import Observation, Torques
+from radiation_missions.robot.ros import messages
+from radiation_missions.robot.ros.velocity import VelocityPublisher
 
 _GEODETIC = "wgs84"  # A path in this frame has longitudes for x, and latitudes for y.
 _SILENCE = 0.5  # s without odometry, after which the robot is stopped

@@ -10,8 +10,8 @@ from typing import Any
 
 from radiation_core.cli import progress
 from radiation_core.errors import InputError, Place, RunError
-from radiation_missions.trials.store import Result, Store
-from radiation_missions.trials.trial import Job
+from radiation_missions.trials.runs import Job
+from radiation_missions.trials.store import Result, RunStore
 
 _CONNECTING = 10.0  # s
 _TURN = threading.Lock()
@@ -24,7 +24,7 @@ def has_dask() -> bool:
 def run_batch(
     run: Callable[[Job], Result],
     jobs: Sequence[Job],
-    store: Store[Result],
+    store: RunStore[Result],
     workers: int | None,
     scheduler: str | None,
 ) -> list[Result]:

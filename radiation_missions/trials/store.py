@@ -10,7 +10,7 @@ from gazebo_radiation import load_scene
 from radiation_core.errors import InputError, Place
 from radiation_core.files import read_text, write_atomic
 from radiation_core.resources import share_path
-from radiation_missions.trials.trial import Job
+from radiation_missions.trials.runs import Job
 
 VERSION = 1
 _PACKAGES = (
@@ -24,7 +24,7 @@ _PACKAGES = (
 Result = TypeVar("Result")
 
 
-class Store(Generic[Result]):
+class RunStore(Generic[Result]):
     """Keeps each run as runs/KEY/METHOD_SEED.json.
 
     KEY is a digest of the trial's settings, its world's files, and our own code, data, worlds and

@@ -20,7 +20,7 @@ import launch_files
 from launch_files import EXECUTABLES, SHARE, executable, processes
 from radiation_core.errors import InputError, RunError
 from radiation_core.ros.poses import TFMessage
-from radiation_missions.demo.worlds import WORLDS
+from radiation_missions.simulation.worlds import WORLDS
 
 FILES = sorted((SHARE / "launch").glob("*.launch.xml"))
 NODES = sorted(EXECUTABLES.keys() - {"gzrad"})

@@ -16,8 +16,8 @@ def test_what_the_demo_launches_drives_the_robot_to_a_goal_and_feeds_every_rviz_
     from std_msgs.msg import Header
 
     from radiation_core.ros import qos
-    from radiation_missions.ros.lockstep import join_ros
-    from radiation_missions.ros.messages import point_to_message, pose_from_message
+    from radiation_missions.robot.ros.messages import point_to_message, pose_from_message
+    from radiation_missions.simulation.ros.lockstep import join_ros
 
     rviz = yaml.safe_load((SHARE / "config/demo.rviz").read_text())["Visualization Manager"]
     shown = [display["Topic"] for display in rviz["Displays"] if "Topic" in display]

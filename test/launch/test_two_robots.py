@@ -25,9 +25,9 @@ def test_each_robots_layer_maps_its_own_readings_in_simulation_time(live, write,
     from diagnostic_msgs.msg import DiagnosticArray
     from sensor_msgs.msg import PointCloud2
 
-    from gazebo_radiation.scene.robots import robot_xml
+    from gazebo_radiation.description.sdf.robots import robot_xml
     from radiation_core.ros.qos import LATCHED
-    from radiation_missions.rover import write_rover
+    from radiation_missions.simulation.robots import write_rover
 
     manual = (request.config.rootpath / "docs/ros.md").read_text(encoding="utf-8")
     config = write(re.search(r"```yaml\n(.*?)```", manual, re.S)[1], "robots.yaml")

@@ -9,7 +9,7 @@ from launch_files import SHARE, processes
 from nav2_install import BEHAVIOUR, CONTROL, PLANNING, require
 from needs import needs_gazebo
 from radiation_core.processes import Child
-from radiation_missions.demo.worlds import demo_room
+from radiation_missions.simulation.worlds import demo_room
 
 require(*PLANNING, *CONTROL, *BEHAVIOUR, "nav2_smac_planner")
 
@@ -23,8 +23,8 @@ def test_nav2_drives_the_rover_round_the_source_to_its_goal(env, write):
     from nav_msgs.msg import Odometry
 
     from radiation_core.ros import qos
-    from radiation_missions.ros.lockstep import join_ros
-    from radiation_missions.ros.messages import pose_from_message
+    from radiation_missions.robot.ros.messages import pose_from_message
+    from radiation_missions.simulation.ros.lockstep import join_ros
 
     launch = SHARE / "launch/nav2_demo.launch.xml"
     layer = write((SHARE / "config/demo_layer.yaml").read_text() + LAYER, "layer.yaml")

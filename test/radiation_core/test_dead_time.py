@@ -3,8 +3,8 @@ import math
 import numpy as np
 import pytest
 
-from radiation_core.dead_time import DeadTime
-from radiation_core.meter import Meter
+from radiation_core.detector.dead_time import DeadTime
+from radiation_core.detector.model import DetectorModel
 
 
 def recorded(times, tau, paralysable):
@@ -32,7 +32,7 @@ def test_mean_and_variance_are_those_of_a_train_of_single_pulses(rate, paralysab
 
 
 def test_a_low_reading_past_the_peak_is_saturated_and_the_same_reading_before_it_is_not():
-    shown, saturated = Meter(dead_time=DeadTime(19.7e-6)).expected([20.0, 516_000.0])
+    shown, saturated = DetectorModel(dead_time=DeadTime(19.7e-6)).expected([20.0, 516_000.0])
 
     assert shown == pytest.approx([x * math.exp(-1.97e-5 * x) for x in (20, 516_000)])
     assert shown[1] == pytest.approx(shown[0], rel=0.02)

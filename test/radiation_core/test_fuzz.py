@@ -6,11 +6,11 @@ import random
 import numpy as np
 import pytest
 
+from radiation_analysis.logs.formats import read_log
 from radiation_core import units
 from radiation_core.errors import InputError
 from radiation_core.tables import read_table
-from radiation_layer.logs.formats import read_log
-from radiation_missions.inspection.manifest import read_manifest
+from radiation_missions.missions.inspection.manifest import read_manifest
 
 SLIPS = [*"0179.,;\t\n\r \"'eE+-−/^%#()[]µ²٣\0\\", "", "1e999", "nan", "inf", "9" * 400, "\ufeff"]
 KINDS = [kind for kind in vars(units).values() if isinstance(kind, units.Kind)]

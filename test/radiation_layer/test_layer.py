@@ -13,7 +13,7 @@ from radiation_core.reading import Flag
 from radiation_core.resources import share_path
 from radiation_core.transforms import from_xyz_rpy
 from radiation_layer import Layer, LayerSettings
-from radiation_layer.interpolation import Interpolation
+from radiation_layer.prediction.interpolation import Interpolation
 
 
 @pytest.mark.parametrize("seed", range(10))

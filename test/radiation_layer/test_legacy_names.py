@@ -8,7 +8,7 @@ import pytest
 from radiation_core.errors import InputError
 from radiation_core.reading import Reading
 from radiation_layer import Layer, LayerSettings
-from radiation_layer.legacy import from_legacy
+from radiation_layer.ros.legacy_names import from_legacy
 
 
 def test_their_defaults_give_equal_weights_between_1_and_200():
@@ -66,7 +66,7 @@ def test_the_node_starts_on_the_manuals_file_and_listens_on_their_topic(env, wri
     from rcl_interfaces.srv import GetParameters
 
     from radiation_core.processes import Child
-    from radiation_missions.ros.lockstep import join_ros
+    from radiation_missions.simulation.ros.lockstep import join_ros
 
     page = (Path(__file__).parents[2] / "docs/manchester.md").read_text()
     file = write(page.split("```yaml\n")[1].split("```")[0], "layer.yaml")

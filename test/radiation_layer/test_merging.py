@@ -4,7 +4,7 @@ import pytest
 from layers import FREE, GRID, at, cost_at, make_layer
 from radiation_core.errors import InputError
 from radiation_core.grid import Grid
-from radiation_layer.merging import resample
+from radiation_layer.costmap.merging import resample
 
 
 @pytest.mark.parametrize(

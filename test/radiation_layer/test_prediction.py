@@ -8,9 +8,9 @@ from radiation_core.errors import InputError
 from radiation_core.grid import Grid
 from radiation_core.reading import Flag
 from radiation_layer import Layer, LayerSettings, Measurement
-from radiation_layer.prediction.bins import MOST_BINS, Bins
+from radiation_layer.inference.forward_model import ATTENUATION, Walls
+from radiation_layer.inference.pooling import MOST_BINS, Bins
 from radiation_layer.prediction.sources import SourceFit
-from radiation_layer.prediction.walls import ATTENUATION, Walls
 
 GRID = Grid((-5.05, -5.05), 0.1, (101, 101))  # Cells have their middles at whole tenths.
 FREE = np.zeros(GRID.shape, dtype=np.int8)

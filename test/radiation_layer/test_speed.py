@@ -2,7 +2,7 @@ import numpy as np
 
 from layers import FREE, GRID, at, make_layer
 from radiation_core.grid import Grid
-from radiation_layer.speed import SpeedMask
+from radiation_layer.costmap.speed import SpeedMask
 
 
 def within(radius, x, y, grid=GRID):

@@ -6,8 +6,8 @@ import pytest
 from layers import at, cost_at, make_layer
 from radiation_core.errors import InputError
 from radiation_core.transforms import from_xyz_rpy
-from radiation_layer.storage import Storage
-from radiation_layer.survey_file import read_survey
+from radiation_layer.survey.file_format import read_survey
+from radiation_layer.survey.storage import Storage
 
 SAMPLE = Path(__file__).parent / "data/survey_v1.csv"
 

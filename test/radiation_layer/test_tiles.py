@@ -1,6 +1,6 @@
 import numpy as np
 
-from radiation_layer.tiles import Tiles
+from radiation_layer.prediction.tiles import Tiles
 
 
 def test_tiles_hold_what_a_whole_grid_would():

@@ -15,8 +15,8 @@ import psutil
 import pytest
 
 from needs import needs_gazebo
-from radiation_missions.demo.comparison import LAYER, cross
-from radiation_missions.demo.worlds import demo_room, demo_scenario
+from radiation_missions.simulation.worlds import demo_room, demo_scenario
+from radiation_missions.trials.demo.comparison import LAYER, cross
 
 
 @pytest.fixture(scope="module")

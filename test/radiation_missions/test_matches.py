@@ -14,21 +14,24 @@ from sensor_msgs.msg import PointCloud2
 
 from radiation_core.errors import RunError
 from radiation_core.processes import Child
-from radiation_missions.demo.comparison import LAYER
-from radiation_missions.demo.worlds import demo_room
-from radiation_missions.robot import Command
-from radiation_missions.ros.lockstep import join_ros
-from radiation_missions.ros.matches import await_matches
-from radiation_missions.ros.remote_layer import RemoteLayer
-from radiation_missions.ros.simulator import GazeboSimulator
-from radiation_missions.ros.stack import start_stack
-from radiation_missions.scenario import robots_detector
+from radiation_missions.robot.records import Command
+from radiation_missions.simulation.ros.discovery import await_matches
+from radiation_missions.simulation.ros.lockstep import join_ros
+from radiation_missions.simulation.ros.processes import start_processes
+from radiation_missions.simulation.ros.remote_layer import RemoteLayer
+from radiation_missions.simulation.ros.simulator import GazeboSimulator
+from radiation_missions.simulation.scenario import robots_detector
+from radiation_missions.simulation.worlds import demo_room
+from radiation_missions.trials.demo.comparison import LAYER
 
 
 def test_a_layer_that_is_slow_to_find_the_detector_still_places_the_first_reading(env):
     scenario, settings = demo_room(), dataclasses.replace(LAYER, estimator="interpolation")
     topic = robots_detector(scenario.scene()).topic
-    with start_stack(scenario, settings, topic, 0, env) as stack, join_ros(env, stack.check) as ros:
+    with (
+        start_processes(scenario, settings, topic, 0, env) as stack,
+        join_ros(env, stack.check) as ros,
+    ):
         pids = {child.name: child.pid for child in stack.children}
         # The layer answers the mission, and then stands still while the detector appears.
         os.kill(pids["radiation_sensors"], signal.SIGSTOP)
@@ -50,7 +53,12 @@ def test_a_layer_that_is_slow_to_find_the_detector_still_places_the_first_readin
 
 
 def test_ends_that_cannot_match_are_named(env):
-    command = [sys.executable, "-m", "radiation_missions.ros.matches", "radiation_layer.ros.node"]
+    command = [
+        sys.executable,
+        "-m",
+        "radiation_missions.simulation.ros.discovery",
+        "radiation_layer.ros.node",
+    ]
     command += ["LayerNode", "--ros-args", "-p", "estimator:=interpolation"]
     command += ["-p", "autosave_file:=none"]
     with Child("layer", command, env) as layer, join_ros(env, layer.check) as ros:

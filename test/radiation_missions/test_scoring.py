@@ -8,12 +8,12 @@ from radiation_core.errors import RunError
 from radiation_core.grid import Grid
 from radiation_core.reading import Flag
 from radiation_layer import LayerSettings
-from radiation_missions.demo.comparison import LAYER, compare
-from radiation_missions.demo.report import summary
-from radiation_missions.demo.worlds import demo_room
-from radiation_missions.kinematic import KinematicSimulator
-from radiation_missions.robot import Command, Pose2D
-from radiation_missions.scoring import run_mission, score_estimate
+from radiation_missions.robot.records import Command, Pose2D
+from radiation_missions.simulation.kinematic import KinematicSimulator
+from radiation_missions.simulation.scoring import run_mission, score_estimate
+from radiation_missions.simulation.worlds import demo_room
+from radiation_missions.trials.demo.comparison import LAYER, compare
+from radiation_missions.trials.demo.report import summary
 
 WORLD = """<sdf version="1.9" xmlns:rad="urn:gazebo-radiation:1"><world name="w">
   <rad:air>none</rad:air>

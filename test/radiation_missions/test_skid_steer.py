@@ -11,11 +11,11 @@ from gazebo_radiation import Scene
 from gazebo_radiation.gazebo.drive import Motion
 from needs import needs_gazebo
 from radiation_core.transforms import from_xyz_rpy
-from radiation_missions.demo.worlds import demo_scenario, layer_settings
-from radiation_missions.robot import Command
-from radiation_missions.skid_steer import write_skid_steer
-from radiation_missions.tracking.model import SkidSteer
-from radiation_missions.wiring import simulate
+from radiation_missions.missions.tracking.model import SkidSteer
+from radiation_missions.robot.records import Command
+from radiation_missions.simulation.backends import simulate
+from radiation_missions.simulation.robots import write_skid_steer
+from radiation_missions.simulation.worlds import demo_scenario, layer_settings
 
 
 def test_it_carries_the_detector_of_the_thesis(tmp_path):

@@ -25,8 +25,8 @@ from radiation_core.ros import qos
 from radiation_core.ros.grids import grid_from_message, grid_to_message
 from radiation_core.ros.node import from_stamp, to_stamp
 from radiation_core.ros.readings import reading_to_message
-from radiation_missions.ros.lockstep import join_ros
-from radiation_missions.ros.messages import point_to_message
+from radiation_missions.robot.ros.messages import point_to_message
+from radiation_missions.simulation.ros.lockstep import join_ros
 
 GRID = Grid.covering((-5.0, -3.0), (5.0, 3.0), 0.05)
 PROBE = np.array([0.2, 0.1])  # on the robot, which always faces along the map's x

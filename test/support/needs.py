@@ -2,7 +2,7 @@
 
 import pytest
 
-from radiation_missions.wiring import missing_for_gazebo
+from radiation_missions.simulation.backends import missing_for_gazebo
 
 needs_gazebo = pytest.mark.skipif(bool(missing_for_gazebo()), reason=str(missing_for_gazebo()))
 

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from radiation_missions.frames import Frame
-from world_builder.plates import plate_image
+from radiation_missions.robot.camera import CameraFrame
+from world_builder.recipe.plates import plate_image
 
 FOCAL, CENTRE = 420.0, (319.5, 239.5)
 PIXELS_PER_M, FRAME_CENTRE = 1350, 11 + 108  # in the plate's image
@@ -23,4 +23,4 @@ def view(text, place=(0.8, 0.0, 0.0), yaw=np.pi, seed=0):
     grey, depth = (cv2.resize(a, (640, 480), interpolation=cv2.INTER_AREA) for a in (grey, depth))
     grey = (0.8 * grey + rng.normal(10, 2, grey.shape)).clip(0, 255).astype(np.uint8)
     depth = np.where(depth > 0, depth + rng.normal(0, 0.002, depth.shape), np.inf).astype("f4")
-    return Frame(0.0, np.dstack([grey] * 3), depth, (FOCAL, FOCAL), CENTRE, np.eye(4))
+    return CameraFrame(0.0, np.dstack([grey] * 3), depth, (FOCAL, FOCAL), CENTRE, np.eye(4))

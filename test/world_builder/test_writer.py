@@ -20,22 +20,22 @@ from radiation_core.grid import Grid
 from radiation_core.processes import Child
 from radiation_core.transforms import from_xyz_rpy
 from world_builder import read_site, write_world
-from world_builder.meshes import Triangles, from_obj, to_obj
-from world_builder.poses import at, compose
-from world_builder.sdf import group_sdf
-from world_builder.site import (
-    Box,
-    Cylinder,
+from world_builder.site.meshes import Triangles, from_obj, to_obj
+from world_builder.site.poses import at, compose
+from world_builder.site.records import (
+    BoxGeometry,
+    CylinderGeometry,
     GeographicOrigin,
     Item,
     MapLayout,
-    Mesh,
-    Plane,
+    MeshGeometry,
+    PlaneGeometry,
     Site,
-    Solid,
-    Source,
-    Sphere,
+    SiteSolid,
+    SiteSource,
+    SphereGeometry,
 )
+from world_builder.site.sdf import group_sdf
 
 LAYOUT = MapLayout(Grid((-4.0, -4.0), 0.05, (160, 160)))
 CUBE = trimesh.creation.box()
@@ -46,18 +46,22 @@ MODEL = b"""<sdf version="1.9"><model name="crate"><link name="link"><collision 
 
 def sample():
     skin = {"name": "steel", "thickness": "1 mm", "filling": {"name": "water"}}
-    body = Solid("body", Cylinder(0.3, 0.8), at(z=0.4), skin)
-    waste = Source("waste", {"nuclide": "Cs-137", "activity": "1 GBq", "volume": "body"})
-    true = Solid("true", Mesh("meshes/cube.obj"), material={"name": "water"}, collides=False)
-    light = Solid("light", Sphere(0.5), visible=False)
+    body = SiteSolid("body", CylinderGeometry(0.3, 0.8), at(z=0.4), skin)
+    waste = SiteSource("waste", {"nuclide": "Cs-137", "activity": "1 GBq", "volume": "body"})
+    true = SiteSolid(
+        "true", MeshGeometry("meshes/cube.obj"), material={"name": "water"}, collides=False
+    )
+    light = SiteSolid("light", SphereGeometry(0.5), visible=False)
     items = (
-        Item("floor", "ground", solids=(Solid("floor", Plane((8.0, 8.0))),), mapped=False),
+        Item(
+            "floor", "ground", solids=(SiteSolid("floor", PlaneGeometry((8.0, 8.0))),), mapped=False
+        ),
         Item(ODD, "drum", at(2, 2), (body,), (waste,), id="=1+1", contents="<b>, é\n"),
         Item("second", "drum", at(-2, 2, yaw=1), (body,), (waste,), id="D2", separate=True),
         Item("tank", "tank", at(2, 0, 0.5), (true, light)),
         Item("crate", "crate", at(-2, 0, 0.5), model="models/crate/model.sdf", material=skin),
     )
-    lost = Source(
+    lost = SiteSource(
         "lost", {"nuclide": "Co-60", "activity": "2 GBq", "date": "2020-01-01"}, at(z=0.5)
     )
     files = {
@@ -69,7 +73,7 @@ def sample():
 
 
 def simple(**changes):
-    block = Item("block", "box", at(1, 1), (Solid("body", Box((1.0, 1.0, 1.0))),))
+    block = Item("block", "box", at(1, 1), (SiteSolid("body", BoxGeometry((1.0, 1.0, 1.0))),))
     return replace(Site("simple", LAYOUT, (block,), files={"textures/a.png": b"a"}), **changes)
 
 
@@ -137,9 +141,11 @@ def test_a_moved_folder_is_valid_and_reads_the_same_live_and_offline(live, tmp_p
 
 
 def test_the_true_shape_shields_and_the_light_one_collides(tmp_path):
-    true = Solid("true", Box((0.2, 1.0, 1.0)), material={"mu": "5 1/m"}, collides=False)
-    tank = Item("tank", "tank", at(2), (true, Solid("light", Sphere(0.5), visible=False)))
-    source = Source("source", {"rate_at_1m": "900 cps"})
+    true = SiteSolid("true", BoxGeometry((0.2, 1.0, 1.0)), material={"mu": "5 1/m"}, collides=False)
+    tank = Item(
+        "tank", "tank", at(2), (true, SiteSolid("light", SphereGeometry(0.5), visible=False))
+    )
+    source = SiteSource("source", {"rate_at_1m": "900 cps"})
 
     scene = load_scene(write_world(Site("s", LAYOUT, (tank,), (source,)), tmp_path).world)
 
@@ -155,7 +161,7 @@ def test_many_items_are_few_models_of_one_link(tmp_path):
 
     shapes = {name: len(model.solids) for name, model in scene.models.items() if name}
     assert shapes == {"scenery.1": 500, "b7": 1, "scenery.2": 500}
-    assert all(len(scene.models[name].carriers) == 2 for name in shapes)
+    assert all(len(scene.models[name].bodies) == 2 for name in shapes)
 
 
 def test_the_inventory_keeps_odd_text_as_text(tmp_path):
@@ -176,9 +182,13 @@ def test_the_map_holds_every_cell_that_a_solid_reaches_into(seed, tmp_path):
         at(*random.uniform(-2, 2, 2), 0.2, random.uniform(-3, 3)),
         random.uniform(0.1, 2, 3),
     )
-    shape = [Box(tuple(size)), Cylinder(size[0] / 2, 1), Mesh("cube.obj", tuple(size))][seed % 3]
-    lintel = Item("lintel", "box", at(z=2), (Solid("body", Box((8, 8, 1))),))
-    items = (Item("thing", "thing", pose, (Solid("body", shape),)), lintel)
+    shape = [
+        BoxGeometry(tuple(size)),
+        CylinderGeometry(size[0] / 2, 1),
+        MeshGeometry("cube.obj", tuple(size)),
+    ][seed % 3]
+    lintel = Item("lintel", "box", at(z=2), (SiteSolid("body", BoxGeometry((8, 8, 1))),))
+    items = (Item("thing", "thing", pose, (SiteSolid("body", shape),)), lintel)
     write_world(
         simple(items=items, files={"cube.obj": sample().files["meshes/cube.obj"]}), tmp_path
     )

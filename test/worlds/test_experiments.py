@@ -10,11 +10,11 @@ from scipy.signal import find_peaks
 from gazebo_radiation import load_scene
 from gazebo_radiation.gazebo.client import Client
 from gazebo_radiation.gazebo.server import Server
-from gazebo_radiation.scene.sampler import Sampler
+from gazebo_radiation.sensing.sampler import Sampler
 from needs import needs_gazebo
 from radiation_core.reading import Flag
 from radiation_core.resources import share_path
-from radiation_missions.robot import Pose2D
+from radiation_missions.robot.records import Pose2D
 
 EXPERIMENTS = ["slabs", "corridor", "collimator", "walls"]
 

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from radiation_core.transforms import apply, from_xyz_rpy, invert
-from world_builder.ageing.looks import surface_pose, worn_body
-from world_builder.ageing.recipe import Rule
+from world_builder.ageing.appearance import surface_pose, worn_body
+from world_builder.ageing.recipe import AgeingRule
 from world_builder.ageing.spills import spill
-from world_builder.ageing.stock import Stock
+from world_builder.ageing.state import AgeingState
 from world_builder.ageing.thinning import is_metal, skin_of, wall_of
 from world_builder.ageing.wear import Bump, Point, Rust, Wear
-from world_builder.poses import compose
-from world_builder.site import Cylinder, Item
+from world_builder.site.poses import compose
+from world_builder.site.records import CylinderGeometry, Item
 
 _FEWEST_EDGES = 2.5  # in a bump's radius
 _MOST_DENTS = 12
@@ -23,7 +23,7 @@ _NO_HOLE = (
 )
 
 
-def dent(stock: Stock, rule: Rule) -> None:
+def dent(stock: AgeingState, rule: AgeingRule) -> None:
     for item, random in stock.draw(rule, "dents"):
         if (wear := _metal(stock, item)) is None or len(wear.bumps) >= _MOST_DENTS:
             continue
@@ -37,7 +37,7 @@ def dent(stock: Stock, rule: Rule) -> None:
             _record(stock, "dent", item, wear, centre, normal, sizes)
 
 
-def bulge(stock: Stock, rule: Rule) -> None:
+def bulge(stock: AgeingState, rule: AgeingRule) -> None:
     """An item has one bulge, which grows each time, up to a quarter of its radius at the most."""
     for item, random in stock.draw(rule, "bulges"):
         if (wear := _metal(stock, item)) is None:
@@ -46,7 +46,7 @@ def bulge(stock: Stock, rule: Rule) -> None:
         old = next((bump for bump in wear.bumps if bump.height > 0), None)
         if old is None:
             centre, normal = _spot(stock, item, wear, rule, random, radius, off_label=False)
-            ring = isinstance(worn_body(wear).shape, Cylinder) and abs(normal[2]) < 0.5
+            ring = isinstance(worn_body(wear).shape, CylinderGeometry) and abs(normal[2]) < 0.5
             if ring:
                 normal = (*(x / math.hypot(*centre[:2]) for x in centre[:2]), 0.0)
             old = Bump(centre, normal, radius, 0.0, ring)
@@ -58,7 +58,7 @@ def bulge(stock: Stock, rule: Rule) -> None:
             _record(stock, "bulge", item, wear, old.centre, old.normal, sizes | {"ring": old.ring})
 
 
-def corrode(stock: Stock, rule: Rule) -> None:
+def corrode(stock: AgeingState, rule: AgeingRule) -> None:
     """Rust starts by chance. From then on it spreads and deepens in every generation."""
     for item, random in stock.draw(rule, "corrosion"):
         if (wear := _metal(stock, item)) and not wear.rust:
@@ -69,7 +69,7 @@ def corrode(stock: Stock, rule: Rule) -> None:
             _spread(stock, stock.items[name], wear, wear.rust, rule)
 
 
-def _spread(stock: Stock, item: Item, wear: Wear, old: Rust, rule: Rule) -> None:
+def _spread(stock: AgeingState, item: Item, wear: Wear, old: Rust, rule: AgeingRule) -> None:
     random, deeper = stock.random("rust", item.name), rule.rate * stock.recipe.interval
     growth = min(random.uniform(*rule.size), 1 - old.share)
     patches = (*old.patches, (growth, 0.0)) if growth > 0 else old.patches
@@ -89,7 +89,7 @@ def _spread(stock: Stock, item: Item, wear: Wear, old: Rust, rule: Rule) -> None
         spill(stock, item, rule.spill, math.atan2(y, x), random)
 
 
-def discolour(stock: Stock, rule: Rule) -> None:
+def discolour(stock: AgeingState, rule: AgeingRule) -> None:
     for item, random in stock.draw(rule, "discolouring"):
         if (wear := stock.wear(item)) and (
             growth := min(random.uniform(*rule.size), 1 - wear.fade)
@@ -100,12 +100,12 @@ def discolour(stock: Stock, rule: Rule) -> None:
             stock.record("discolouring", item, middle, share=fade, growth=growth, colour=stain)
 
 
-def _metal(stock: Stock, item: Item) -> Wear | None:
+def _metal(stock: AgeingState, item: Item) -> Wear | None:
     wear = stock.wear(item)
     return wear if wear and is_metal(worn_body(wear), item.id is not None) else None
 
 
-def _sizes(stock: Stock, wear: Wear, rule: Rule, random: np.random.Generator) -> Point:
+def _sizes(stock: AgeingState, wear: Wear, rule: AgeingRule, random: np.random.Generator) -> Point:
     """Draw a height and a radius, and fit them to the shape and to its mesh."""
     surface = stock.looks.surface(wear)
     width = float(np.sort(np.ptp(surface.mesh.vertices, axis=0))[1])
@@ -114,10 +114,10 @@ def _sizes(stock: Stock, wear: Wear, rule: Rule, random: np.random.Generator) ->
 
 
 def _spot(
-    stock: Stock,
+    stock: AgeingState,
     item: Item,
     wear: Wear,
-    rule: Rule,
+    rule: AgeingRule,
     random: np.random.Generator,
     radius: float,
     off_label: bool = True,
@@ -145,7 +145,13 @@ def _spot(
 
 
 def _record(
-    stock: Stock, change: str, item: Item, wear: Wear, point: Point, normal: Point, sizes: dict
+    stock: AgeingState,
+    change: str,
+    item: Item,
+    wear: Wear,
+    point: Point,
+    normal: Point,
+    sizes: dict,
 ) -> None:
     frame = from_xyz_rpy(*compose(item.pose, surface_pose(wear)))
     position, facing = apply(frame, np.array(point)).tolist(), (frame[:3, :3] @ normal).tolist()

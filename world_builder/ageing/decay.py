@@ -8,7 +8,7 @@ from dataclasses import replace
 from gazebo_radiation.physics import nuclides
 from radiation_core.errors import InputError
 from radiation_core.units import parse_date, parse_shares
-from world_builder.site import Item, Site, Source
+from world_builder.site.records import Item, Site, SiteSource
 
 Date = datetime.datetime
 _TAG = re.compile(r"<(\w+):source\b([^>]*)>(.*?)</\1:source>", re.S)
@@ -40,20 +40,20 @@ def days_between(first: str, second: str) -> float:
     return (parse_date(second, None) - parse_date(first, None)).total_seconds() / 86400
 
 
-def sources_of(item: Item, files: dict[str, bytes]) -> Iterator[Source]:
+def sources_of(item: Item, files: dict[str, bytes]) -> Iterator[SiteSource]:
     """Yield an item's sources, and the nuclide and date of each that is inside its SDF model."""
     yield from item.sources
     for tag in _TAG.finditer(files[item.model].decode() if item.model else ""):
         found = {"nuclide": _NUCLIDE.search(tag[0]), "date": _DATE.search(tag[0])}
         name = re.search(r'name="([^"]*)"', tag[2])
         settings = {key: match[1] or match[2] for key, match in found.items() if match}
-        yield Source(name[1] if name else "source", dict(settings))
+        yield SiteSource(name[1] if name else "source", dict(settings))
 
 
 def redated(site: Site, new_date: Callable[[str | None], str]) -> Site:
     """Change the date of each source that has a nuclide, in items and in their SDF models."""
 
-    def source(old: Source) -> Source:
+    def source(old: SiteSource) -> SiteSource:
         if "nuclide" not in old.settings:
             return old
         date = new_date(str(old.settings.get("date", "")) or None)
@@ -72,7 +72,7 @@ def redated(site: Site, new_date: Callable[[str | None], str]) -> Site:
     return replace(site, items=items, files=site.files | texts)
 
 
-def remaining(source: Source, first: str, second: str) -> float:
+def remaining(source: SiteSource, first: str, second: str) -> float:
     """Return the share of the activity of a source's listed nuclides that lasts between dates."""
     shares = parse_shares(str(source.settings["nuclide"]), None)
     mixture = {nuclides.find_nuclide(name, None): share for name, share in shares}

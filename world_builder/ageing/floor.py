@@ -13,16 +13,24 @@ from scipy import ndimage, sparse
 from scipy.sparse.csgraph import breadth_first_order
 from scipy.spatial import KDTree
 
-from gazebo_radiation.scene.plan import solid_bounds
+from gazebo_radiation.scene.floor_plan import solid_bounds
 from radiation_core.errors import Place
 from radiation_core.transforms import Floats, apply, from_xyz_rpy
-from world_builder.ageing.looks import FOLDER
+from world_builder.ageing.appearance import FOLDER
 from world_builder.ageing.surfaces import triangles_of
-from world_builder.checks import Checker
-from world_builder.folders import write_files
-from world_builder.footprints import Footprint, footprint
-from world_builder.occupancy import FREE, draw_map
-from world_builder.site import ORIGIN, Box, Cylinder, Item, Plane, Shape, Site
+from world_builder.export.occupancy import FREE, draw_map
+from world_builder.recipe.checks import Checker
+from world_builder.site.folders import write_files
+from world_builder.site.outlines import GroundOutline, footprint
+from world_builder.site.records import (
+    ORIGIN,
+    BoxGeometry,
+    CylinderGeometry,
+    Item,
+    PlaneGeometry,
+    Site,
+    SiteGeometry,
+)
 
 SPILL_RADIUS = 0.3  # m
 _TOUCH = 0.03  # m between two things that stand on each other
@@ -36,14 +44,14 @@ class Boxes:
 
     def __init__(self, files: dict[str, bytes]) -> None:
         self._files = files
-        self._known: dict[Shape | str, Floats] = {}
+        self._known: dict[SiteGeometry | str, Floats] = {}
 
     def of(self, item: Item) -> Floats:
         """Return the lowest and highest corner (2, 3) in the world."""
         frame = from_xyz_rpy(*item.pose)
         points = [apply(frame, self._model(item))] if item.model else []
         for solid in item.solids:
-            if (solid.collides or solid.material) and not isinstance(solid.shape, Plane):
+            if (solid.collides or solid.material) and not isinstance(solid.shape, PlaneGeometry):
                 outline = footprint(item, solid)
                 if outline and len(outline.halves) == 1:
                     x, y, _, (r,), bottom, top = outline
@@ -61,10 +69,14 @@ class Boxes:
         is_round = outline and len(outline.halves) == 1 and abs(reach[0] - reach[1]) < 1e-9
         return float(reach[0] if is_round else np.hypot(*reach))
 
-    def _corners(self, shape: Shape) -> Floats:
+    def _corners(self, shape: SiteGeometry) -> Floats:
         if shape not in self._known:
-            r = shape.radius if isinstance(shape, Cylinder) else 0.0
-            solid = Box((2 * r, 2 * r, shape.length)) if isinstance(shape, Cylinder) else shape
+            r = shape.radius if isinstance(shape, CylinderGeometry) else 0.0
+            solid = (
+                BoxGeometry((2 * r, 2 * r, shape.length))
+                if isinstance(shape, CylinderGeometry)
+                else shape
+            )
             points = triangles_of(solid, self._files).reshape(-1, 3)
             self._known[shape] = _eight(np.array([points.min(axis=0), points.max(axis=0)]))
         return self._known[shape]
@@ -112,7 +124,9 @@ class Floor:
     """
 
     def __init__(self, site: Site, boxes: Boxes, robots: Sequence[Sequence[float]] = ()) -> None:
-        planes = [i for i in site.items if any(isinstance(s.shape, Plane) for s in i.solids)]
+        planes = [
+            i for i in site.items if any(isinstance(s.shape, PlaneGeometry) for s in i.solids)
+        ]
         self.level = max((item.pose[2] for item in planes), default=None)
         self._grid, level = site.map.grid, self.level or 0.0
         loose = [(item, boxes.of(item)) for item in site.items if _is_loose(item)]
@@ -126,12 +140,14 @@ class Floor:
         self._rooms, self._taken = ndimage.label(free)[0], ~free
         for _, box in loose:
             (x, y, _), (wide, deep, _) = box.mean(axis=0), np.ptp(box, axis=0) / 2
-            self._take(Footprint(x, y, 0.0, (wide, deep), 0.0, 0.0))
+            self._take(GroundOutline(x, y, 0.0, (wide, deep), 0.0, 0.0))
         self._spared = [place[:2] for place in (site.start, site.goal, *robots) if place]
         self._lane = self._way(site.start, site.goal)
         for item in site.items:
             if item.kind == "spill":
-                self._take(Footprint(item.pose[0], item.pose[1], 0.0, (SPILL_RADIUS,), 0.0, 0.0))
+                self._take(
+                    GroundOutline(item.pose[0], item.pose[1], 0.0, (SPILL_RADIUS,), 0.0, 0.0)
+                )
 
     def claim(
         self,
@@ -154,10 +170,10 @@ class Floor:
                 continue
             if gap and any(math.dist((x, y), place) < radius + _ROBOT for place in self._spared):
                 continue
-            window, inside = Footprint(x, y, 0.0, (reach,), 0.0, 0.0).cells(self._grid)
+            window, inside = GroundOutline(x, y, 0.0, (reach,), 0.0, 0.0).cells(self._grid)
             if self._taken[window][inside].any() or self._room(x, y) != room:
                 continue
-            window, inside = Footprint(x, y, 0.0, (radius,), 0.0, 0.0).cells(self._grid)
+            window, inside = GroundOutline(x, y, 0.0, (radius,), 0.0, 0.0).cells(self._grid)
             if not (gap and self._lane[window][inside].any()):
                 self._taken[window][inside] = True
                 return x, y
@@ -188,6 +204,6 @@ class Floor:
     def _room(self, x: float, y: float) -> int:
         return int(self._rooms[self._window(x, y)].max(initial=0))
 
-    def _take(self, outline: Footprint) -> None:
+    def _take(self, outline: GroundOutline) -> None:
         window, inside = outline.cells(self._grid)
         self._taken[window][inside] = True

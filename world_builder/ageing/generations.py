@@ -8,16 +8,16 @@ from pathlib import Path
 from radiation_core.errors import InputError, Place, unknown
 from radiation_core.files import read_text
 from radiation_core.units import parse_date
-from world_builder import site_file
 from world_builder.ageing import damage, decay, moves, wear
+from world_builder.ageing.appearance import FOLDER
 from world_builder.ageing.changes import Change, changes_json, changes_name
-from world_builder.ageing.looks import FOLDER
 from world_builder.ageing.recipe import Recipe, matches
-from world_builder.ageing.stock import Stock
-from world_builder.poses import compose
-from world_builder.sdf import world_sdf
-from world_builder.site import ORIGIN, Item, Mesh, Site
-from world_builder.writer import WORLD
+from world_builder.ageing.state import AgeingState
+from world_builder.export.writer import WORLD
+from world_builder.site import file_format
+from world_builder.site.poses import compose
+from world_builder.site.records import ORIGIN, Item, MeshGeometry, Site
+from world_builder.site.sdf import world_sdf
 
 # Containers are put in their places first, so that a change's position holds in the aged world.
 _PROCESSES = {
@@ -39,16 +39,16 @@ def open_world(world: Path) -> tuple[Site, Path, list[str]]:
     if not world.exists():
         raise InputError(Place(str(world)), "there is no such file or folder")
     folder = world if world.is_dir() else world.parent
-    if not (folder / site_file.NAME).is_file() or not (world.is_dir() or world.name == WORLD):
+    if not (folder / file_format.NAME).is_file() or not (world.is_dir() or world.name == WORLD):
         raise InputError(
             Place(str(world)),
             "only a world that `gzrad world` made can age. Build one first: `gzrad world cad` "
             "takes this world's meshes, and `gzrad world build` places meshes and SDF models.",
         )
-    site, path = site_file.read_site(folder), folder / WORLD
+    site, path = file_format.read_site(folder), folder / WORLD
     if path.is_file() and read_text(path, 2**30) == world_sdf(site):
         return site, folder, []
-    cause = f"differs from {site_file.NAME}, which is what ages. Any edits to it are left out."
+    cause = f"differs from {file_format.NAME}, which is what ages. Any edits to it are left out."
     return site, folder, [f"{path} {cause}"]
 
 
@@ -65,7 +65,7 @@ class Ageing:
         if lost := history.wear.keys() - {item.name for item in site.items}:
             raise InputError(place, f"the site has no item {min(lost)!r}. Age the world anew.")
         dated, notes = _dated(site, recipe)
-        self.stock = stock = Stock(dated, history, recipe, seed)
+        self.stock = stock = AgeingState(dated, history, recipe, seed)
         stock.warnings += notes
         check_patterns(stock, recipe)
         chosen = [item for item in stock.items.values() if stock.ages(item)]
@@ -98,7 +98,9 @@ class Ageing:
         stock = self.stock
         stock.dress()
         solids = [solid for item in stock.items.values() for solid in item.solids]
-        used = {s.texture for s in solids} | {s.shape.file for s in solids if type(s.shape) is Mesh}
+        used = {s.texture for s in solids} | {
+            s.shape.file for s in solids if type(s.shape) is MeshGeometry
+        }
         for name in [name for name in stock.files if name.startswith(FOLDER) and name not in used]:
             del stock.files[name]
         stock.files[wear.NAME] = wear.history_json(stock.history)
@@ -125,7 +127,7 @@ def summary(changes: list[Change]) -> dict[str, int]:
     return dict(Counter(change["change"] for change in changes))
 
 
-def check_patterns(stock: Stock, recipe: Recipe) -> None:
+def check_patterns(stock: AgeingState, recipe: Recipe) -> None:
     """Refuse a pattern that fits no item, unless it fitted one that was removed."""
     items = [*stock.items.values(), *(Item(name, "") for name in stock.history.retired)]
     rules = [rule for rules in recipe.rules.values() for rule in rules]

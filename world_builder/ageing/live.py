@@ -11,16 +11,16 @@ from gazebo_radiation.gazebo.client import Client, State
 from gazebo_radiation.gazebo.entities import agrees
 from radiation_core.errors import InputError, Place, RunError
 from radiation_core.transforms import from_xyz_rpy
-from world_builder import site_file
 from world_builder.ageing import decay, moves
 from world_builder.ageing.changes import Change
 from world_builder.ageing.generations import Ageing, open_world
 from world_builder.ageing.recipe import Recipe
-from world_builder.folders import write_files
-from world_builder.poses import from_matrix
-from world_builder.sdf import group_items, group_sdf, sdf_name
-from world_builder.site import Site
-from world_builder.writer import write_world
+from world_builder.export.writer import write_world
+from world_builder.site import file_format
+from world_builder.site.folders import write_files
+from world_builder.site.poses import from_matrix
+from world_builder.site.records import Site
+from world_builder.site.sdf import group_items, group_sdf, sdf_name
 
 _MARK = "aged_live"  # a frame in each model that was replaced
 _PATIENCE = 120.0  # s
@@ -59,7 +59,7 @@ class LiveWorld:
         if ageing.stock.changes:
             ageing.advance(())
             site = ageing.site()
-        return write_world(site, folder, [self._origin / site_file.NAME]).world
+        return write_world(site, folder, [self._origin / file_format.NAME]).world
 
     def _catch_up(self, recipe: Recipe, seed: int) -> tuple[Ageing, State]:
         """Take in the items that someone else has moved or removed in Gazebo."""

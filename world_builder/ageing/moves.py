@@ -8,24 +8,24 @@ from dataclasses import replace
 import numpy as np
 
 from radiation_core.transforms import apply, from_xyz_rpy
-from world_builder import catalogue, plates
 from world_builder.ageing.decay import sources_of
 from world_builder.ageing.floor import carriers
-from world_builder.ageing.recipe import Rule
-from world_builder.ageing.stock import Stock
+from world_builder.ageing.recipe import AgeingRule
+from world_builder.ageing.state import AgeingState
 from world_builder.ageing.strengths import STRENGTHS, strength_of
-from world_builder.poses import at
-from world_builder.site import ORIGIN, Item, Pose, Solid, Source
+from world_builder.recipe import catalogue, plates
+from world_builder.site.poses import at
+from world_builder.site.records import ORIGIN, Item, Pose, SiteSolid, SiteSource
 
 _GAP = 0.25  # m round a container that is put down, so that it and its neighbours can be seen
 
 
-def remove(stock: Stock, rule: Rule) -> None:
+def remove(stock: AgeingState, rule: AgeingRule) -> None:
     for item, _ in _lifted(stock, rule, "remove"):
         take_away(stock, item)
 
 
-def take_away(stock: Stock, item: Item) -> None:
+def take_away(stock: AgeingState, item: Item) -> None:
     del stock.items[item.name]
     stock.history.wear.pop(item.name, None)
     stock.history.retired.append(item.name)
@@ -33,20 +33,22 @@ def take_away(stock: Stock, item: Item) -> None:
     stock.record("removed", item, item.pose, pose=item.pose, sources=sources)
 
 
-def move(stock: Stock, rule: Rule) -> None:
+def move(stock: AgeingState, rule: AgeingRule) -> None:
     for item, random in _lifted(stock, rule, "move"):
         if pose := _free_pose(stock, item, rule, random):
             put(stock, item, pose)
 
 
-def put(stock: Stock, item: Item, pose: Pose) -> None:
+def put(stock: AgeingState, item: Item, pose: Pose) -> None:
     stock.items[item.name] = replace(item, pose=pose)
     distance = math.dist(pose[:3], item.pose[:3])
     stock.record("moved", item, pose, pose=pose, old_pose=item.pose, distance=distance)
 
 
-def _relabelled(solids: tuple[Solid, ...], name: str, files: dict[str, bytes]) -> tuple[Solid, ...]:
-    def anew(solid: Solid) -> Solid:
+def _relabelled(
+    solids: tuple[SiteSolid, ...], name: str, files: dict[str, bytes]
+) -> tuple[SiteSolid, ...]:
+    def anew(solid: SiteSolid) -> SiteSolid:
         if plates.is_plate(solid):
             return plates.plate(name, solids[0], files)
         return catalogue.drum_label(name, files) if solid.name == "label" else solid
@@ -54,7 +56,7 @@ def _relabelled(solids: tuple[Solid, ...], name: str, files: dict[str, bytes]) -
     return tuple(map(anew, solids))
 
 
-def add(stock: Stock, rule: Rule) -> None:
+def add(stock: AgeingState, rule: AgeingRule) -> None:
     """Give containers new twins, with the next IDs, and no sources but an SDF model's own."""
     highest: dict[str, int] = {}
     for name in (*stock.items, *stock.history.retired):
@@ -74,7 +76,7 @@ def add(stock: Stock, rule: Rule) -> None:
         stock.record("added", item, pose, pose=pose, sources=inside)
 
 
-def attach(stock: Stock, rule: Rule) -> None:
+def attach(stock: AgeingState, rule: AgeingRule) -> None:
     """Put a point source in the middle of an item. Its strength is drawn evenly in logarithm."""
     for item, random in stock.draw(rule, f"source {rule.source} {rule.size} {rule.only}"):
         strength, settings = math.exp(random.uniform(*np.log(rule.size))), dict(rule.source)
@@ -84,7 +86,7 @@ def attach(stock: Stock, rule: Rule) -> None:
             settings["date"] = stock.date
         name = f"attached_{stock.history.generation}_{len(item.sources) + 1}"
         middle = stock.boxes.of(replace(stock.as_built(item), pose=ORIGIN)).mean(axis=0).round(6)
-        source = Source(name, settings, at(*middle))
+        source = SiteSource(name, settings, at(*middle))
         stock.items[item.name] = replace(item, sources=(*item.sources, source))
         position = apply(from_xyz_rpy(*item.pose), middle).tolist()
         stock.record("source", item, position, source=name, **strength_of(source))
@@ -95,7 +97,9 @@ def _numbered(name: str) -> tuple[str, str]:
     return prefix, name[len(prefix) :]
 
 
-def _lifted(stock: Stock, rule: Rule, purpose: str) -> Iterator[tuple[Item, np.random.Generator]]:
+def _lifted(
+    stock: AgeingState, rule: AgeingRule, purpose: str
+) -> Iterator[tuple[Item, np.random.Generator]]:
     """Yield the containers that are drawn, but for those that carry something."""
     drawn = [(item, random) for item, random in stock.draw(rule, purpose) if item.id is not None]
     loaded = carriers(map(stock.as_built, stock.items.values()), stock.boxes) if drawn else set()
@@ -106,7 +110,9 @@ def _lifted(stock: Stock, rule: Rule, purpose: str) -> Iterator[tuple[Item, np.r
             stock.warn(f"{purpose}: containers that carry something stay where they are")
 
 
-def _free_pose(stock: Stock, item: Item, rule: Rule, random: np.random.Generator) -> Pose | None:
+def _free_pose(
+    stock: AgeingState, item: Item, rule: AgeingRule, random: np.random.Generator
+) -> Pose | None:
     floor, built = stock.floor(), stock.as_built(item)
     offsets = iter(lambda: (random.uniform(*rule.reach), random.uniform(0, math.tau)), None)
     place = floor.claim(item.pose, offsets, stock.boxes.radius(built), _GAP)

@@ -4,21 +4,21 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from world_builder.ageing.surfaces import Surface
+from world_builder.ageing.surfaces import TexturedSurface
 from world_builder.ageing.wear import Rust, Wear
-from world_builder.site import Colour
+from world_builder.site.records import Colour
 
 Image = NDArray[np.float32]
 _GAMMA = 2.2
 _LEVELS = 2**14
 
 
-def mottle_png(surface: Surface, wear: Wear) -> bytes:
+def mottle_png(surface: TexturedSurface, wear: Wear) -> bytes:
     """Return a pattern in grey, which copies share and multiply by their own colours."""
     return _png(np.repeat(_mottle(surface, wear)[..., None] * 255, 3, axis=2))
 
 
-def worn_png(surface: Surface, wear: Wear, colour: Colour) -> bytes:
+def worn_png(surface: TexturedSurface, wear: Wear, colour: Colour) -> bytes:
     """Return one item's own texture, with its paint in it."""
     paint = _floats(colour[:3]) ** (1 / _GAMMA) * 255
     image = _mottle(surface, wear)[..., None] * paint
@@ -33,13 +33,15 @@ def worn_png(surface: Surface, wear: Wear, colour: Colour) -> bytes:
     return _png(image)
 
 
-def _mottle(surface: Surface, wear: Wear) -> Image:
+def _mottle(surface: TexturedSurface, wear: Wear) -> Image:
     random, shape = np.random.default_rng([wear.pattern, 0]), surface.weights.shape
     grime = _noise(random, shape, (4, 10, 28)) + 0.6 * _noise(random, shape, (60,), 12)
     return _floats((1 - wear.mottle * np.clip(0.4 + 0.25 * grime, 0, 1)) ** (1 / _GAMMA))
 
 
-def _rusted(image: Image, surface: Surface, rust: Rust, random: np.random.Generator) -> Image:
+def _rusted(
+    image: Image, surface: TexturedSurface, rust: Rust, random: np.random.Generator
+) -> Image:
     """Rust takes the pixels in a fixed order, so what has rusted stays so as the share grows."""
     shape = surface.weights.shape
     offsets = surface.texels - _floats(rust.origin)

@@ -9,11 +9,11 @@ from typing import Any
 from radiation_core.errors import InputError, Place
 from radiation_core.units import LENGTH, SHARE, Kind, parse_quantity
 from radiation_core.yaml_files import Entry
-from world_builder import recipes
 from world_builder.ageing.strengths import STRENGTHS, split_strength
-from world_builder.checks import Checker
-from world_builder.entries import Rgb, Section, read_colour
-from world_builder.site import Item, Settings, Source
+from world_builder.recipe import world_settings
+from world_builder.recipe.checks import Checker
+from world_builder.recipe.entries import Rgb, Section, read_colour
+from world_builder.site.records import Item, SiteSource, TagText
 
 Span = tuple[float, float]
 _YEARS = dict.fromkeys(("y", "yr", "a", "year", "years"), 365.25)
@@ -29,7 +29,7 @@ _EMISSION = ("nuclide", "energy", *STRENGTHS, "particles", "cutoff")
 
 
 @dataclass(frozen=True)
-class Rule:
+class AgeingRule:
     """A process, which befalls each item that matches `only` with a `chance` in a generation.
 
     Attributes:
@@ -48,22 +48,22 @@ class Rule:
     colours: tuple[Rgb, ...] = ()
     rate: float = 0.0
     spill: float = 0.0
-    source: Settings = field(default_factory=dict)
+    source: TagText = field(default_factory=dict)
     at: tuple[float, ...] | None = None
     only: tuple[str, ...] = ()
     place: Place | None = None
 
 
 DEFAULTS = {
-    "remove": Rule(0.01),
-    "move": Rule(0.02, reach=(0.5, 4.0)),
-    "add": Rule(0.005, reach=(0.5, 4.0)),
-    "dents": Rule(0.04, (0.015, 0.04), (0.1, 0.18)),
-    "bulges": Rule(0.02, (0.01, 0.025), (0.3, 0.4)),
-    "corrosion": Rule(
+    "remove": AgeingRule(0.01),
+    "move": AgeingRule(0.02, reach=(0.5, 4.0)),
+    "add": AgeingRule(0.005, reach=(0.5, 4.0)),
+    "dents": AgeingRule(0.04, (0.015, 0.04), (0.1, 0.18)),
+    "bulges": AgeingRule(0.02, (0.01, 0.025), (0.3, 0.4)),
+    "corrosion": AgeingRule(
         0.08, (0.03, 0.1), colours=((72, 34, 18), (186, 98, 36)), rate=1e-4 / 365.25, spill=0.1
     ),
-    "discolouring": Rule(0.05, (0.1, 0.25), colours=((190, 185, 165),)),
+    "discolouring": AgeingRule(0.05, (0.1, 0.25), colours=((190, 185, 165),)),
 }
 _OWN_KEYS = {
     "remove": (),
@@ -90,7 +90,7 @@ class Recipe:
         patterns: How many patterns of noise the copies of one shape share.
     """
 
-    rules: dict[str, tuple[Rule, ...]]
+    rules: dict[str, tuple[AgeingRule, ...]]
     interval: float = 365.25
     date: str | None = None
     only: tuple[str, ...] = ()
@@ -109,8 +109,8 @@ def matches(item: Item, patterns: tuple[str, ...]) -> bool:
 
 def read_recipe(path: Path | str | None = None) -> Recipe:
     """Read a recipe. One that names no process, or no file at all, has all but `sources`."""
-    given = recipes.read_recipe(path, _KEYS, Path("the default recipe"))
-    rules: dict[str, tuple[Rule, ...]] = {
+    given = world_settings.read_recipe(path, _KEYS, Path("the default recipe"))
+    rules: dict[str, tuple[AgeingRule, ...]] = {
         name: (_rule(given, name),) for name in DEFAULTS if name in given
     }
     if "sources" in given:
@@ -126,7 +126,7 @@ def read_recipe(path: Path | str | None = None) -> Recipe:
     return Recipe(
         rules or {name: (rule,) for name, rule in DEFAULTS.items()},
         interval,
-        recipes.date_of(given),
+        world_settings.date_of(given),
         _patterns(given),
         _share(given, "share", 1.0),
         roughness,
@@ -147,7 +147,7 @@ def aimed(recipe: Recipe, process: str, items: tuple[str, ...], place: Place) ->
     return replace(recipe, rules={process: sure}, only=items, share=1.0, place=place)
 
 
-def _rule(recipe: Section, name: str) -> Rule:
+def _rule(recipe: Section, name: str) -> AgeingRule:
     entry, usual = recipe[name], DEFAULTS[name]
     entry = Entry({}, entry.place) if entry.value == "" else entry
     given = Section(entry, repr(name), ("chance", "only", *_OWN_KEYS[name]))
@@ -166,7 +166,7 @@ def _rule(recipe: Section, name: str) -> Rule:
         if len(given.list("colours")) != 2:
             raise given.error("colours", "needs two colours: that of old rust, and that of new")
         colours = tuple(map(read_colour, given.list("colours")))
-    return Rule(
+    return AgeingRule(
         _share(given, "chance", usual.chance),
         size,
         reach,
@@ -179,7 +179,7 @@ def _rule(recipe: Section, name: str) -> Rule:
     )
 
 
-def _source(entry: Entry, checker: Checker) -> Rule:
+def _source(entry: Entry, checker: Checker) -> AgeingRule:
     given = Section(entry, "a source", ("chance", "only", *_EMISSION))
     given.require("chance")
     settings, size = given.texts(key for key in _EMISSION if key not in STRENGTHS), (0.0, 0.0)
@@ -190,7 +190,7 @@ def _source(entry: Entry, checker: Checker) -> Rule:
 
     def strength(section: Section, key: str) -> float:
         text = section.text(key)
-        sample = Source("sample", settings | {key: text})
+        sample = SiteSource("sample", settings | {key: text})
         scene = checker.check(Item("sample", "source", sources=(sample,)), given.place)
         emission: Any = scene.sources[0].emission  # type: ignore[union-attr]
         if not emission.strength:
@@ -205,7 +205,7 @@ def _source(entry: Entry, checker: Checker) -> Rule:
 
     size = _span(given, keys[0], strength)
     chance = _share(given, "chance")
-    return Rule(chance, size, source=settings, only=_patterns(given), place=given.place)
+    return AgeingRule(chance, size, source=settings, only=_patterns(given), place=given.place)
 
 
 def _span(given: Section, key: str, read: Callable[[Section, str], float]) -> Span:

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from world_builder.ageing.floor import SPILL_RADIUS as RADIUS
-from world_builder.ageing.stock import Stock
+from world_builder.ageing.state import AgeingState
 from world_builder.ageing.strengths import STRENGTHS, scaled, strength_of
-from world_builder.meshes import Triangles, to_obj
-from world_builder.poses import at
-from world_builder.site import Item, Mesh, Solid, Source
+from world_builder.site.meshes import Triangles, to_obj
+from world_builder.site.poses import at
+from world_builder.site.records import Item, MeshGeometry, SiteSolid, SiteSource
 
 _HEIGHT, _FARTHEST = 0.002, 3.0  # m
 _MESH = "meshes/spill.obj"
@@ -18,7 +18,7 @@ _STAIN = (0.16, 0.1, 0.05, 1.0)
 
 
 def spill(
-    stock: Stock, item: Item, share: float, heading: float, random: np.random.Generator
+    stock: AgeingState, item: Item, share: float, heading: float, random: np.random.Generator
 ) -> None:
     """Move a share of each source inside a container to the nearest open floor that is found.
 
@@ -38,7 +38,7 @@ def spill(
     if place is None:
         stock.warn(f"no floor is open near {item.name}, so its spill lies under it, shielded")
     sources = tuple(
-        Source(
+        SiteSource(
             source.name,
             {k: v for k, v in scaled(source, share).settings.items() if k in _KEPT}
             | {"disc": f"{RADIUS}"},
@@ -48,7 +48,7 @@ def spill(
     )
     stock.files.setdefault(_MESH, to_obj(_puddle()))
     turned = at(z=_HEIGHT, yaw=round(random.uniform(-np.pi, np.pi), 3))
-    stain = Solid("stain", Mesh(_MESH), turned, colour=_STAIN, collides=False)
+    stain = SiteSolid("stain", MeshGeometry(_MESH), turned, colour=_STAIN, collides=False)
     x, y = place or item.pose[:2]
     name, pose = f"spill_{item.name}", at(x, y, level)
     while name in stock.items:

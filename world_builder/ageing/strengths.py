@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from radiation_core.errors import InputError
 from radiation_core.units import parse_number
-from world_builder.site import Source
+from world_builder.site.records import SiteSource
 
 STRENGTHS = ("activity", "rate_at_1m")
 
@@ -17,13 +17,13 @@ def split_strength(text: str) -> tuple[float, str]:
     return parse_number(match[1], None), match[2].strip()
 
 
-def strength_of(source: Source) -> dict[str, str]:
+def strength_of(source: SiteSource) -> dict[str, str]:
     """Return the settings that say what a source emits, and how much."""
     keys = ("nuclide", "energy", *STRENGTHS, "date")
     return {key: str(source.settings[key]) for key in keys if key in source.settings}
 
 
-def scaled(source: Source, factor: float) -> Source:
+def scaled(source: SiteSource, factor: float) -> SiteSource:
     settings = dict(source.settings)
     for key in filter(settings.__contains__, STRENGTHS):
         number, unit = split_strength(str(settings[key]))

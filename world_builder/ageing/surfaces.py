@@ -12,9 +12,15 @@ from numpy.typing import NDArray
 
 from radiation_core.errors import Place
 from radiation_core.transforms import Floats
-from world_builder.folders import write_files
-from world_builder.meshes import Triangles
-from world_builder.site import Box, Cylinder, Mesh, Shape, Sphere
+from world_builder.site.folders import write_files
+from world_builder.site.meshes import Triangles
+from world_builder.site.records import (
+    BoxGeometry,
+    CylinderGeometry,
+    MeshGeometry,
+    SiteGeometry,
+    SphereGeometry,
+)
 
 _EDGE = 0.04  # m, unless the shape is large
 _AROUND, _RINGS = 48, 6
@@ -22,7 +28,7 @@ _MOST_FACES = 30_000  # that splitting adds, since long slivers split into very 
 _CUBE = [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]]
 
 
-class Surface(NamedTuple):
+class TexturedSurface(NamedTuple):
     """A mesh with UVs, in its solid's frame.
 
     Attributes:
@@ -45,8 +51,8 @@ class Surface(NamedTuple):
     volume: float
 
 
-def surface_of(shape: Shape, files: Mapping[str, bytes]) -> Surface:
-    if isinstance(shape, Cylinder):
+def surface_of(shape: SiteGeometry, files: Mapping[str, bytes]) -> TexturedSurface:
+    if isinstance(shape, CylinderGeometry):
         edge = max(shape.length / _rows(shape), math.tau * shape.radius / _AROUND)
         return _measured(cylinder_mesh(shape), edge, *_cylinder_texels(shape))
     corners = triangles_of(shape, files)
@@ -58,16 +64,16 @@ def surface_of(shape: Shape, files: Mapping[str, bytes]) -> Surface:
     return _measured(mesh, edge, texels, None)
 
 
-def triangles_of(shape: Shape, files: Mapping[str, bytes]) -> Floats:
+def triangles_of(shape: SiteGeometry, files: Mapping[str, bytes]) -> Floats:
     """Return the corners (n, 3, 3) of a box, a sphere or a mesh."""
-    if isinstance(shape, Box):
+    if isinstance(shape, BoxGeometry):
         corners = np.array(list(itertools.product((-0.5, 0.5), repeat=3))) * shape.size
         return corners[np.array(_CUBE)[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)]
-    if isinstance(shape, Sphere):
+    if isinstance(shape, SphereGeometry):
         import trimesh
 
         return np.array(trimesh.creation.icosphere(3, shape.radius).triangles)
-    if not isinstance(shape, Mesh):
+    if not isinstance(shape, MeshGeometry):
         raise TypeError(f"{shape} has no triangles")
     from gazebo_radiation.geometry.meshes.files import blaming, read_pieces
 
@@ -109,11 +115,11 @@ def _areas(corners: Floats) -> Floats:
     return np.linalg.norm(_crosses(corners), axis=1)
 
 
-def _rows(shape: Cylinder) -> int:
+def _rows(shape: CylinderGeometry) -> int:
     return min(max(round(shape.length / _EDGE), 4), 100)
 
 
-def cylinder_mesh(shape: Cylinder, dense: bool = True) -> Triangles:
+def cylinder_mesh(shape: CylinderGeometry, dense: bool = True) -> Triangles:
     """The side is unrolled over the upper 60% of the texture, and the two ends lie below it."""
     r, length = shape.radius, shape.length
     rows, rings = (_rows(shape), _RINGS) if dense else (_rows(shape) // 4, 1)
@@ -135,7 +141,7 @@ def cylinder_mesh(shape: Cylinder, dense: bool = True) -> Triangles:
     return Triangles(vertices, joined[_areas(vertices[joined]) > 0], uvs)
 
 
-def _cylinder_texels(shape: Cylinder) -> tuple[Floats, Floats]:
+def _cylinder_texels(shape: CylinderGeometry) -> tuple[Floats, Floats]:
     r, length = shape.radius, shape.length
     y, x = np.indices((320, 384)) + 0.5
     turn, z = math.tau * x / 384, (np.clip((y - 129) / 190, 0, 1) - 0.5) * length
@@ -172,7 +178,9 @@ def _projected(corners: Floats) -> tuple[Triangles, Floats]:
     return Triangles(keys[first, :3], faces.reshape(-1, 3), keys[first, 3:5]), low + texels * size
 
 
-def _measured(mesh: Triangles, edge: float, texels: Floats, weights: Floats | None) -> Surface:
+def _measured(
+    mesh: Triangles, edge: float, texels: Floats, weights: Floats | None
+) -> TexturedSurface:
     corners = mesh.vertices[mesh.faces]
     crosses, areas = _crosses(corners), _areas(corners)
     normals, shares = np.zeros(mesh.vertices.shape), np.zeros(len(mesh.vertices))
@@ -182,7 +190,7 @@ def _measured(mesh: Triangles, edge: float, texels: Floats, weights: Floats | No
     if weights is None:
         weights = _sampled(np.asarray(mesh.uvs)[mesh.faces], areas, texels.shape[:2])
     volume = abs(float(np.sum((corners[:, 0] - corners[0, 0]) * crosses))) / 3
-    return Surface(
+    return TexturedSurface(
         mesh,
         normals,
         shares / shares.sum(),

@@ -4,15 +4,21 @@ from dataclasses import replace
 
 from gazebo_radiation.physics.substances import known_name, named
 from radiation_core.units import ATTENUATION, DENSITY, LENGTH, parse_quantity
-from world_builder.ageing.surfaces import Surface
+from world_builder.ageing.surfaces import TexturedSurface
 from world_builder.ageing.wear import Rust
-from world_builder.site import Box, Cylinder, Shape, Solid, Sphere
+from world_builder.site.records import (
+    BoxGeometry,
+    CylinderGeometry,
+    SiteGeometry,
+    SiteSolid,
+    SphereGeometry,
+)
 
 _METALS = ("steel", "stainless_steel", "iron", "copper", "lead", "aluminium", "tungsten")
 _THINNEST = 1e-6  # m, as a material allows
 
 
-def is_metal(body: Solid, is_container: bool) -> bool:
+def is_metal(body: SiteSolid, is_container: bool) -> bool:
     """A material that has no known name counts as metal on a container, as does none at all."""
     if not body.material:
         return True
@@ -20,18 +26,18 @@ def is_metal(body: Solid, is_container: bool) -> bool:
     return name in _METALS if name else is_container
 
 
-def skin_of(body: Solid) -> float | None:
+def skin_of(body: SiteSolid) -> float | None:
     """Return the thickness of a hollow solid's wall, in m."""
     text = (body.material or {}).get("thickness")
     return parse_quantity(str(text), LENGTH, None) if text else None
 
 
-def wall_of(body: Solid, surface: Surface) -> float:
+def wall_of(body: SiteSolid, surface: TexturedSurface) -> float:
     """Return the metal behind each m² of surface, in m: for a full solid, volume over area."""
     return skin_of(body) or max(surface.volume / surface.area, _THINNEST)
 
 
-def thinned(body: Solid, surface: Surface, rust: Rust | None) -> Solid:
+def thinned(body: SiteSolid, surface: TexturedSurface, rust: Rust | None) -> SiteSolid:
     """Return the solid less its rust.
 
     A hollow primitive loses it from outside, so its filling stays as it was. Any other solid keeps
@@ -56,9 +62,9 @@ def thinned(body: Solid, surface: Surface, rust: Rust | None) -> Solid:
     return replace(body, material=material)
 
 
-def _shrunk(shape: Shape, loss: float) -> Shape | None:
-    if isinstance(shape, Cylinder):
-        return Cylinder(shape.radius - loss, shape.length - 2 * loss)
-    if isinstance(shape, Box):
-        return Box(tuple(side - 2 * loss for side in shape.size))
-    return Sphere(shape.radius - loss) if isinstance(shape, Sphere) else None
+def _shrunk(shape: SiteGeometry, loss: float) -> SiteGeometry | None:
+    if isinstance(shape, CylinderGeometry):
+        return CylinderGeometry(shape.radius - loss, shape.length - 2 * loss)
+    if isinstance(shape, BoxGeometry):
+        return BoxGeometry(tuple(side - 2 * loss for side in shape.size))
+    return SphereGeometry(shape.radius - loss) if isinstance(shape, SphereGeometry) else None

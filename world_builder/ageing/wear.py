@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from radiation_core.errors import InputError, Place
-from world_builder.site import Item
-from world_builder.site_file import plain_fields, read_item
+from world_builder.site.file_format import plain_fields, read_item
+from world_builder.site.records import Item
 
 NAME = "ageing.json"
 FORMAT, VERSION = "gazebo_radiation ageing", 1

@@ -12,39 +12,51 @@ from radiation_core.cli import progress
 from radiation_core.errors import InputError, Place, nearest, unknown
 from radiation_core.grid import Grid
 from radiation_core.transforms import Floats, apply, from_xyz_rpy
-from world_builder import recipes
 from world_builder.cad.collisions import as_box, simplified
-from world_builder.cad.parts import Part, find_files, read_parts
-from world_builder.checks import Checker
-from world_builder.entries import Section
-from world_builder.meshes import Triangles, to_obj
-from world_builder.occupancy import cell_size
-from world_builder.poses import at
-from world_builder.sdf import sdf_name
-from world_builder.site import GREY, Box, Item, MapLayout, Mesh, Plane, Site, Solid, Source
-from world_builder.sources import SOURCE_KEYS, Host, read_source
+from world_builder.cad.parts import CadPart, find_files, read_parts
+from world_builder.export.occupancy import cell_size
+from world_builder.recipe import world_settings
+from world_builder.recipe.checks import Checker
+from world_builder.recipe.entries import Section
+from world_builder.recipe.sources import SOURCE_KEYS, Host, read_source
+from world_builder.site.meshes import Triangles, to_obj
+from world_builder.site.poses import at
+from world_builder.site.records import (
+    GREY,
+    BoxGeometry,
+    Item,
+    MapLayout,
+    MeshGeometry,
+    PlaneGeometry,
+    Site,
+    SiteSolid,
+    SiteSource,
+)
+from world_builder.site.sdf import sdf_name
 
-_KEYS = (*recipes.KEYS, "unit", "up", "pose", "tolerance", "parts", "sources")
+_KEYS = (*world_settings.KEYS, "unit", "up", "pose", "tolerance", "parts", "sources")
 _PART_KEYS = ("material", "colour")
 _MAP_CELL, _MARGIN = 0.05, 1.0  # m
 
 
 def build_cad(
     path: Path | str, recipe: Path | str | None = None, output: Path | None = None
-) -> recipes.Built:
+) -> world_settings.Built:
     """Read a CAD file, or a folder of them, leaving out what lies in the folder `output`.
 
     Raises:
         InputError: A file is wrong. The message names it, the part or line, and the cause.
     """
     path, files = Path(path), dict[str, bytes]()
-    given = recipes.read_recipe(recipe, _KEYS, path)
+    given = world_settings.read_recipe(recipe, _KEYS, path)
     if (up := given.text("up", "").lower()) not in ("", "y", "z"):
         raise unknown(given["up"].place, "axis", up, ("y", "z"))
     inputs = find_files(path, output)
-    with Checker(files, recipes.date_of(given)) as checker:
-        looks = _Looks(given, checker)
-        parts = read_parts(path, inputs, recipes.unit_of(given), up or None, checker.warnings)
+    with Checker(files, world_settings.date_of(given)) as checker:
+        looks = _PartStyles(given, checker)
+        parts = read_parts(
+            path, inputs, world_settings.unit_of(given), up or None, checker.warnings
+        )
         tolerance, pose = given.length("tolerance", 0.02, zero=True), from_xyz_rpy(*given.pose())
         hosts = {}
         with progress("parts", len(parts), "part") as bar:
@@ -66,16 +78,18 @@ def build_cad(
     # A little lower than the model's own floor, so that only one of them is seen.
     level = 0.0 if low[2] > -1e-3 else round(float(low[2]) - 0.01, 3)
     left, right, bottom, top = grid.extent
-    plane = Solid("floor", Plane((right - left, top - bottom)), colour=(0.45, 0.47, 0.5, 1.0))
+    plane = SiteSolid(
+        "floor", PlaneGeometry((right - left, top - bottom)), colour=(0.45, 0.47, 0.5, 1.0)
+    )
     middle = at((left + right) / 2, (bottom + top) / 2, level)
     floor = Item("world_floor", "floor", middle, (plane,), mapped=False)
     items = (floor, *(host.item for host in hosts.values()))
     site = Site(path.resolve().stem, MapLayout(grid), items, tuple(sources), files)
     inputs += [Path(recipe)] if recipe else []
-    return recipes.Built(recipes.described(site, given), inputs, checker.warnings)
+    return world_settings.Built(world_settings.described(site, given), inputs, checker.warnings)
 
 
-class _Looks:
+class _PartStyles:
     """The recipe's `parts`: materials and colours by pattern. A later match wins."""
 
     def __init__(self, recipe: Section, checker: Checker) -> None:
@@ -110,7 +124,7 @@ def _matches(name: str, pattern: str) -> bool:
 
 
 def _host(
-    part: Part,
+    part: CadPart,
     look: dict,
     pose: Floats,
     tolerance: float,
@@ -134,16 +148,19 @@ def _host(
     if material:
         checker.warnings += [f"{part.file}: the part {part.name!r}: {text}" for text in reports]
     mesh = mesh._replace(vertices=apply(pose, mesh.vertices))
-    body = Solid("body", Mesh(f"meshes/{sdf_name(part.name)}.obj"), material=material)
+    body = SiteSolid("body", MeshGeometry(f"meshes/{sdf_name(part.name)}.obj"), material=material)
     solids = [body := replace(body, colour=look.get("colour", GREY))]
     if is_closed and (box := as_box(mesh)):
         middle, size = (values.round(9).tolist() for values in box)
-        solids = [replace(body, shape=Box(tuple(size)), pose=at(*middle))]
+        solids = [replace(body, shape=BoxGeometry(tuple(size)), pose=at(*middle))]
     else:
         files[f"meshes/{sdf_name(part.name)}.obj"] = to_obj(mesh)
         if is_closed and (light := simplified(mesh, tolerance)):
             files[name := f"collisions/{sdf_name(part.name)}.obj"] = to_obj(light)
-            solids = [replace(body, collides=False), Solid("light", Mesh(name), visible=False)]
+            solids = [
+                replace(body, collides=False),
+                SiteSolid("light", MeshGeometry(name), visible=False),
+            ]
     item = Item(part.name, "part", solids=tuple(solids))
     if material and "thickness" in material:
         checker.check(item, look["place"])
@@ -151,7 +168,7 @@ def _host(
     return Host(item, np.array([used.min(axis=0), used.max(axis=0)]))
 
 
-def _add_sources(recipe: Section, hosts: dict[str, Host], checker: Checker) -> list[Source]:
+def _add_sources(recipe: Section, hosts: dict[str, Host], checker: Checker) -> list[SiteSource]:
     """Put sources into their parts, and return the others."""
     loose = []
     for number, entry in enumerate(recipe.list("sources"), start=1):

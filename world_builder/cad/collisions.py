@@ -3,7 +3,7 @@
 import numpy as np
 
 from radiation_core.errors import RunError
-from world_builder.meshes import Triangles
+from world_builder.site.meshes import Triangles
 
 _LIGHT = 500  # triangles. A part with no more is its own collision shape.
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from gazebo_radiation.geometry.meshes.files import FORMATS, Version, blaming, joined, read_pieces
 from gazebo_radiation.geometry.meshes.pieces import MAX_TRIANGLES, MeshError, Piece
-from gazebo_radiation.geometry.meshes.stitching import Surface
+from gazebo_radiation.geometry.meshes.stitching import WeldedSurface
 from radiation_core.errors import InputError, Place, RunError
 from radiation_core.processes import python_command
 
@@ -30,7 +30,7 @@ _TESSELLATE = (
 )
 
 
-class Part(NamedTuple):
+class CadPart(NamedTuple):
     """`name` is the file's path without its ending, then `/PART` if the file has several.
 
     Where there is only one file, it is `PART` alone.
@@ -38,7 +38,7 @@ class Part(NamedTuple):
 
     name: str
     file: Path
-    surface: Surface
+    surface: WeldedSurface
     reports: list[str]
 
 
@@ -64,7 +64,7 @@ def find_files(path: Path, skipped: Path | None) -> list[Path]:
 
 def read_parts(
     root: Path, files: Sequence[Path], unit: float | None, up: str | None, warnings: list[str]
-) -> list[Part]:
+) -> list[CadPart]:
     """Read the files, which all have one origin.
 
     Args:
@@ -86,7 +86,7 @@ def read_parts(
             pieces[file] = [piece.placed(np.diag([unit, unit, unit, 1])) for piece in pieces[file]]
     elif unit:
         warnings.append(f"{root}: 'unit' is not used, since these files state their own")
-    parts: list[Part] = []
+    parts: list[CadPart] = []
     stems: dict[str, Path] = {}
     for file in files:
         stem = (file.relative_to(root) if root.is_dir() else Path(file.name)).with_suffix("")
@@ -138,15 +138,15 @@ def _likely_unit(size: float, root: Path, warnings: list[str]) -> float:
     return unit
 
 
-def _split(stem: str, file: Path, pieces: list[Piece]) -> list[Part]:
+def _split(stem: str, file: Path, pieces: list[Piece]) -> list[CadPart]:
     """Part a file by its names. Open groups that close each other are faces of one part."""
     groups: dict[str, list[Piece]] = {}
     for piece in pieces:
         groups.setdefault(piece.name, []).append(piece)
 
-    def part(name: str, members: list[Piece]) -> Part:
+    def part(name: str, members: list[Piece]) -> CadPart:
         reports: list[str] = []
-        return Part(name, file, joined(members, reports), reports)
+        return CadPart(name, file, joined(members, reports), reports)
 
     if len(groups) == 1:
         (name,) = groups

@@ -30,11 +30,11 @@ def command(
 
     Example: gzrad world age store -o store_aged --generations 5
     """
-    from world_builder import site_file
     from world_builder.ageing.changes import changes_name
     from world_builder.ageing.generations import Ageing, open_world, summary
     from world_builder.ageing.recipe import read_recipe
-    from world_builder.writer import check_output
+    from world_builder.export.writer import check_output
+    from world_builder.site import file_format
 
     check_output(output)
     rules = read_recipe(recipe)
@@ -46,7 +46,7 @@ def command(
             lists.append(str(output / changes_name(ageing.stock.history.generation)))
             bar.update()
         aged = ageing.site()
-    inputs = [folder / site_file.NAME, *([recipe] if recipe else [])]
+    inputs = [folder / file_format.NAME, *([recipe] if recipe else [])]
     counts, generation = summary(changes), ageing.stock.history.generation
     more = {"generation": generation, "date": aged.date, "changes": counts, "change_lists": lists}
     write_and_report(aged, output, inputs, [*warnings, *ageing.warnings], as_json, **more)

@@ -22,8 +22,8 @@ def command(plan: Path, recipe: Path, output: Path, seed: int, as_json: bool) ->
 
     Example: gzrad world build worlds/recipes/arena.png worlds/recipes/arena.yaml -o arena
     """
+    from world_builder.export.writer import check_output
     from world_builder.plan.build import build_site
-    from world_builder.writer import check_output
 
     check_output(output)
     site, inputs, warnings = build_site(plan, recipe, seed)

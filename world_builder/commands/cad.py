@@ -22,7 +22,7 @@ def command(parts: Path, recipe: Path | None, output: Path, as_json: bool) -> No
     Example: gzrad world cad worlds/recipes/plant_room.obj worlds/recipes/plant_room.yaml -o plant
     """
     from world_builder.cad.build import build_cad
-    from world_builder.writer import check_output
+    from world_builder.export.writer import check_output
 
     check_output(output)
     site, inputs, warnings = build_cad(parts, recipe, output)

@@ -43,9 +43,9 @@ def command(world: Path, output: Path, as_json: bool, **choices: Any) -> None:
 
     Example: gzrad import-legacy custom_models/lancaster/lancaster.world -o lancaster
     """
-    from world_builder.legacy.scenario import Choices, import_scenario
+    from world_builder.legacy.scenario import ImportOptions, import_scenario
 
-    report = import_scenario(world, output, Choices(**choices))
+    report = import_scenario(world, output, ImportOptions(**choices))
     for text in report["warnings"]:
         warn(text)
     lines = [f"Wrote {report['world']}, with {report['sources']} of the scenario's sources"]

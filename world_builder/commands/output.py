@@ -9,7 +9,7 @@ import click
 from radiation_core.cli import PATH, emit, warn
 
 if TYPE_CHECKING:
-    from world_builder.site import Site
+    from world_builder.site.records import Site
 
 output_option = click.option(
     "-o",
@@ -30,7 +30,7 @@ def write_and_report(
     **more: Any,
 ) -> None:
     """Write the world and print the result. `more` is added to the JSON."""
-    from world_builder.writer import write_world
+    from world_builder.export.writer import write_world
 
     world, models = write_world(site, output, inputs)
     counts = {

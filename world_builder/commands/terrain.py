@@ -22,8 +22,8 @@ def command(heights: Path, recipe: Path | None, output: Path, seed: int, as_json
 
     Example: gzrad world terrain worlds/recipes/outdoor.png worlds/recipes/outdoor.yaml -o outdoor
     """
+    from world_builder.export.writer import check_output
     from world_builder.terrain.build import build_terrain
-    from world_builder.writer import check_output
 
     check_output(output)
     site, inputs, warnings = build_terrain(heights, recipe, seed)

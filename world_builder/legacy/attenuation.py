@@ -1,11 +1,11 @@
 """Their attenuation table, in which a key is a part of a collision's full name."""
 
-from gazebo_radiation.scene.elements import Element
+from gazebo_radiation.description.sdf.xml_tree import Element
 from radiation_core.errors import Place
 from radiation_core.yaml_files import Entry
-from world_builder.entries import Section
 from world_builder.legacy.notes import Notes, listed
-from world_builder.legacy.settings import Table, number
+from world_builder.legacy.settings import LegacyEntries, number
+from world_builder.recipe.entries import Section
 
 _AIR = "free_space"
 _OPAQUE = 1e6  # 1/m: 0.1 mm passes exp(-100)
@@ -18,7 +18,7 @@ class Attenuation:
         air: The coefficient between the solids, in 1/m.
     """
 
-    def __init__(self, table: Table, notes: Notes) -> None:
+    def __init__(self, table: LegacyEntries, notes: Notes) -> None:
         self._table, self._notes = table, notes
         self._place = Place(str(table.path)) if table.path else None
         given = Section(Entry(dict(table.entries), Place("")), "the table", None)

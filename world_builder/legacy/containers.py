@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gazebo_radiation import Scene
-from gazebo_radiation.scene.parts import Solid, Source
+from gazebo_radiation.description.records import Solid, Source
 
 _DIRECTIONS = {"+x": (1, 0, 0), "-x": (-1, 0, 0), "+y": (0, 1, 0), "-y": (0, -1, 0)}
 _REACH = 1000.0  # m

@@ -2,15 +2,15 @@
 
 import math
 
+from gazebo_radiation.description.sdf.xml_tree import Element
+from gazebo_radiation.description.tags.detectors import MAX_UPDATE_RATE, topic_word
 from gazebo_radiation.physics.quantities import PARTICLES
-from gazebo_radiation.scene.detectors import MAX_UPDATE_RATE, topic_word
-from gazebo_radiation.scene.elements import Element
 from radiation_core.errors import nearest
 from radiation_core.yaml_files import Entry
-from world_builder.entries import Section
 from world_builder.legacy.notes import Notes
-from world_builder.legacy.settings import Table, number
+from world_builder.legacy.settings import LegacyEntries, number
 from world_builder.legacy.sources import particle
+from world_builder.recipe.entries import Section
 
 _NAMESPACE = "radiation_sensor_plugin"
 _USUAL_RATE = 10.0  # Hz
@@ -24,7 +24,7 @@ _TRUE, _FALSE = ("true", "yes", "on"), ("false", "no", "off", "")
 class Detectors:
     """Turns sensors of the type `radiation_sensor` into ours, as counters or as dose meters."""
 
-    def __init__(self, table: Table, counts: bool, notes: Notes) -> None:
+    def __init__(self, table: LegacyEntries, counts: bool, notes: Notes) -> None:
         self._table, self._counts, self._notes = table, counts, notes
         self._used: set[str] = set()
 

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from gazebo_radiation.scene.elements import Element
-from gazebo_radiation.scene.uris import Finder
+from gazebo_radiation.description.sdf.uris import Finder
+from gazebo_radiation.description.sdf.xml_tree import Element
 from radiation_core.errors import InputError
 from world_builder.legacy.notes import Notes
 

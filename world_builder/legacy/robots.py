@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from gazebo_radiation.scene.elements import Element, parse_xml
-from gazebo_radiation.scene.includes import Documents
-from gazebo_radiation.scene.robots import expand_xacro, is_xacro
+from gazebo_radiation.description.sdf.includes import Documents
+from gazebo_radiation.description.sdf.robots import expand_xacro, is_xacro
+from gazebo_radiation.description.sdf.xml_tree import Element, parse_xml
 from radiation_core.errors import InputError
 from radiation_core.files import read_text
 from world_builder.legacy.attenuation import Attenuation
-from world_builder.legacy.mending import Mender
 from world_builder.legacy.notes import Notes
-from world_builder.legacy.trees import copied, put
+from world_builder.legacy.repair import Mender
+from world_builder.legacy.xml_trees import copied, put
 
 _SUBFOLDERS = ("", "urdf", "sdf", "robots")
 

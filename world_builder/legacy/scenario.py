@@ -7,33 +7,33 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gazebo_radiation.scene.elements import Element
-from gazebo_radiation.scene.includes import Documents
-from gazebo_radiation.scene.spelling import LEGACY_ADVICE
+from gazebo_radiation.description.sdf.includes import Documents
+from gazebo_radiation.description.sdf.tag_checks import LEGACY_ADVICE
+from gazebo_radiation.description.sdf.xml_tree import Element
 from radiation_core.errors import InputError, Place
 from radiation_core.files import read_text
 from radiation_core.units import COUNT_RATE, DOSE_RATE, parse_any
-from world_builder.folders import check_replaceable, replacing, write_files
+from world_builder.export.writer import WORLD
 from world_builder.legacy.attenuation import Attenuation
 from world_builder.legacy.containers import short_name
 from world_builder.legacy.detectors import Detectors
-from world_builder.legacy.mending import Mender
+from world_builder.legacy.load_check import LoadCheck
 from world_builder.legacy.notes import Notes
 from world_builder.legacy.paths import MendingFinder
+from world_builder.legacy.repair import Mender
 from world_builder.legacy.robots import is_whole, mend_urdf, read_robot, robots_beside
 from world_builder.legacy.settings import TOP_KEYS, read_tables
 from world_builder.legacy.sources import Sources
-from world_builder.legacy.trees import put, scoped, to_xml
-from world_builder.legacy.trial import Trial
 from world_builder.legacy.worlds import read_world
-from world_builder.sdf import sdf_name
-from world_builder.writer import WORLD
+from world_builder.legacy.xml_trees import put, scoped, to_xml
+from world_builder.site.folders import check_replaceable, replacing, write_files
+from world_builder.site.sdf import sdf_name
 
 _RECORD = "import.json"
 
 
 @dataclass(frozen=True)
-class Choices:
+class ImportOptions:
     """The options of `gzrad import-legacy`. A file that is not given is looked for."""
 
     robots: Sequence[Path] = ()
@@ -45,7 +45,7 @@ class Choices:
     no_self_shielding: bool = False
 
 
-def import_scenario(path: Path, folder: Path, choices: Choices) -> dict[str, Any]:
+def import_scenario(path: Path, folder: Path, choices: ImportOptions) -> dict[str, Any]:
     """Write the world, its robots and all that they name. Return the command's report.
 
     Raises:
@@ -88,7 +88,7 @@ def import_scenario(path: Path, folder: Path, choices: Choices) -> dict[str, Any
     notes.extend(text for text in read_warnings if LEGACY_ADVICE not in text)
     notes.extend(mender.importer.warnings)
 
-    with Trial(mender.files, notes) as trial:
+    with LoadCheck(mender.files, notes) as trial:
         count, contained = trial.check_world(trees[WORLD], attenuation.air)
         for name, robot in list(trees.items())[1:]:
             if is_whole(robot):

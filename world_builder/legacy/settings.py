@@ -8,13 +8,13 @@ from radiation_core.errors import InputError, Place
 from radiation_core.files import read_text
 from radiation_core.units import parse_number
 from radiation_core.yaml_files import Entry, read_yaml
-from world_builder.entries import Section
+from world_builder.recipe.entries import Section
 
 TOP_KEYS = {"sources": "sources", "sensors": "sensors", "attenuation": "attenuation_factors"}
 _SUBFOLDERS = ("", "configs", "config")
 
 
-class Table(NamedTuple):
+class LegacyEntries(NamedTuple):
     """The entries under a file's top key. With no file, there are none."""
 
     path: Path | None
@@ -23,7 +23,7 @@ class Table(NamedTuple):
 
 def read_tables(
     folders: Sequence[Path], chosen: Mapping[str, Path | None], has_options: bool = True
-) -> dict[str, Table]:
+) -> dict[str, LegacyEntries]:
     """Read a table for each key of `chosen`: from that file, or the first folder that has one.
 
     Raises:
@@ -48,11 +48,11 @@ def number(given: Section, key: str, default: float | None = None) -> float:
     return parse_number(given.text(key), given[key].place)
 
 
-def _table(path: Path | None, key: str) -> Table:
+def _table(path: Path | None, key: str) -> LegacyEntries:
     if path is None:
-        return Table(None, {})
+        return LegacyEntries(None, {})
     top = Section(read_yaml(path), "this file", None)
-    return Table(path, top.section(key, None).entries if top[key].value else {})
+    return LegacyEntries(path, top.section(key, None).entries if top[key].value else {})
 
 
 def _files_with(key: str, folder: Path) -> list[Path]:

@@ -2,14 +2,14 @@
 
 from collections import Counter
 
+from gazebo_radiation.description.sdf.frames import IDENTITY, read_pose
+from gazebo_radiation.description.sdf.xml_tree import Element
 from gazebo_radiation.physics.quantities import PARTICLES
-from gazebo_radiation.scene.elements import Element
-from gazebo_radiation.scene.frames import IDENTITY, read_pose
 from radiation_core.errors import InputError, Place
-from world_builder.entries import Section
 from world_builder.legacy.notes import Notes, listed
-from world_builder.legacy.settings import Table, number
-from world_builder.sdf import sdf_name
+from world_builder.legacy.settings import LegacyEntries, number
+from world_builder.recipe.entries import Section
+from world_builder.site.sdf import sdf_name
 
 _LIFT = 0.1  # m, by which their script raises a loose source
 
@@ -17,7 +17,9 @@ _LIFT = 0.1  # m, by which their script raises a loose source
 class Sources:
     """Turns sensors of the type `radiation_source` into <rad:source>, in one `unit`."""
 
-    def __init__(self, table: Table, unit: str, notes: Notes, self_shielding: bool = True) -> None:
+    def __init__(
+        self, table: LegacyEntries, unit: str, notes: Notes, self_shielding: bool = True
+    ) -> None:
         self._table, self._unit, self._notes = table, unit, notes
         self._self_shielding = self_shielding
         self._used: Counter[str] = Counter()

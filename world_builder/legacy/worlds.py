@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-from gazebo_radiation.scene.classic import SavedState, with_classic_models
-from gazebo_radiation.scene.elements import Element, read_xml
-from gazebo_radiation.scene.frames import Scope
-from gazebo_radiation.scene.includes import Documents
-from gazebo_radiation.scene.parts import Model, Part
-from gazebo_radiation.scene.uris import Finder
+from gazebo_radiation.description.records import Model, Part
+from gazebo_radiation.description.sdf.classic import SavedState, with_classic_models
+from gazebo_radiation.description.sdf.frames import Scope
+from gazebo_radiation.description.sdf.includes import Documents
+from gazebo_radiation.description.sdf.uris import Finder
+from gazebo_radiation.description.sdf.xml_tree import Element, read_xml
 from radiation_core.errors import InputError, Place
 from world_builder.legacy.notes import Notes
-from world_builder.legacy.trees import copied, drop, put, scoped
-from world_builder.poses import from_matrix
+from world_builder.legacy.xml_trees import copied, drop, put, scoped
+from world_builder.site.poses import from_matrix
 
 
 def read_world(path: Path, documents: Documents, finder: Finder, notes: Notes) -> Element:
@@ -76,9 +76,9 @@ def _apply_state(world: Element, notes: Notes) -> None:
                 pose.attributes.pop("frame", None)
         members = dict(scoped(world.make("world", "", [element])))
         model = Model(element.name, _carriers(element, element.name, Scope(world), ""))
-        before = list(model.carriers)
+        before = list(model.bodies)
         state.apply(model)
-        for old, new in zip(before, model.carriers, strict=True):
+        for old, new in zip(before, model.bodies, strict=True):
             if abs(old.pose - new.pose).max() > 1e-6:
                 text = " ".join(f"{number:.12g}" for number in from_matrix(new.pose))
                 put(members[new.name], element.make("pose", text))

@@ -7,30 +7,23 @@ import numpy as np
 
 from radiation_core.errors import InputError, Place
 from radiation_core.yaml_files import read_yaml
-from world_builder.checks import Checker
-from world_builder.entries import Rgb, Section, read_colour
-from world_builder.legacy.generator import generator_settings, translate
-from world_builder.occupancy import to_png
+from world_builder.export.occupancy import to_png
 from world_builder.plan.colours import MAX_COLOURS, label_pixels
 from world_builder.plan.edges import Labels, Mask, hex_colour
 from world_builder.plan.layout import MAX_ITEMS, Layout
+from world_builder.plan.legacy_recipe import generator_settings, translate
 from world_builder.plan.legend import LegendReader, Stack, Wall
-from world_builder.plan.marks import Mark, find_marks, in_reading_order
+from world_builder.plan.marks import PlanMark, find_marks, in_reading_order
 from world_builder.plan.nav2_maps import read_nav2_map
-from world_builder.plan.pictures import Picture, read_picture
+from world_builder.plan.pictures import PlanImage, read_picture
 from world_builder.plan.sheet import Sheet
 from world_builder.plan.wall_items import wall_items, wall_name
-from world_builder.poses import at
-from world_builder.recipes import KEYS, Built, date_of, described, read_recipe
-from world_builder.site import (
-    Item,
-    MapLayout,
-    Plane,
-    Settings,
-    Site,
-    Solid,
-)
-from world_builder.sources import SOURCE_KEYS
+from world_builder.recipe.checks import Checker
+from world_builder.recipe.entries import Rgb, Section, read_colour
+from world_builder.recipe.sources import SOURCE_KEYS
+from world_builder.recipe.world_settings import KEYS, Built, date_of, described, read_recipe
+from world_builder.site.poses import at
+from world_builder.site.records import Item, MapLayout, PlaneGeometry, Site, SiteSolid, TagText
 
 _PLACING = ("scale", "centre", "rotation")
 _WORLD = ("floor", "separate")
@@ -38,7 +31,7 @@ _KEYS = (*KEYS, *_PLACING, *_WORLD, "empty", "legend", "sources", "source_plan")
 _DRAWN_SOURCE_KEYS = ("drawn", "level", "height", *(k for k in SOURCE_KEYS if k != "name"))
 _WHITE, _BLACK = (255, 255, 255), (0, 0, 0)
 _FLOOR_GREY = (0.45, 0.47, 0.5, 1.0)
-_CONCRETE: Settings = {"name": "concrete"}
+_CONCRETE: TagText = {"name": "concrete"}
 _MAP_BASE = "textures/map_base.png"
 
 
@@ -73,7 +66,7 @@ class _Builder:
         self._given, self._path, self._files, self._checker = given, path, files, checker
         self._warnings = checker.warnings
 
-    def build(self, plan: Path, seed: int, picture: Picture | None) -> Site:
+    def build(self, plan: Path, seed: int, picture: PlanImage | None) -> Site:
         """Build from the file `plan`, or from its `picture` if that has been read."""
         given = self._given
         legend = Section(given["legend"], "the legend", None).entries
@@ -107,7 +100,7 @@ class _Builder:
         return described(site, given)
 
     def _read_plan(
-        self, plan: Path, colours: list[Rgb], picture: Picture | None
+        self, plan: Path, colours: list[Rgb], picture: PlanImage | None
     ) -> tuple[Sheet, Labels, Mask | None]:
         """Return where the plan lies, its pixels' colours, and which of them are unknown."""
         given = self._given
@@ -129,7 +122,7 @@ class _Builder:
 
     def _marks(
         self, plan: Path, labels: Labels, stacks: Mapping[int, Stack], sheet: Sheet
-    ) -> list[Mark]:
+    ) -> list[PlanMark]:
         marks, count, place = [], 0, Place(str(plan))
         for label, stack in stacks.items():
             found = find_marks(labels, label, stack.each_pixel, place)
@@ -152,8 +145,8 @@ class _Builder:
         if "thickness" in material:
             raise given.error("material", "of the floor takes no thickness")
         rows, columns = sheet.shape
-        plane = Plane((columns * sheet.scale, rows * sheet.scale))
-        solid = Solid("ground", plane, at(), material, given.colour("colour", _FLOOR_GREY))
+        plane = PlaneGeometry((columns * sheet.scale, rows * sheet.scale))
+        solid = SiteSolid("ground", plane, at(), material, given.colour("colour", _FLOOR_GREY))
         return Item("floor", "ground", sheet.pose_at(columns / 2, rows / 2), (solid,), mapped=False)
 
     def _draw_sources(self, layout: Layout, sheet: Sheet) -> None:

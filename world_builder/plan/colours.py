@@ -5,15 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from world_builder.entries import Rgb
 from world_builder.plan.edges import UNMATCHED, Labels, settle
-from world_builder.plan.pictures import Picture
+from world_builder.plan.pictures import PlanImage
+from world_builder.recipe.entries import Rgb
 
 MAX_COLOURS = 250
 _NEAR, _NEAR_IF_LOSSY = 6.0, 50.0  # as distances in red, green and blue
 
 
-def label_pixels(picture: Picture, colours: Sequence[Rgb], warnings: list[str]) -> Labels:
+def label_pixels(picture: PlanImage, colours: Sequence[Rgb], warnings: list[str]) -> Labels:
     """Return each pixel's index in `colours`. The first of them shows through what is transparent.
 
     Raises:

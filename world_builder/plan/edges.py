@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radiation_core.errors import InputError, Place
-from world_builder.plan.pictures import Picture
+from world_builder.plan.pictures import PlanImage
 
 UNMATCHED = 255
 Labels = NDArray[np.uint8]
@@ -25,7 +25,7 @@ _AS_JPEG_KEEPS = np.array([[0.299, 0.587, 0.114], [-0.056, -0.11, 0.167], [0.167
 
 
 def settle(
-    picture: Picture, palette: NDArray, nearest: Labels, errors: Labels, warnings: list[str]
+    picture: PlanImage, palette: NDArray, nearest: Labels, errors: Labels, warnings: list[str]
 ) -> Labels:
     """Return the labels of a picture that has been laid over its background.
 
@@ -72,7 +72,7 @@ def settle(
 class _Blends:
     """For each loose pixel, the best blend so far of two colours that lie near it."""
 
-    def __init__(self, picture: Picture, palette: NDArray, loose: Mask) -> None:
+    def __init__(self, picture: PlanImage, palette: NDArray, loose: Mask) -> None:
         space = _AS_JPEG_KEEPS if picture.is_lossy else np.eye(3)
         self._loose, self._palette = loose, palette @ space.T
         self._pixels = (picture.pixels[loose] @ space.T).astype(np.float32)
@@ -122,7 +122,7 @@ def _grow(mask: Mask, pixels: int) -> Mask:
     return cv2.dilate(mask.view(np.uint8), np.ones((2 * pixels + 1,) * 2, np.uint8)).view(bool)
 
 
-def _refuse(picture: Picture, wrong: Mask, errors: Labels) -> None:
+def _refuse(picture: PlanImage, wrong: Mask, errors: Labels) -> None:
     if not wrong.any():
         return
     # The middle of an area says more than its edge does.
@@ -140,7 +140,7 @@ def _refuse(picture: Picture, wrong: Mask, errors: Labels) -> None:
     )
 
 
-def _lost_lines(picture: Picture, changed: Mask) -> list[str]:
+def _lost_lines(picture: PlanImage, changed: Mask) -> list[str]:
     _, parts, boxes, _ = cv2.connectedComponentsWithStats(changed.view(np.uint8))
     long = np.flatnonzero(boxes[1:, cv2.CC_STAT_AREA] >= _LONG_LINE) + 1
     if not len(long):

@@ -10,15 +10,15 @@ import numpy as np
 
 from radiation_core.errors import InputError, Place, unknown
 from radiation_core.transforms import apply, from_xyz_rpy, invert
-from world_builder import catalogue, plates
-from world_builder.checks import Checker
-from world_builder.entries import Section
 from world_builder.plan.legend import Stack
-from world_builder.plan.marks import Mark
+from world_builder.plan.marks import PlanMark
 from world_builder.plan.sheet import Sheet
-from world_builder.poses import at, compose
-from world_builder.site import Item, Pose, Source
-from world_builder.sources import Host, read_source
+from world_builder.recipe import catalogue, plates
+from world_builder.recipe.checks import Checker
+from world_builder.recipe.entries import Section
+from world_builder.recipe.sources import Host, read_source
+from world_builder.site.poses import at, compose
+from world_builder.site.records import Item, Pose, SiteSource
 
 MAX_ITEMS = 50_000
 
@@ -28,11 +28,11 @@ class Layout:
 
     def __init__(self, sheet: Sheet, files: dict[str, bytes], checker: Checker) -> None:
         self.hosts: dict[str, Host] = {}
-        self.sources: dict[str, Source] = {}
+        self.sources: dict[str, SiteSource] = {}
         self._sheet, self._files, self._checker = sheet, files, checker
         self._counts: Counter[str] = Counter()
 
-    def add_stacks(self, marks: list[Mark], stacks: Mapping[int, Stack], seed: int) -> None:
+    def add_stacks(self, marks: list[PlanMark], stacks: Mapping[int, Stack], seed: int) -> None:
         """Place one entry's marks. It has its own noise, which other entries do not change."""
         if not marks:
             return
@@ -80,7 +80,7 @@ class Layout:
         host = self.hosts[given.text("in")] if "in" in given else None
         self._put(read_source(given, self._next("source_"), host, self._checker), host, given.place)
 
-    def add_drawn_sources(self, name: str, given: Section, marks: list[Mark]) -> None:
+    def add_drawn_sources(self, name: str, given: Section, marks: list[PlanMark]) -> None:
         """Put a source at each mark: at a `height`, or in the container there at a `level`."""
         if ("level" in given) == ("height" in given):
             raise InputError(given.place, f"{given.what} needs either a 'level' or a 'height'")
@@ -108,7 +108,7 @@ class Layout:
             source = read_source(given, self._next(f"{name}_"), host, self._checker)
             self._put(source, host, given.place)
 
-    def _put(self, source: Source, host: Host | None, place: Place) -> None:
+    def _put(self, source: SiteSource, host: Host | None, place: Place) -> None:
         if host:
             item = replace(host.item, sources=(*host.item.sources, source))
             self.hosts[item.name] = host._replace(item=item)

@@ -6,17 +6,26 @@ from pathlib import Path
 
 import numpy as np
 
-from gazebo_radiation.scene.plan import solid_bounds
+from gazebo_radiation.scene.floor_plan import solid_bounds
 from radiation_core.errors import InputError, Place, unknown
 from radiation_core.transforms import Floats
 from radiation_core.yaml_files import Entry
-from world_builder import catalogue, plates
-from world_builder.checks import Checker
-from world_builder.entries import Rgb, Section, read_colour
-from world_builder.own_models import MESH_SUFFIXES, Importer
-from world_builder.poses import at
-from world_builder.site import GREY, Box, Colour, Cylinder, Item, Mesh, Settings, Solid
-from world_builder.sources import SOURCE_KEYS, Host, read_source
+from world_builder.recipe import catalogue, plates
+from world_builder.recipe.checks import Checker
+from world_builder.recipe.entries import Rgb, Section, read_colour
+from world_builder.recipe.sources import SOURCE_KEYS, Host, read_source
+from world_builder.site.own_models import MESH_SUFFIXES, Importer
+from world_builder.site.poses import at
+from world_builder.site.records import (
+    GREY,
+    BoxGeometry,
+    Colour,
+    CylinderGeometry,
+    Item,
+    MeshGeometry,
+    SiteSolid,
+    TagText,
+)
 
 _ANY = ("drawn", "model", "shades")
 _PLACED = (*_ANY, "each", "pose", "noise", "source")
@@ -39,7 +48,7 @@ class Wall:
     drawn: Rgb
     place: Place
     height: float
-    material: Settings
+    material: TagText
     colour: Colour
 
 
@@ -130,13 +139,13 @@ class LegendReader:
             file = self.importer.model(path, given["model"].place)
             return replace(item, model=file, material=material)
         scale = given.sizes("scale", 1, 3) if "scale" in given else (1.0,)
-        shape = Mesh(self.importer.mesh(path), (scale * 3)[:3])
+        shape = MeshGeometry(self.importer.mesh(path), (scale * 3)[:3])
         colour = given.colour("colour", GREY) if "colour" in given else None
         return replace(
-            item, solids=(Solid("body", shape, at(), self._checker.material(given), colour),)
+            item, solids=(SiteSolid("body", shape, at(), self._checker.material(given), colour),)
         )
 
-    def _built_in(self, model: str, given: Section) -> tuple[Solid, ...]:
+    def _built_in(self, model: str, given: Section) -> tuple[SiteSolid, ...]:
         if model == "pallet":
             length, width = given.sizes("size", 2) if "size" in given else (1.2, 0.8)
             wood = self._checker.material(given) if "material" in given else catalogue.PALLET_WOOD
@@ -151,9 +160,9 @@ class LegendReader:
             colour = given.colour("colour", catalogue.DRUM_YELLOW)
             return (_body(catalogue.DRUM, skin, colour, given),)
         shape = (
-            Box(given.sizes("size", 3))
+            BoxGeometry(given.sizes("size", 3))
             if model == "box"
-            else Cylinder(given.length("radius"), given.length("height"))
+            else CylinderGeometry(given.length("radius"), given.length("height"))
         )
         return (_body(shape, self._checker.material(given), given.colour("colour", GREY), given),)
 
@@ -224,9 +233,11 @@ class LegendReader:
         return np.zeros((2, 3)) if bounds is None else bounds.round(9)
 
 
-def _body(shape: Box | Cylinder, material: Settings, colour: Colour, given: Section) -> Solid:
+def _body(
+    shape: BoxGeometry | CylinderGeometry, material: TagText, colour: Colour, given: Section
+) -> SiteSolid:
     """A cylinder with a plate on its end lies down. Anything else stands."""
-    if "plate" in given and isinstance(shape, Cylinder):
+    if "plate" in given and isinstance(shape, CylinderGeometry):
         if (mount := given.text("plate")) not in plates.MOUNTS:
             raise unknown(given["plate"].place, "place", mount, plates.MOUNTS)
         if min(shape.radius, shape.length / 2) < plates.LEAST_RADIUS:

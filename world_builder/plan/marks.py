@@ -11,7 +11,7 @@ from world_builder.plan.edges import Labels
 MAX_MARKS = 50_000
 
 
-class Mark(NamedTuple):
+class PlanMark(NamedTuple):
     """A mark's centre of area, the sides of the box round it in pixels, and its colour's index."""
 
     column: float
@@ -24,7 +24,7 @@ class Mark(NamedTuple):
         return f"the mark at column {int(self.column)}, row {int(self.row)}"
 
 
-def find_marks(labels: Labels, label: int, each_pixel: bool, place: Place) -> list[Mark]:
+def find_marks(labels: Labels, label: int, each_pixel: bool, place: Place) -> list[PlanMark]:
     """Return a colour's regions, whose pixels touch at least at corners, or its single pixels."""
     mask = (labels == label).view(np.uint8)
     left, top, width, height = cv2.boundingRect(mask)
@@ -43,14 +43,14 @@ def find_marks(labels: Labels, label: int, each_pixel: bool, place: Place) -> li
     centres = np.add.reduceat(points, starts) / areas[:, None] + [left + 0.5, top + 0.5]
     sides = np.maximum.reduceat(points, starts) - np.minimum.reduceat(points, starts) + 1
     return [
-        Mark(column, row, wide, high, label)
+        PlanMark(column, row, wide, high, label)
         for (column, row), (wide, high) in zip(centres.tolist(), sides.tolist(), strict=True)
     ]
 
 
-def in_reading_order(marks: list[Mark]) -> list[Mark]:
+def in_reading_order(marks: list[PlanMark]) -> list[PlanMark]:
     """Sort by lines and then by columns. Marks that are roughly level are on one line."""
-    lines: list[list[Mark]] = []
+    lines: list[list[PlanMark]] = []
     for mark in sorted(marks, key=lambda mark: mark.row):
         if not lines or mark.row - lines[-1][0].row > lines[-1][0].height / 2:
             lines.append([])

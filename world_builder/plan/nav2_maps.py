@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from radiation_core.errors import unknown
 from radiation_core.yaml_files import read_yaml
-from world_builder.entries import Section
 from world_builder.plan.pictures import read_picture
 from world_builder.plan.sheet import Sheet
-from world_builder.poses import at
+from world_builder.recipe.entries import Section
+from world_builder.site.poses import at
 
 _MODES = ("trinary", "scale", "raw")
 

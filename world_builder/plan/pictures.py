@@ -14,7 +14,7 @@ MAX_PIXELS = 50_000_000
 _FORMATS = ["PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP"]
 
 
-class Picture(NamedTuple):
+class PlanImage(NamedTuple):
     """Red, green, blue and opacity (rows, columns, 4), and whether compression has blurred them."""
 
     path: Path
@@ -22,7 +22,7 @@ class Picture(NamedTuple):
     is_lossy: bool = False
 
 
-def read_picture(path: Path) -> Picture:
+def read_picture(path: Path) -> PlanImage:
     place = Place(str(path))
     too_large = InputError(place, f"the image has more pixels than the limit of {MAX_PIXELS:,}")
     try:
@@ -33,7 +33,7 @@ def read_picture(path: Path) -> Picture:
                     raise too_large
                 is_lossy = image.format in ("JPEG", "MPO", "WEBP")
                 is_lossy |= "jpeg" in str(image.info.get("compression"))
-                return Picture(path, _rgba(_upright(image), place), is_lossy)
+                return PlanImage(path, _rgba(_upright(image), place), is_lossy)
     except Image.DecompressionBombError:
         raise too_large from None
     except Image.UnidentifiedImageError:

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radiation_core.grid import Grid
-from world_builder.occupancy import FREE, OCCUPIED, UNKNOWN, Shades
-from world_builder.poses import at, compose
-from world_builder.site import Pose
+from world_builder.export.occupancy import FREE, OCCUPIED, UNKNOWN, Shades
+from world_builder.site.poses import at, compose
+from world_builder.site.records import Pose
 
 _COARSEST, _MOST_CELLS = 0.05, 25_000_000  # A map's cells are made this small, in m, if they fit.
 

@@ -6,14 +6,23 @@ import cv2
 import numpy as np
 
 from radiation_core.errors import Place
-from world_builder.meshes import to_obj
 from world_builder.plan import walls
 from world_builder.plan.edges import Labels, Mask
 from world_builder.plan.legend import Wall
 from world_builder.plan.sheet import Sheet
-from world_builder.poses import at
-from world_builder.sdf import sdf_name
-from world_builder.site import ORIGIN, Box, Item, MapLayout, Mesh, Pose, Shape, Solid
+from world_builder.site.meshes import to_obj
+from world_builder.site.poses import at
+from world_builder.site.records import (
+    ORIGIN,
+    BoxGeometry,
+    Item,
+    MapLayout,
+    MeshGeometry,
+    Pose,
+    SiteGeometry,
+    SiteSolid,
+)
+from world_builder.site.sdf import sdf_name
 
 
 def wall_name(entry: str) -> str:
@@ -28,7 +37,7 @@ def wall_items(
     kept[list(entries)] = list(entries)
     every = cv2.LUT(labels, kept)
     walls.close_corners(every)
-    solids: dict[str, list[Solid]] = {}
+    solids: dict[str, list[SiteSolid]] = {}
     taken = np.zeros(labels.shape, bool)
     for label, wall in entries.items():
         if not (mask := every == label).any():
@@ -43,17 +52,17 @@ def wall_items(
         if len(intricate):
             file = f"meshes/{sdf_name(wall.name)}_{len(own) + len(shapes) + 1}.obj"
             files[file] = to_obj(walls.prism(intricate, mask, sheet.scale, wall.height))
-            shapes.append((Mesh(file), ORIGIN))
+            shapes.append((MeshGeometry(file), ORIGIN))
         for shape, pose in shapes:
-            own.append(Solid(f"part_{len(own) + 1}", shape, pose, wall.material, wall.colour))
+            own.append(SiteSolid(f"part_{len(own) + 1}", shape, pose, wall.material, wall.colour))
     return [
         Item(wall_name(name), "wall", sheet.corner, tuple(own), mapped=False)
         for name, own in solids.items()
     ], taken
 
 
-def _box(rectangle: list[int], height: float, sheet: Sheet) -> tuple[Shape, Pose]:
+def _box(rectangle: list[int], height: float, sheet: Sheet) -> tuple[SiteGeometry, Pose]:
     top, left, bottom, right = rectangle
     x, y, scale = (left + right) / 2, sheet.shape[0] - (top + bottom) / 2, sheet.scale
     size = (right - left) * scale, (bottom - top) * scale, height
-    return Box(size), at(x * scale, y * scale, height / 2)
+    return BoxGeometry(size), at(x * scale, y * scale, height / 2)

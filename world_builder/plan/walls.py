@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radiation_core.errors import InputError, Place
-from world_builder.meshes import Triangles
 from world_builder.plan.edges import Labels, Mask
+from world_builder.site.meshes import Triangles
 
 MAX_RECTANGLES = 200_000
 _BOXES_PER_WALL, _MOST_BOXES = 32, 2000  # Any more become a mesh.

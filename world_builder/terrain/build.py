@@ -10,12 +10,12 @@ import numpy as np
 from gazebo_radiation.geometry.meshes.terrain import close_ground
 from radiation_core.errors import InputError, Place, unknown
 from radiation_core.grid import Grid
-from world_builder import recipes
-from world_builder.checks import Checker
-from world_builder.entries import Section
-from world_builder.meshes import Triangles, to_obj
-from world_builder.occupancy import FREE, OCCUPIED, Shades, cell_size, to_png
-from world_builder.site import Item, MapLayout, Mesh, Settings, Site, Solid
+from world_builder.export.occupancy import FREE, OCCUPIED, Shades, cell_size, to_png
+from world_builder.recipe import world_settings
+from world_builder.recipe.checks import Checker
+from world_builder.recipe.entries import Section
+from world_builder.site.meshes import Triangles, to_obj
+from world_builder.site.records import Item, MapLayout, MeshGeometry, Site, SiteSolid, TagText
 from world_builder.terrain import clouds, rasters
 from world_builder.terrain.formats import CLOUDS, format_of
 from world_builder.terrain.geography import read_crs
@@ -24,7 +24,7 @@ from world_builder.terrain.scatter import THING_KEYS, Scatterer, on_ground
 
 _IMAGE_KEYS, _MEASURED_KEYS = ("scale", "height"), ("crs", "unit", "surface")
 _OWN_KEYS = ("resolution", "material", "steepest", "trees", "rocks", "sources")
-_KEYS = (*recipes.KEYS, *_IMAGE_KEYS, *_MEASURED_KEYS, *_OWN_KEYS)
+_KEYS = (*world_settings.KEYS, *_IMAGE_KEYS, *_MEASURED_KEYS, *_OWN_KEYS)
 _DEPTH = 10.0  # m of ground below its lowest point
 _MAP_CELL = 0.1  # m
 _MESH, _TEXTURE, _MAP = "meshes/ground.obj", "textures/ground.png", "textures/map_base.png"
@@ -32,16 +32,16 @@ _MESH, _TEXTURE, _MAP = "meshes/ground.obj", "textures/ground.png", "textures/ma
 
 def build_terrain(
     path: Path | str, recipe: Path | str | None = None, seed: int = 0
-) -> recipes.Built:
+) -> world_settings.Built:
     """Read a DEM, a grey image or a point cloud. The origin is on the ground, in its middle.
 
     Raises:
         InputError: A file is wrong. The message names it, the place and the cause.
     """
     path, files = Path(path), dict[str, bytes]()
-    given = recipes.read_recipe(recipe, _KEYS, path)
-    with Checker(files, recipes.date_of(given)) as checker:
-        soil: Settings = checker.material(given) if "material" in given else {"name": "soil"}
+    given = world_settings.read_recipe(recipe, _KEYS, path)
+    with Checker(files, world_settings.date_of(given)) as checker:
+        soil: TagText = checker.material(given) if "material" in given else {"name": "soil"}
         ground = _levelled(_read(path, given), given, Place(str(path)), checker.warnings)
         ends = [on_ground(given, key, ground, 3)[:2] for key in ("start", "goal") if key in given]
         scatterer = Scatterer(ground, seed, ends, checker)
@@ -52,11 +52,13 @@ def build_terrain(
     grid, shades = _map(ground, steepest, scatterer.obstacles)
     files |= {_MESH: to_obj(_mesh(ground), smooth=True), _TEXTURE: _texture(ground)}
     files[_MAP] = to_png(shades)
-    solid = Solid("soil", Mesh(_MESH), material=soil, colour=(1.0,) * 4, texture=_TEXTURE)
+    solid = SiteSolid(
+        "soil", MeshGeometry(_MESH), material=soil, colour=(1.0,) * 4, texture=_TEXTURE
+    )
     items = (Item("ground", "ground", solids=(solid,), mapped=False), *trees, *rocks)
     site = Site(path.stem, MapLayout(grid, base=_MAP), items, tuple(sources), files)
-    site = replace(recipes.described(site, given), origin=ground.origin)
-    return recipes.Built(site, [path, *([Path(recipe)] if recipe else [])], checker.warnings)
+    site = replace(world_settings.described(site, given), origin=ground.origin)
+    return world_settings.Built(site, [path, *([Path(recipe)] if recipe else [])], checker.warnings)
 
 
 def _read(path: Path, given: Section) -> Ground:
@@ -73,7 +75,7 @@ def _read(path: Path, given: Section) -> Ground:
             raise InputError(given.place, f"{cause}, the m from black to white")
         return rasters.read_image(path, given.length("scale"), given.length("height"), resolution)
     crs = read_crs(given.text("crs"), given["crs"].place) if "crs" in given else None
-    unit = recipes.unit_of(given)
+    unit = world_settings.unit_of(given)
     if not is_cloud:
         return rasters.read_dem(path, resolution, crs, unit)
     if (surface := given.text("surface", "auto")) not in clouds.SURFACES:
@@ -98,7 +100,9 @@ def _levelled(ground: Ground, given: Section, place: Place, warnings: list[str])
     middle, origin = float(ground.at(np.zeros(2))[0]), ground.origin
     if origin and "origin" in given:
         raise given.error("origin", "is not needed: the data have their own place on the Earth")
-    origin = replace(origin, elevation=round(middle, 4)) if origin else recipes.origin_of(given)
+    origin = (
+        replace(origin, elevation=round(middle, 4)) if origin else world_settings.origin_of(given)
+    )
     return Ground((ground.heights - middle).round(4), ground.spacing, origin)
 
 

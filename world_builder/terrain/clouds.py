@@ -10,10 +10,10 @@ import pyproj
 from radiation_core.cli import progress
 from radiation_core.errors import InputError, Place
 from radiation_core.transforms import Floats
-from world_builder.site import GeographicOrigin
-from world_builder.terrain.geography import Frame, height_unit
+from world_builder.site.records import GeographicOrigin
+from world_builder.terrain.geography import TangentPlane, height_unit
 from world_builder.terrain.ground import Ground, lattice
-from world_builder.terrain.point_files import Cloud, check_count, open_cloud
+from world_builder.terrain.point_files import PointFile, check_count, open_cloud
 
 SURFACES = ("auto", "lowest", "mean", "highest")
 
@@ -42,7 +42,7 @@ def read_cloud(
     if count < 3:
         raise InputError(place, "it holds fewer than three points")
     only_ground = surface == "auto" and on_ground > 0
-    frame = Frame(crs, low, high, unit)
+    frame = TangentPlane(crs, low, high, unit)
     size = frame.size(place)
     apart = math.sqrt(size.prod()) / (math.sqrt(on_ground if only_ground else count) - 0.999)
     spacing, counts = lattice(size, float(f"{apart:.2g}"), resolution, place)
@@ -67,7 +67,7 @@ def read_cloud(
     return Ground(heights, spacing, GeographicOrigin(*frame.degrees) if frame.degrees else None)
 
 
-def _finite(cloud: Cloud) -> Iterator[tuple[Floats, np.ndarray]]:
+def _finite(cloud: PointFile) -> Iterator[tuple[Floats, np.ndarray]]:
     """Leave out the NaN that scanners write for a beam with no return."""
     for places, is_ground in cloud.parts():
         kept = np.isfinite(places[:, 0] + places[:, 1] + places[:, 2])

@@ -17,7 +17,7 @@ _EARTH = (6378137.0, 6356752.314245)  # m, the radii of WGS 84
 
 
 @dataclass(frozen=True)
-class Frame:
+class TangentPlane:
     """The plane around the middle of the box from `low` to `high`, which are in `crs`.
 
     A map projection has its own north and its own scale, which in Web Mercator can be double the

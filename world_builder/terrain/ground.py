@@ -9,7 +9,7 @@ from scipy.sparse.linalg import spsolve
 
 from radiation_core.errors import InputError, Place
 from radiation_core.transforms import Floats
-from world_builder.site import GeographicOrigin
+from world_builder.site.records import GeographicOrigin
 
 MOST_SAMPLES = 1025
 """Along a side, which makes 2 million triangles."""

@@ -30,14 +30,14 @@ class Points(NamedTuple):
     is_ground: np.ndarray | None = None
 
 
-class Cloud(NamedTuple):
+class PointFile(NamedTuple):
     """`parts()` reads the file from its start."""
 
     parts: Callable[[], Iterator[Points]]
     crs: pyproj.CRS | None = None
 
 
-def open_cloud(path: Path) -> Cloud:
+def open_cloud(path: Path) -> PointFile:
     place, kind = Place(str(path)), format_of(path)
     if kind == "las":
         return _open_las(path, place)
@@ -49,7 +49,7 @@ def open_cloud(path: Path) -> Cloud:
         except OSError as error:
             raise InputError(place, f"cannot read the file: {error.strerror}") from None
 
-    return Cloud(parts)
+    return PointFile(parts)
 
 
 def check_count(count: int, place: Place) -> None:
@@ -57,7 +57,7 @@ def check_count(count: int, place: Place) -> None:
         raise InputError(place, f"{count:,} points are more than the limit of {MAX_POINTS:,}")
 
 
-def _open_las(path: Path, place: Place) -> Cloud:
+def _open_las(path: Path, place: Place) -> PointFile:
     try:
         import laspy
         import lazrs
@@ -91,7 +91,7 @@ def _open_las(path: Path, place: Place) -> Cloud:
             raise InputError(place, f"the file is broken after {found:,} points: {error}") from None
         _check_whole(found, promised, place)
 
-    return Cloud(parts, crs)
+    return PointFile(parts, crs)
 
 
 def _check_whole(found: int, promised: int, place: Place) -> None:

@@ -10,8 +10,8 @@ from scipy import ndimage
 
 from radiation_core.errors import InputError, Place, RunError
 from radiation_core.transforms import Floats
-from world_builder.site import GeographicOrigin
-from world_builder.terrain.geography import Frame, height_unit, read_crs, rotation
+from world_builder.site.records import GeographicOrigin
+from world_builder.terrain.geography import TangentPlane, height_unit, read_crs, rotation
 from world_builder.terrain.ground import Ground, lattice
 
 MAX_PIXELS = 50_000_000  # of an image. A GeoTIFF is read in parts, and may have 40 times as many.
@@ -60,7 +60,7 @@ def read_dem(
                     for row in (0, file.height - 1)
                     for column in (0, file.width - 1)
                 ]
-                frame = Frame(crs, np.min(ends, axis=0), np.max(ends, axis=0))
+                frame = TangentPlane(crs, np.min(ends, axis=0), np.max(ends, axis=0))
                 size = frame.size(place)
                 pixel = float((size / np.maximum([file.width - 1, file.height - 1], 1)).min())
                 spacing, counts = lattice(size, pixel, resolution, place)

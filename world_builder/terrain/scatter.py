@@ -10,12 +10,20 @@ from scipy.spatial import ConvexHull
 
 from radiation_core.errors import InputError
 from radiation_core.transforms import Floats
-from world_builder.checks import Checker
-from world_builder.entries import Section
-from world_builder.meshes import Triangles, to_obj
-from world_builder.poses import at
-from world_builder.site import Cylinder, Item, Mesh, Settings, Solid, Source, Sphere
-from world_builder.sources import SOURCE_KEYS, read_source
+from world_builder.recipe.checks import Checker
+from world_builder.recipe.entries import Section
+from world_builder.recipe.sources import SOURCE_KEYS, read_source
+from world_builder.site.meshes import Triangles, to_obj
+from world_builder.site.poses import at
+from world_builder.site.records import (
+    CylinderGeometry,
+    Item,
+    MeshGeometry,
+    SiteSolid,
+    SiteSource,
+    SphereGeometry,
+    TagText,
+)
 from world_builder.terrain.ground import Ground
 
 MOST = 20_000
@@ -23,7 +31,7 @@ THING_KEYS = ("per_hectare", "count", "size", "material")
 
 _CLEARING = 1.5  # m around the start and the goal
 _ROCK_SHAPES = 6
-_GRANITE: Settings = {"name": "rock", "composition": "SiO2 85%, Al2O3 15%", "density": "2.7 g/cm3"}
+_GRANITE: TagText = {"name": "rock", "composition": "SiO2 85%, Al2O3 15%", "density": "2.7 g/cm3"}
 _SOURCE_KEYS = ("per_hectare", "count", "at", "above", *(k for k in SOURCE_KEYS if k != "pose"))
 
 
@@ -48,12 +56,12 @@ class Scatterer:
         trees = []
         for number, height in enumerate(heights, start=1):
             radius, green = height / 35, float(rng.uniform(0.3, 0.5))
-            trunk = Cylinder(radius, 0.8 * height)
+            trunk = CylinderGeometry(radius, 0.8 * height)
             solids = (
-                Solid("trunk", trunk, at(z=0.3 * height), wood, (0.35, 0.25, 0.16, 1.0)),
-                Solid(
+                SiteSolid("trunk", trunk, at(z=0.3 * height), wood, (0.35, 0.25, 0.16, 1.0)),
+                SiteSolid(
                     "crown",
-                    Sphere(0.22 * height),
+                    SphereGeometry(0.22 * height),
                     at(z=0.78 * height),
                     colour=(0.13, round(green, 2), 0.14, 1.0),
                     collides=False,
@@ -70,12 +78,12 @@ class Scatterer:
             name = f"meshes/rock_{number % _ROCK_SHAPES}.obj"
             if name not in files:
                 files[name] = to_obj(_boulder(rng))
-            shape = Mesh(name, (width, width, round(width * rng.uniform(0.7, 1.1), 3)))
-            solid = Solid("body", shape, material=stone, colour=(0.5, 0.49, 0.47, 1.0))
+            shape = MeshGeometry(name, (width, width, round(width * rng.uniform(0.7, 1.1), 3)))
+            solid = SiteSolid("body", shape, material=stone, colour=(0.5, 0.49, 0.47, 1.0))
             rocks.append(self._stand(f"rock-{number}", "rock", (solid,), width / 2, rng, given))
         return rocks
 
-    def sources(self, recipe: Section) -> list[Source]:
+    def sources(self, recipe: Section) -> list[SiteSource]:
         """Return sources on the surface, outside every trunk and rock."""
         sources = []
         for index, entry in enumerate(recipe.list("sources"), start=1):
@@ -99,7 +107,7 @@ class Scatterer:
     def _rng(self, name: str) -> np.random.Generator:
         return np.random.default_rng([self._seed, zlib.crc32(name.encode())])
 
-    def _material(self, given: Section, default: Settings) -> Settings:
+    def _material(self, given: Section, default: TagText) -> TagText:
         return self._checker.material(given) if "material" in given else default
 
     def _count(self, given: Section) -> int:
@@ -123,7 +131,7 @@ class Scatterer:
         self,
         name: str,
         kind: str,
-        solids: tuple[Solid, ...],
+        solids: tuple[SiteSolid, ...],
         radius: float,
         rng: np.random.Generator,
         given: Section,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gazebo_radiation.geometry.meshes.pieces import Flags, Floats, Ints, MeshError
-from gazebo_radiation.geometry.meshes.stitching import Surface
+from gazebo_radiation.geometry.meshes.stitching import WeldedSurface
 from gazebo_radiation.geometry.meshes.topology import Edges, area_vectors, components, sums
 from gazebo_radiation.geometry.shapes import signed_volumes
 
@@ -36,7 +36,9 @@ class Shells(NamedTuple):
     unsure: Flags
 
 
-def close(surface: Surface, areas: Floats, patches: tuple[Ints, Ints], notes: list[str]) -> Shells:
+def close(
+    surface: WeldedSurface, areas: Floats, patches: tuple[Ints, Ints], notes: list[str]
+) -> Shells:
     """Return a surface's shells, given its faces' areas and `Edges.patches`."""
     edges, net, (patch, way) = surface.edges, surface.net, patches
     shell, alone = _group(edges, patch, way)

@@ -21,7 +21,7 @@ from gazebo_radiation.geometry.meshes.pieces import (
 )
 from gazebo_radiation.geometry.meshes.shells import enclose
 from gazebo_radiation.geometry.meshes.skins import thicken
-from gazebo_radiation.geometry.meshes.stitching import Surface, stitch
+from gazebo_radiation.geometry.meshes.stitching import WeldedSurface, stitch
 from gazebo_radiation.geometry.meshes.stl import read_stl
 from gazebo_radiation.geometry.shapes import Mesh, Vector
 from radiation_core.errors import InputError, Place
@@ -108,7 +108,7 @@ def _sheet(
     return thicken(surface, np.array(scale), thickness, reports), reports
 
 
-def _surface(version: Version, submesh: Submesh | None, reports: list[str]) -> Surface:
+def _surface(version: Version, submesh: Submesh | None, reports: list[str]) -> WeldedSurface:
     pieces = [piece for piece in read_pieces(version.path, reports) if len(piece.faces)]
     if not pieces:
         raise MeshError("the file is empty or broken: no triangles were found in it")
@@ -117,7 +117,7 @@ def _surface(version: Version, submesh: Submesh | None, reports: list[str]) -> S
     return joined(pieces, reports)
 
 
-def joined(pieces: list[Piece], reports: list[str]) -> Surface:
+def joined(pieces: list[Piece], reports: list[str]) -> WeldedSurface:
     """Stitch pieces into one surface."""
     check_count(sum(len(piece.faces) for piece in pieces))
     starts = np.cumsum([0, *(len(piece.vertices) for piece in pieces[:-1])])

@@ -7,7 +7,7 @@ import numpy as np
 
 from gazebo_radiation.geometry.meshes.closing import ADVICE, SCRAP_AREA, Shells, close
 from gazebo_radiation.geometry.meshes.pieces import Flags, Floats, Ints, MeshError
-from gazebo_radiation.geometry.meshes.stitching import Surface, stitch
+from gazebo_radiation.geometry.meshes.stitching import WeldedSurface, stitch
 from gazebo_radiation.geometry.meshes.topology import area_vectors, unit
 from gazebo_radiation.geometry.meshes.winding import Winding, face_points, spread
 from gazebo_radiation.geometry.shapes import Mesh, signed_volumes
@@ -28,7 +28,7 @@ def mend(vertices: Floats, faces: Ints) -> tuple[Mesh, list[str]]:
     return enclose(stitch(vertices, faces, reports), reports), reports
 
 
-def enclose(surface: Surface, reports: list[str]) -> Mesh:
+def enclose(surface: WeldedSurface, reports: list[str]) -> Mesh:
     """Return the solid inside a surface, and add each repair or doubt to `reports`."""
     patch, way, one_sided = surface.edges.patches()
     if one_sided.any():

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gazebo_radiation.geometry.meshes.pieces import Flags, Floats, Ints, MeshError, check_count
-from gazebo_radiation.geometry.meshes.stitching import Surface
+from gazebo_radiation.geometry.meshes.stitching import WeldedSurface
 from gazebo_radiation.geometry.meshes.topology import (
     Edges,
     area_vectors,
@@ -23,7 +23,7 @@ _TOLERANCE = 0.02  # Of the thickness.
 _SPOILT_AREA = 0.01  # The share of the area on which a wall may fail, with a report.
 
 
-def thicken(surface: Surface, scale: Floats, thickness: float, reports: list[str]) -> Mesh:
+def thicken(surface: WeldedSurface, scale: Floats, thickness: float, reports: list[str]) -> Mesh:
     """Return a slab centred on a surface. The thickness is in m, after the scale."""
     vertices, edges = surface.vertices * scale, surface.edges
     faces = np.where(edges.patches()[1][:, None] < 0, surface.faces[:, ::-1], surface.faces)

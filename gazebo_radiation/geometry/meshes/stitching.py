@@ -17,7 +17,7 @@ _MAX_SPLITS = 24
 
 
 @dataclass(frozen=True, eq=False)
-class Surface:
+class WeldedSurface:
     """Distinct triangles, open or closed, and wound any way.
 
     Attributes:
@@ -43,7 +43,7 @@ class Surface:
         return bool((self.edges.sharing == 1).any())
 
 
-def stitch(vertices: Floats, faces: Ints, reports: list[str]) -> Surface:
+def stitch(vertices: Floats, faces: Ints, reports: list[str]) -> WeldedSurface:
     """Return the surface that some triangles make, and add each repair to `reports`."""
     if not (np.abs(vertices) < 1e15).all():
         raise MeshError("it has a vertex that is not finite")
@@ -63,7 +63,7 @@ def stitch(vertices: Floats, faces: Ints, reports: list[str]) -> Surface:
     return surface
 
 
-def _merged(vertices: Floats, faces: Ints, net: Ints) -> Surface:
+def _merged(vertices: Floats, faces: Ints, net: Ints) -> WeldedSurface:
     """Drop the faces that have collapsed, and keep one of those on the same three vertices."""
     whole = (faces != faces[:, [1, 2, 0]]).all(axis=1)
     faces, net = faces[whole], net[whole]
@@ -71,12 +71,14 @@ def _merged(vertices: Floats, faces: Ints, net: Ints) -> Surface:
         raise MeshError("all its triangles are lines or points")
     kept, kinds = distinct_rows(np.sort(faces, axis=1))
     if len(kept) == len(faces):
-        return Surface(vertices, faces, net)
+        return WeldedSurface(vertices, faces, net)
     way = np.where((faces < faces[:, [1, 2, 0]]).sum(axis=1) == 2, 1, -1)
-    return Surface(vertices, faces[kept], np.bincount(kinds, way * net).astype(int) * way[kept])
+    return WeldedSurface(
+        vertices, faces[kept], np.bincount(kinds, way * net).astype(int) * way[kept]
+    )
 
 
-def _weld_seams(surface: Surface, width: float) -> Surface:
+def _weld_seams(surface: WeldedSurface, width: float) -> WeldedSurface:
     edges, vertices = surface.edges, surface.vertices
     sides = surface.loose_sides
     loose = np.unique(np.concatenate([edges.tails[sides], edges.heads[sides]]))
@@ -98,7 +100,7 @@ def _weld_seams(surface: Surface, width: float) -> Surface:
     return _merged(vertices[kept], labels[surface.faces], surface.net)
 
 
-def _split_at_junctions(surface: Surface, width: float) -> Surface:
+def _split_at_junctions(surface: WeldedSurface, width: float) -> WeldedSurface:
     """Cut faces in two wherever a loose vertex lies on a loose side, one cut a face at a time."""
     for _ in range(_MAX_SPLITS):
         sides, points = _junctions(surface, width)
@@ -113,7 +115,7 @@ def _split_at_junctions(surface: Surface, width: float) -> Surface:
     return surface
 
 
-def _junctions(surface: Surface, width: float) -> tuple[Ints, Ints]:
+def _junctions(surface: WeldedSurface, width: float) -> tuple[Ints, Ints]:
     """Return loose sides, each with a loose vertex on it: the nearest to its middle."""
     edges, vertices, sides = surface.edges, surface.vertices, surface.loose_sides
     if not len(sides):

@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 
 from radiation_core.transforms import Floats, apply, from_xyz_rpy, invert
-from radiation_missions.frames import Frame
-from radiation_missions.robot import Command, Observation, Pose2D, Simulator
-from radiation_missions.scenario import Camera, Scenario
-from world_builder.plates import Plate, plates_of
-from world_builder.site import Site
+from radiation_missions.robot.camera import CameraFrame
+from radiation_missions.robot.records import Command, Observation, Pose2D, Simulator
+from radiation_missions.simulation.scenario import Camera, Scenario
+from world_builder.recipe.plates import Plate, plates_of
+from world_builder.site.records import Site
 
 _COARSE = 4  # pixels along a block that shares one ray
 _SOLID, _FLOOR, _SKY = (185, 180, 150), (120, 120, 120), (205, 215, 230)
@@ -28,11 +28,11 @@ class ModelCamera:
         self._camera, self._solids = scenario.camera or Camera(), scenario.solids
         self._plates, self._files = plates_of(site), site.files
 
-    def frame(self, time: float, pose: Pose2D) -> Frame:
+    def frame(self, time: float, pose: Pose2D) -> CameraFrame:
         camera, (width, height) = self._camera, self._camera.size
         focal, mount = width / 2 / math.tan(camera.angle / 2), from_xyz_rpy(*camera.place)
         colour, depth = np.empty((height, width, 3), np.uint8), np.empty((height, width), "f4")
-        frame = Frame(
+        frame = CameraFrame(
             time, colour, depth, (focal, focal), (width / 2 - 0.5, height / 2 - 0.5), mount
         )
         at = pose.matrix() @ mount
@@ -42,7 +42,7 @@ class ModelCamera:
             self._draw(frame, plate, apply(invert(at), plate.corners))
         return frame._replace(colour=cv2.GaussianBlur(colour, (0, 0), _BLUR))
 
-    def _trace(self, frame: Frame, at: Floats) -> tuple[np.ndarray, Floats]:
+    def _trace(self, frame: CameraFrame, at: Floats) -> tuple[np.ndarray, Floats]:
         blocks = np.indices(frame.depth[::_COARSE, ::_COARSE].shape)[::-1]
         rays = frame.rays(blocks.reshape(2, -1).T * _COARSE + (_COARSE - 1) / 2) @ at[:3, :3].T
         reach, eye = self._camera.reach, at[:3, 3]
@@ -57,7 +57,7 @@ class ModelCamera:
         colours = np.array([_SOLID, _FLOOR, _SKY], np.uint8)[kinds]
         return colours.reshape(*blocks.shape[1:], 3), depth.reshape(blocks.shape[1:])
 
-    def _draw(self, frame: Frame, plate: Plate, corners: Floats) -> None:
+    def _draw(self, frame: CameraFrame, plate: Plate, corners: Floats) -> None:
         normal = np.cross(corners[3] - corners[0], corners[1] - corners[0])
         if not 0.15 < corners[:, 0].min() < self._camera.reach or normal @ corners[0] >= 0:
             return
@@ -102,16 +102,16 @@ class WithCamera:
         if not self._camera.is_due(now.time):
             return now
 
-        def look() -> Frame:
+        def look() -> CameraFrame:
             return self._noisy(now.look() if now.look else self._modelled(now))
 
         return dataclasses.replace(now, look=look)
 
-    def _modelled(self, now: Observation) -> Frame:
+    def _modelled(self, now: Observation) -> CameraFrame:
         assert self._model is not None
         return self._model.frame(now.time, now.pose)
 
-    def _noisy(self, frame: Frame) -> Frame:
+    def _noisy(self, frame: CameraFrame) -> CameraFrame:
         one, other = self._rng.standard_normal((2, *frame.depth.shape), np.float32)
         spread = _DEPTH_NOISE * np.nan_to_num(frame.depth, posinf=0, neginf=0) ** 2
         colour = (frame.colour + _COLOUR_NOISE * other[..., None] + 0.5).clip(0, 255)

@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 
 from radiation_core.files import write_atomic
-from radiation_core.report.page import Page, Picture, Table, figure_text
+from radiation_core.report.page import Page, PageTable, Picture, figure_text
 from radiation_core.report.plots import new_figure, to_png
-from radiation_missions.inspection.exports import export
-from radiation_missions.inspection.findings import Finding
-from radiation_missions.inspection.inventory import Inventory
-from radiation_missions.inspection.page import draw_visit
+from radiation_missions.missions.inspection.exports import export
+from radiation_missions.missions.inspection.findings import Finding
+from radiation_missions.missions.inspection.inventory import Inventory
+from radiation_missions.missions.inspection.page import draw_visit
 from radiation_missions.trials.inspect.running import AIMED, PLACED, InspectOutcome
-from radiation_missions.trials.inspect.staging import InspectTrial
-from radiation_missions.trials.report import Summary, settings_table, shortfalls
-from radiation_missions.trials.summary import median
+from radiation_missions.trials.inspect.scenarios import InspectTrial
+from radiation_missions.trials.statistics import median
+from radiation_missions.trials.tables import Summary, settings_table, shortfalls
 
 _ROWS = {
     "successes": "Runs with all read and placed",
@@ -80,7 +80,7 @@ def summarise(outcomes: Sequence[InspectOutcome]) -> Summary:
     return {"ours": figures}
 
 
-def results(trial: InspectTrial, summary: Summary) -> Table:
+def results(trial: InspectTrial, summary: Summary) -> PageTable:
     figures = dict(summary["ours"])
     figures["successes"], rows = [figures["successes"], figures["runs"]], []
     for name, label in _ROWS.items():
@@ -93,7 +93,7 @@ def results(trial: InspectTrial, summary: Summary) -> Table:
             rows.append(
                 [f"Changes found: {kind}", f"{found} of {true}" + f", {false} false" * bool(false)]
             )
-    return Table("Results", ["", "ours"], rows)
+    return PageTable("Results", ["", "ours"], rows)
 
 
 failures = shortfalls
@@ -121,7 +121,7 @@ def write_report(
                     draw_visit(axes, inventory, visit, found)
                     axes.set_title(f"seed {run.seed}, visit {visit.number}")
     write_atomic(picture, png := to_png(figure))
-    sections: list[Table | Picture] = [
+    sections: list[PageTable | Picture] = [
         results(trial, summary),
         Picture("The first run", png, "The robot's own map and inventory, and its true path."),
         settings_table(dataclasses.asdict(trial), outcomes[0].seed, outcomes[-1].seed),

@@ -12,24 +12,24 @@ import numpy as np
 
 from radiation_core.errors import Place
 from radiation_core.reading import Flag
-from radiation_missions.inspection.findings import findings
-from radiation_missions.inspection.inventory import Inventory
-from radiation_missions.inspection.mission import Inspection
-from radiation_missions.inspection.network import load_finder
-from radiation_missions.scenario import Camera, Scenario
-from radiation_missions.scoring import Run, run_mission
-from radiation_missions.search.area import cells_within
+from radiation_missions.missions.inspection.custom_finders import load_finder
+from radiation_missions.missions.inspection.findings import findings
+from radiation_missions.missions.inspection.inventory import Inventory
+from radiation_missions.missions.inspection.mission import Inspection
+from radiation_missions.missions.search.area import cells_within
+from radiation_missions.simulation.backends import simulate_alone
+from radiation_missions.simulation.scenario import Camera, Scenario
+from radiation_missions.simulation.scoring import Run, run_mission
 from radiation_missions.trials.inspect import scoring
 from radiation_missions.trials.inspect.camera import ModelCamera, WithCamera
-from radiation_missions.trials.inspect.staging import (
+from radiation_missions.trials.inspect.scenarios import (
     InspectTrial,
     scenario_of,
     settings_for,
     store_of,
 )
-from radiation_missions.trials.trial import Job, MissionOutcome
-from radiation_missions.wiring import simulate_alone
-from world_builder.site import Site
+from radiation_missions.trials.runs import Job, MissionOutcome
+from world_builder.site.records import Site
 
 PLACED, AIMED = 0.1, 5.0  # m and degrees, within which a container counts as placed
 

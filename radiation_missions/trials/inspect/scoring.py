@@ -9,14 +9,14 @@ from scipy import ndimage
 from radiation_core.errors import Place
 from radiation_core.transforms import Floats, from_xyz_rpy
 from radiation_core.units import COUNT_RATE, parse_any
-from radiation_missions.inspection.containers import SEEN, Container
-from radiation_missions.inspection.driving import STEERING
-from radiation_missions.inspection.findings import Finding
-from radiation_missions.inspection.inventory import Visit
-from radiation_missions.scenario import Camera, Scenario
+from radiation_missions.missions.inspection.containers import SEEN, Container
+from radiation_missions.missions.inspection.driving import STEERING
+from radiation_missions.missions.inspection.findings import Finding
+from radiation_missions.missions.inspection.inventory import Visit
+from radiation_missions.simulation.scenario import Camera, Scenario
 from world_builder.ageing.changes import parse_changes
-from world_builder.plates import plates_of
-from world_builder.site import Item, Site
+from world_builder.recipe.plates import plates_of
+from world_builder.site.records import Item, Site
 
 _VIEWS = [(d, a) for d in (0.6, 0.8, 1.0) for a in np.radians([-30, 0, 30])]  # m, rad from a plate
 _WORN = {"bulge": "swelling", "corrosion": "corrosion"}

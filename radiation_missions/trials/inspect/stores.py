@@ -7,23 +7,23 @@ from typing import NamedTuple
 import numpy as np
 
 from radiation_core.grid import Grid
-from world_builder import plates
-from world_builder.catalogue import standing
-from world_builder.poses import at, compose
-from world_builder.site import (
+from world_builder.recipe import plates
+from world_builder.recipe.catalogue import standing
+from world_builder.site.poses import at, compose
+from world_builder.site.records import (
     GREY,
-    Box,
-    Cylinder,
+    BoxGeometry,
+    CylinderGeometry,
     Item,
     MapLayout,
-    Plane,
+    PlaneGeometry,
     Pose,
     Site,
-    Solid,
-    Source,
+    SiteSolid,
+    SiteSource,
 )
 
-CYLINDER = Cylinder(radius=0.15, length=1.2)
+CYLINDER = CylinderGeometry(radius=0.15, length=1.2)
 
 _CARDBOARD = (0.75, 0.62, 0.42, 1.0)
 _STRENGTHS = (500.0, 2000.0)  # cps at 1 m
@@ -32,14 +32,14 @@ _AISLE = 1.7  # m, at least
 _WALL = 0.2  # m
 
 
-class Store(NamedTuple):
+class ContainerStore(NamedTuple):
     """A site at each visit, and the manifest that its operator holds at the first."""
 
     sites: list[Site]
     manifest: dict[str, float] | None = None
 
 
-def field(seed: int) -> Store:
+def field(seed: int) -> ContainerStore:
     """Five cylinders lie three and two high in a room of 10 × 6 m. Then two are taken away."""
     rng, radius = np.random.default_rng([seed, 4]), CYLINDER.radius
     pile = at(rng.uniform(-1, 1), rng.uniform(-0.4, 0.4), yaw=rng.uniform(-math.pi, math.pi))
@@ -49,10 +49,10 @@ def field(seed: int) -> Store:
     poses = [compose(pile, at(0, across * pitch, z)) for across, z in spots]
     site, manifest = _site("field", (10.0, 6.0), poses, rng)
     removed = [(3, 4), (0, 3), (2, 4)][rng.integers(3)]  # None is left in the air.
-    return Store([site, _without(site, [list(manifest)[n] for n in removed])], manifest)
+    return ContainerStore([site, _without(site, [list(manifest)[n] for n in removed])], manifest)
 
 
-def random_store(seed: int) -> Store:
+def random_store(seed: int) -> ContainerStore:
     """10 to 40 cylinders lie 0.1 m apart in rows, free or with their backs to a wall.
 
     One between two others has been emptied, unknown to the manifest. Then two are taken away.
@@ -79,7 +79,9 @@ def random_store(seed: int) -> Store:
     emptied = names[rng.choice(inner)]
     items = (dataclasses.replace(i, sources=()) if i.id == emptied else i for i in site.items)
     site = dataclasses.replace(site, items=tuple(items))
-    return Store([site, _without(site, rng.choice(names, 2, replace=False).tolist())], manifest)
+    return ContainerStore(
+        [site, _without(site, rng.choice(names, 2, replace=False).tolist())], manifest
+    )
 
 
 def _site(
@@ -87,18 +89,18 @@ def _site(
 ) -> tuple[Site, dict[str, float]]:
     """As in the paper, the cylinders are cardboard: nothing here shields."""
     (width, depth), files = size, dict[str, bytes]()
-    floor = Solid("body", Plane((width + 1, depth + 1)), colour=(0.45, 0.45, 0.45, 1.0))
+    floor = SiteSolid("body", PlaneGeometry((width + 1, depth + 1)), colour=(0.45, 0.45, 0.45, 1.0))
     items = [Item("floor", "floor", solids=(floor,), mapped=False)]
     for turn in range(4):
         long, short = (depth, width) if turn % 2 == 0 else (width, depth)
-        wall = standing(Box((_WALL, long + 2 * _WALL, 2.0)), None, GREY)
+        wall = standing(BoxGeometry((_WALL, long + 2 * _WALL, 2.0)), None, GREY)
         pose = compose(at(yaw=turn * math.pi / 2), at((short + _WALL) / 2))
         items.append(Item(f"wall_{turn}", "wall", pose, (wall,)))
     numbers = rng.choice(9000, len(poses), replace=False) + 1000
     manifest = {f"UF{number}": float(round(rng.uniform(*_STRENGTHS))) for number in numbers}
     body = plates.lying(CYLINDER, None, _CARDBOARD)
     for (label, strength), pose in zip(manifest.items(), poses, strict=True):
-        source = Source("load", {"rate_at_1m": f"{strength} cps"}, at(z=CYLINDER.radius))
+        source = SiteSource("load", {"rate_at_1m": f"{strength} cps"}, at(z=CYLINDER.radius))
         solids = body, plates.plate(label, body, files)
         items.append(Item(label, "cylinder", pose, solids, (source,), id=label))
     half = np.array(size) / 2 + _WALL

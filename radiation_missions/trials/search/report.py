@@ -13,12 +13,12 @@ from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 from PIL import Image
 
 from radiation_core.files import write_atomic
-from radiation_core.report.page import Page, Picture, Table
+from radiation_core.report.page import Page, PageTable, Picture
 from radiation_core.report.plots import draw_field, draw_plan, log_scale, new_figure, to_png
-from radiation_missions.trials.report import Summary, results_table, settings_table, shortfalls
 from radiation_missions.trials.search.running import FOUND_WITHIN, SearchOutcome
-from radiation_missions.trials.search.scenes import SearchTrial, staged
-from radiation_missions.trials.summary import median
+from radiation_missions.trials.search.scenarios import SearchTrial, staged
+from radiation_missions.trials.statistics import median
+from radiation_missions.trials.tables import Summary, results_table, settings_table, shortfalls
 
 _COLOURS = {"paper": "#8a3fbf", "boustrophedon": "#555b64", "ours": "#0b63c5"}
 _MOST_FRAMES, _MOST_DOUBTS = 40, 8
@@ -63,7 +63,7 @@ def summarise(outcomes: Sequence[SearchOutcome]) -> dict[str, dict[str, Any]]:
     return summary
 
 
-def results(trial: SearchTrial, summary: Summary) -> Table:
+def results(trial: SearchTrial, summary: Summary) -> PageTable:
     return results_table(_ROWS, summary)
 
 

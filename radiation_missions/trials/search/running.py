@@ -8,26 +8,26 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
-from gazebo_radiation.scene.parts import Source
-from radiation_core.dead_time import DeadTime
+from gazebo_radiation.description.records import Source
+from radiation_core.detector.dead_time import DeadTime
 from radiation_core.errors import Place
 from radiation_core.reading import Flag
 from radiation_core.transforms import Floats
-from radiation_layer.locating.locator import Model, unshielded
-from radiation_layer.prediction.walls import Walls
+from radiation_layer.inference.forward_model import Walls
+from radiation_layer.inference.posterior import Model, unshielded
+from radiation_missions.missions.search.active import ActiveSearch, Aims
+from radiation_missions.missions.search.area import Area
+from radiation_missions.missions.search.boustrophedon import Boustrophedon
+from radiation_missions.missions.search.mission import Answer, Search, Strategy
+from radiation_missions.missions.search.particle_filter import ParticleFilter
 from radiation_missions.navigation.navigator import Navigator, NavigatorSettings
-from radiation_missions.robot import Command, Mission, Observation, Pose2D
-from radiation_missions.scenario import Scenario, robots_detector
-from radiation_missions.scoring import run_mission
-from radiation_missions.search.active import ActiveSearch, Aims
-from radiation_missions.search.area import Area
-from radiation_missions.search.boustrophedon import Boustrophedon
-from radiation_missions.search.mission import Answer, Search, Strategy
-from radiation_missions.search.particle_filter import ParticleFilter
-from radiation_missions.trials.rooms import CONCRETE
-from radiation_missions.trials.search.scenes import SearchTrial, staged
-from radiation_missions.trials.trial import Job, MissionOutcome
-from radiation_missions.wiring import simulate_alone
+from radiation_missions.robot.records import Command, Mission, Observation, Pose2D
+from radiation_missions.simulation.backends import simulate_alone
+from radiation_missions.simulation.rooms import CONCRETE
+from radiation_missions.simulation.scenario import Scenario, robots_detector
+from radiation_missions.simulation.scoring import run_mission
+from radiation_missions.trials.runs import Job, MissionOutcome
+from radiation_missions.trials.search.scenarios import SearchTrial, staged
 
 FOUND_WITHIN = 1.0
 """In m. A reported source that is further from its true one is invented, and that one is missed."""

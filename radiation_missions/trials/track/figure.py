@@ -7,13 +7,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from radiation_core.report.plots import new_figure
-from radiation_missions.tracking.motors import PERIOD
-from radiation_missions.trials.track.trial import Outcome
+from radiation_missions.missions.tracking.motors import PERIOD
+from radiation_missions.trials.track.trial import TrackOutcome
 
 _COLOURS = {"t-pi": "#c2571a", "lq-pi": "#8a3fbf", "lq-lq": "#0b63c5"}
 
 
-def draw(outcomes: Sequence[Outcome]) -> Figure:
+def draw(outcomes: Sequence[TrackOutcome]) -> Figure:
     seeds: dict[str, int] = {}
     for run in outcomes:
         seeds.setdefault(run.path, run.seed)

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from radiation_core.files import write_atomic
-from radiation_core.report.page import Page, Picture, Table
+from radiation_core.report.page import Page, PageTable, Picture
 from radiation_core.report.plots import to_png
-from radiation_missions.trials.report import Summary, settings_table
-from radiation_missions.trials.summary import median
+from radiation_missions.trials.statistics import median
+from radiation_missions.trials.tables import Summary, settings_table
 from radiation_missions.trials.track.figure import draw
-from radiation_missions.trials.track.trial import Outcome, Trial
+from radiation_missions.trials.track.trial import TrackOutcome, TrackTrial
 
 _SIMULATORS = {"gazebo": "Gazebo", "kinematic": "the model that was fitted to Gazebo"}
 _LEGEND = (
@@ -23,7 +23,7 @@ _LEGEND = (
 )
 
 
-def summarise(outcomes: Sequence[Outcome]) -> Summary:
+def summarise(outcomes: Sequence[TrackOutcome]) -> Summary:
     """Return each method's medians, failed runs included, and its RMSE on each kind of path."""
     summary = {}
     for method in dict.fromkeys(run.method for run in outcomes):
@@ -41,7 +41,7 @@ def summarise(outcomes: Sequence[Outcome]) -> Summary:
     return summary
 
 
-def results(trial: Trial, summary: Summary) -> Table:
+def results(trial: TrackTrial, summary: Summary) -> PageTable:
     columns = list(summary.values())
     lengths = {"RMSE": [figures["rmse"] for figures in columns]}
     for path in columns[0]["rmse_by_path"]:
@@ -54,10 +54,10 @@ def results(trial: Trial, summary: Summary) -> Table:
         lengths[label] = [figures[name] for figures in columns]
     rows = [[f"{label} (cm)", *(f"{100 * m:.1f}" for m in row)] for label, row in lengths.items()]
     rows.append(["Succeeded", *(f"{each['successes']} of {each['runs']}" for each in columns)])
-    return Table("Results", ["", *summary], rows)
+    return PageTable("Results", ["", *summary], rows)
 
 
-def failures(outcomes: Sequence[Outcome]) -> list[str]:
+def failures(outcomes: Sequence[TrackOutcome]) -> list[str]:
     return [
         f"{run.method}, seed {run.seed}: "
         + ("it touched an obstacle" if run.collided else f"it strayed by {run.worst:.2f} m")
@@ -67,7 +67,7 @@ def failures(outcomes: Sequence[Outcome]) -> list[str]:
 
 
 def write_report(
-    trial: Trial, outcomes: Sequence[Outcome], summary: Summary, page: Path, picture: Path
+    trial: TrackTrial, outcomes: Sequence[TrackOutcome], summary: Summary, page: Path, picture: Path
 ) -> None:
     """Write the HTML page, and its picture again as a PNG file."""
     png = to_png(draw(outcomes))
@@ -77,7 +77,7 @@ def write_report(
         **dataclasses.asdict(trial.limits),
         "feedforward": "on" if trial.feedforward else "off",
     }
-    sections: list[Table | Picture] = [
+    sections: list[PageTable | Picture] = [
         results(trial, summary),
         Picture("Paths, errors and speeds", png, "The first seed of each kind of path."),
         settings_table(chosen, outcomes[0].seed, outcomes[-1].seed),

@@ -6,18 +6,18 @@ from contextlib import AbstractContextManager
 import numpy as np
 from scipy.spatial import KDTree
 
-from radiation_missions.dynamic import DynamicSimulator
-from radiation_missions.robot import Motors, Simulator
-from radiation_missions.scenario import Scenario
-from radiation_missions.scoring import run_mission
-from radiation_missions.tracking.tracker import CONTROLLERS, Tracker
-from radiation_missions.trials.track.staging import kind_of_path, staged
-from radiation_missions.trials.track.trial import Outcome, Trial
-from radiation_missions.trials.trial import Job
-from radiation_missions.wiring import require_gazebo
+from radiation_missions.missions.tracking.tracker import CONTROLLERS, Tracker
+from radiation_missions.robot.records import Motors, Simulator
+from radiation_missions.simulation.backends import require_gazebo
+from radiation_missions.simulation.dynamic import DynamicSimulator
+from radiation_missions.simulation.scenario import Scenario
+from radiation_missions.simulation.scoring import run_mission
+from radiation_missions.trials.runs import Job
+from radiation_missions.trials.track.scenarios import kind_of_path, staged
+from radiation_missions.trials.track.trial import TrackOutcome, TrackTrial
 
 
-def run_job(trial: Trial, job: Job) -> Outcome:
+def run_job(trial: TrackTrial, job: Job) -> TrackOutcome:
     controller = CONTROLLERS[job.method]
     motors = controller.motors(trial.model, trial.feedforward)
     with (
@@ -34,7 +34,7 @@ def run_job(trial: Trial, job: Job) -> Outcome:
     along = np.arange(0, len(trajectory.points) - 0.95, 0.1)
     fine = [np.interp(along, np.arange(len(axis)), axis) for axis in trajectory.points.T]
     beside = KDTree(np.transpose(fine)).query(track[:, :2])[0]
-    return Outcome(
+    return TrackOutcome(
         seed=job.seed,
         method=job.method,
         path=kind_of_path(trial, job.seed),
@@ -53,11 +53,11 @@ def run_job(trial: Trial, job: Job) -> Outcome:
 
 
 def _simulate(
-    trial: Trial, scenario: Scenario, motors: Motors, seed: int
+    trial: TrackTrial, scenario: Scenario, motors: Motors, seed: int
 ) -> AbstractContextManager[Simulator]:
     if trial.sim == "kinematic":
         return contextlib.nullcontext(DynamicSimulator(scenario, seed, motors, trial.model))
     require_gazebo()
-    from radiation_missions.ros.torque_simulator import by_torque
+    from radiation_missions.simulation.ros.torque_simulator import by_torque
 
     return by_torque(scenario, motors, seed)

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from radiation_missions.tracking.model import SkidSteer
-from radiation_missions.tracking.trajectory import Limits
+from radiation_missions.missions.tracking.model import SkidSteer
+from radiation_missions.missions.tracking.trajectory import Limits
 
 
 @dataclass(frozen=True)
-class Trial:
+class TrackTrial:
     """The options of `gzrad trial track` describe each field. `world` is a file or a name."""
 
     sim: str = "kinematic"
@@ -23,7 +23,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TrackOutcome:
     """One run, judged by the true poses. Lengths are in m.
 
     Attributes:

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from gazebo_radiation import load_scene
+from gazebo_radiation.description.records import View
 from gazebo_radiation.physics import photons
 from gazebo_radiation.physics.quantities import Response, h10_per_fluence
-from gazebo_radiation.scene.parts import View
 from radiation_core.errors import OutOfDataWarning
 from sdf_text import box, collision, material, model, nuclide, source, world
 

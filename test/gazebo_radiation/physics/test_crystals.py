@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from gazebo_radiation.physics.crystals import Crystal
-from gazebo_radiation.physics.efficiency import Table
+from gazebo_radiation.physics.efficiency import EfficiencyTable
 from gazebo_radiation.physics.pulses import Pulses
 from gazebo_radiation.physics.substances import composed
 
@@ -63,4 +63,4 @@ def test_a_window_counts_what_the_whole_spectrum_has_between_its_ends():
 
 
 def test_a_table_follows_a_power_law_between_its_points():
-    assert Table((100.0, 400.0), (16.0, 1.0))(np.array([200.0])) == pytest.approx([4.0])
+    assert EfficiencyTable((100.0, 400.0), (16.0, 1.0))(np.array([200.0])) == pytest.approx([4.0])

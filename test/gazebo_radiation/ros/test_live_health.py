@@ -12,7 +12,7 @@ from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Bool, Float64
 from std_srvs.srv import Trigger
 
-from gazebo_radiation.scene.robots import robot_xml
+from gazebo_radiation.description.sdf.robots import robot_xml
 from radiation_core.resources import share_path
 from radiation_core.ros.qos import LATCHED, READINGS
 from radiation_core.transforms import from_xyz_rpy

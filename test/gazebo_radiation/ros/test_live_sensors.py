@@ -13,8 +13,8 @@ from std_msgs.msg import Float64
 from visualization_msgs.msg import MarkerArray
 
 from gazebo_radiation import load_scene
+from gazebo_radiation.description.sdf.robots import robot_xml
 from gazebo_radiation.gazebo.streams import Streams
-from gazebo_radiation.scene.robots import robot_xml
 from radiation_core.reading import Flag
 from radiation_core.resources import share_path
 from radiation_core.ros.qos import LATCHED

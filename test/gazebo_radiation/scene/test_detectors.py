@@ -9,8 +9,8 @@ import pytest
 from gazebo_radiation import load_scene
 from gazebo_radiation.scene.checks import buried_detectors
 from gazebo_radiation.scene.custom import set_sensitivity
-from gazebo_radiation.scene.exposure import Exposure
-from gazebo_radiation.scene.sampler import Sampler
+from gazebo_radiation.sensing.accumulated_dose import AccumulatedDose
+from gazebo_radiation.sensing.sampler import Sampler
 from radiation_core.errors import InputError
 from radiation_core.reading import Flag, Reading
 from radiation_core.transforms import from_xyz_rpy
@@ -274,7 +274,7 @@ def test_a_detector_is_buried_only_in_what_shields(bench, filler, warns):
 def test_the_yaml_file_adds_a_dosimeter_whose_alarms_miss_no_peak_or_gap(bench, write):
     config = "version: 1\ndosimeters:\n  probe::link: {rate_alarm: 1 mSv/h, fault_dose: 2 µSv}"
     scene = load_scene(bench(METER, line()), write(config, "c.yaml"))
-    exposure = Exposure(scene.detector("probe::link::dosimeter"))
+    exposure = AccumulatedDose(scene.detector("probe::link::dosimeter"))
 
     exposure.add(Reading(1.0, 1.0, 3600.0, "usv_h"))
     exposure.add(Reading(2.0, 1.0, 0.0, "usv_h"))

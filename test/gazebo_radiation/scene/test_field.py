@@ -5,7 +5,7 @@ import pytest
 from scipy import integrate, stats
 
 from gazebo_radiation import load_scene
-from gazebo_radiation.scene.sampler import Sampler
+from gazebo_radiation.sensing.sampler import Sampler
 from radiation_core.reading import Flag
 from radiation_core.resources import share_path
 from radiation_core.transforms import from_xyz_rpy

@@ -9,7 +9,7 @@ import pytest
 
 from gazebo_radiation import load_scene
 from gazebo_radiation.scene.checks import all_warnings
-from gazebo_radiation.scene.sampler import Sampler
+from gazebo_radiation.sensing.sampler import Sampler
 from radiation_core.errors import InputError
 from sdf_text import box, collision, detector, material, model, nuclide, pose, source, world
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from gazebo_radiation import load_scene
-from gazebo_radiation.scene.sampler import Sampler
+from gazebo_radiation.sensing.sampler import Sampler
 from radiation_core.errors import InputError, OutOfDataWarning
 from radiation_core.reading import Flag
 from sdf_text import detector, model, solid_angle, source, wall, world

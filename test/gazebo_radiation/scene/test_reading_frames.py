@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from gazebo_radiation import load_scene
-from gazebo_radiation.scene.sampler import Sampler
+from gazebo_radiation.sensing.sampler import Sampler
 from radiation_core.transforms import apply, from_xyz_rpy
 from sdf_text import detector, model, pose, source, world
 

@@ -6,7 +6,7 @@ import trimesh
 
 from gazebo_radiation import load_scene
 from gazebo_radiation.scene.checks import all_warnings
-from gazebo_radiation.scene.plan import floor_plan
+from gazebo_radiation.scene.floor_plan import floor_plan
 from radiation_core.errors import InputError
 from radiation_core.grid import Grid
 from sdf_text import (

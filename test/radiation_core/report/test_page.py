@@ -4,7 +4,7 @@ from html.parser import HTMLParser
 import numpy as np
 
 from radiation_core.grid import Grid
-from radiation_core.report.page import Page, Picture, Table
+from radiation_core.report.page import Page, PageTable, Picture
 from radiation_core.report.plots import draw_field, log_scale, new_figure
 
 
@@ -23,7 +23,7 @@ class Parsed(HTMLParser):
 
 def test_text_that_looks_like_markup_stays_text_and_pictures_are_inside_the_page(tmp_path):
     text = '"><b>5 µSv & more</b> {{ 1 + 1 }}'
-    sections = [Table(text, [text], [[text, text]]), Picture(text, b"\x89PNG", text)]
+    sections = [PageTable(text, [text], [[text, text]]), Picture(text, b"\x89PNG", text)]
 
     Page(text, text, sections, [text]).write(tmp_path / "page.html")
 

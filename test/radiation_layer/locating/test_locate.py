@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from radiation_core.grid import Grid
-from radiation_layer.locating.findings import findings
-from radiation_layer.locating.hiding import Hiding, responses
-from radiation_layer.locating.locator import Locator, Model, unshielded
-from radiation_layer.prediction.walls import Walls
+from radiation_layer.inference.detection_limit import DetectionLimit, responses
+from radiation_layer.inference.forward_model import Walls
+from radiation_layer.inference.posterior import Model, Posterior, unshielded
+from radiation_layer.inference.source_report import findings
 
 LAWN = np.array([(x * (-1) ** y, y, 0.19) for y in range(-5, 6) for x in np.arange(-5, 5.1, 0.5)])
 TWO = [(2.2, 1.4, 30e3), (-3.1, -2.6, 5e3)]
@@ -85,7 +85,7 @@ def test_nine_in_ten_intervals_hold_the_truth_whatever_the_noise(noise):
     rng, held, places = np.random.default_rng(1), [], LAWN[::3] + np.array([0, 0, 0.8])
     for seed in range(30):
         x, y, strength = rng.uniform((-3, -3, 2e3), (3, 3, 2e4))
-        locator = Locator(Model(height=0.0), seed)
+        locator = Posterior(Model(height=0.0), seed)
         order = rng.permutation(len(places))
         locator.add(
             places[order],
@@ -155,11 +155,11 @@ def test_what_cannot_be_located_is_refused(locate, places, options, message):
 
 def test_the_weakest_hidden_source_is_where_the_signal_is_six_deviations():
     places = np.array([[0.0, 0.0, 0.0]] * 4 + [[500.0, 0.0, 0.0]] * 1000)
-    locator, spots = Locator(Model(height=0.0, scatter=0.1)), np.array([[0.0, 3.0, 0.0]])
+    locator, spots = Posterior(Model(height=0.0, scatter=0.1)), np.array([[0.0, 3.0, 0.0]])
     locator.add(places, [400] * 1004, [1] * 1004, [False] * 1004)
     locator.update()
 
-    hiding = Hiding(locator, spots, responses(unshielded, spots, places))
+    hiding = DetectionLimit(locator, spots, responses(unshielded, spots, places))
 
     assert hiding.weakest() == pytest.approx(6 * np.sqrt((400 + 40**2) / 4) * 3**2, rel=0.01)
 

@@ -7,9 +7,9 @@ import sys
 import numpy as np
 import pytest
 
+from radiation_analysis.logs.bag import BagOptions
+from radiation_analysis.logs.formats import read_log
 from radiation_core.errors import InputError
-from radiation_layer.logs.bag import BagOptions
-from radiation_layer.logs.formats import read_log
 
 typesys = pytest.importorskip("rosbags.typesys")
 OWN_TYPES = {

@@ -7,11 +7,11 @@ import numpy as np
 import pyproj
 import pytest
 
+from radiation_analysis.logs.formats import read_log
 from radiation_core.errors import InputError
 from radiation_core.reading import Flag, Reading
-from radiation_layer.logs.formats import read_log
-from radiation_layer.survey import Measurement
-from radiation_layer.survey_file import heading, rows
+from radiation_core.readings import Measurement
+from radiation_layer.survey.file_format import heading, rows
 
 SAMPLES = Path(__file__).parents[4] / "shared/surveys"
 

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
+from radiation_analysis.logs.log import Log
+from radiation_analysis.maps.interpolation import interpolate
 from radiation_core.grid import Grid
 from radiation_core.reading import Flag, Reading
-from radiation_layer.interpolation import Interpolation
-from radiation_layer.logs.log import Log
-from radiation_layer.maps.batch import interpolate
-from radiation_layer.survey import Measurement
+from radiation_core.readings import Measurement
+from radiation_layer.prediction.interpolation import Interpolation
 
 
 @pytest.mark.parametrize(("radius", "scale"), [(0.5, 0.15), (0.25, 2.0), (1.0, 0.04)])

@@ -10,8 +10,8 @@ pytest.importorskip("rclpy")
 from std_msgs.msg import Header
 
 from radiation_core.ros.node import to_stamp
-from radiation_layer.detectors import Detector
-from radiation_layer.ros.feed import Feed
+from radiation_layer.ros.reading_subscriber import ReadingSubscriber
+from radiation_layer.survey.topics import DetectorTopic
 
 
 @dataclass
@@ -33,7 +33,7 @@ def hear(ros, monkeypatch):
         heard.add_reading = lambda reading, _: heard.readings.append(reading)
         heard.count_problem = lambda _, cause: heard.problems.append(cause)
         monkeypatch.setattr(node.get_logger(), "warning", heard.warnings.append)
-        feed = Feed(node, Detector.parse(entry), heard, lambda: None)
+        feed = ReadingSubscriber(node, DetectorTopic.parse(entry), heard, lambda: None)
         for _ in range(2):
             feed._on_message(DoseRate(Header(stamp=to_stamp(9), frame_id="probe"), units, 2, 0.5))
         return heard

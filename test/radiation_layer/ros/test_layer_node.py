@@ -18,7 +18,7 @@ from radiation_core.ros import qos
 from radiation_core.ros.grids import grid_from_message, grid_to_message
 from radiation_core.ros.node import to_stamp
 from radiation_core.ros.readings import reading_to_message
-from radiation_missions.ros.lockstep import join_ros
+from radiation_missions.simulation.ros.lockstep import join_ros
 
 COMMAND = [sys.executable, "-m", "radiation_layer.ros.node", "--ros-args"]
 COMMAND += ["-p", "estimator:=interpolation"]

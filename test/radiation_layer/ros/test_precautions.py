@@ -23,7 +23,7 @@ from radiation_core.ros import qos
 from radiation_core.ros.grids import grid_from_message, grid_to_message
 from radiation_core.ros.node import to_stamp
 from radiation_core.ros.readings import reading_to_message
-from radiation_missions.ros.lockstep import join_ros
+from radiation_missions.simulation.ros.lockstep import join_ros
 
 GRID = Grid((-2.0, -2.0), 0.1, (40, 100))
 MAP = grid_to_message(GRID, np.zeros(GRID.shape, dtype=int), "map", 0.0)

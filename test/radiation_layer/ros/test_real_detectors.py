@@ -24,8 +24,8 @@ from radiation_core.reading import Flag
 from radiation_core.ros import qos
 from radiation_core.ros.grids import grid_from_message, grid_to_message
 from radiation_core.ros.node import to_stamp
-from radiation_layer.detectors import Detector
-from radiation_missions.ros.lockstep import join_ros
+from radiation_layer.survey.topics import DetectorTopic
+from radiation_missions.simulation.ros.lockstep import join_ros
 
 COMMAND = [sys.executable, "-m", "radiation_layer.ros.node", "--ros-args"]
 COMMAND += ["-p", "estimator:=interpolation"]
@@ -35,7 +35,7 @@ SAMPLE = Path(__file__).parents[1] / "data/survey_v1.csv"
 def test_a_field_is_converted_from_its_unit_and_stamped_by_the_header():
     message = Vector3Stamped(header=Header(stamp=to_stamp(7.5), frame_id="/probe"))
     message.vector.y = 0.25
-    detector = Detector.parse("meter field=vector.y unit=mSv/h duration=2s limit='250 uSv/h'")
+    detector = DetectorTopic.parse("meter field=vector.y unit=mSv/h duration=2s limit='250 uSv/h'")
 
     reading = detector.reading(message, now=99.0)
 
@@ -58,7 +58,7 @@ def test_a_field_is_converted_from_its_unit_and_stamped_by_the_header():
 )
 def test_a_detector_that_is_described_wrongly_is_told_why(entry, cause):
     with pytest.raises(InputError, match=cause):
-        Detector.parse(entry).reading(Float32MultiArray(data=[1.0]), now=0.0)
+        DetectorTopic.parse(entry).reading(Float32MultiArray(data=[1.0]), now=0.0)
 
 
 class Operator:

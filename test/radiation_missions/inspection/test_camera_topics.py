@@ -11,8 +11,8 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, Image
 
 from radiation_core.ros.node import to_stamp
-from radiation_missions.ros.frames import TOPICS, FrameListener
-from radiation_missions.ros.lockstep import join_ros
+from radiation_missions.robot.ros.camera import TOPICS, FrameListener
+from radiation_missions.simulation.ros.lockstep import join_ros
 
 
 @pytest.mark.parametrize("name", ["RELIABLE", "BEST_EFFORT"])

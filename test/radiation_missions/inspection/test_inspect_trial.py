@@ -11,7 +11,7 @@ import pytest
 
 from nodes import node_command
 from radiation_core.processes import Child
-from radiation_missions.wiring import missing_for_gazebo
+from radiation_missions.simulation.backends import missing_for_gazebo
 
 on_gazebo = pytest.mark.skipif(bool(missing_for_gazebo()), reason=str(missing_for_gazebo()))
 RECIPE = """
@@ -55,9 +55,9 @@ def test_a_twin_that_ageing_adds_has_a_plate_of_its_own(gzrad, built, write, tmp
     import cv2
     import numpy as np
 
-    from radiation_missions.inspection.finding import read_code
+    from radiation_missions.missions.inspection.plate_finder import read_code
     from world_builder import read_site
-    from world_builder.plates import plates_of
+    from world_builder.recipe.plates import plates_of
 
     gzrad(
         "world",
@@ -107,9 +107,9 @@ def test_the_node_finds_the_containers_on_a_given_map_and_shows_them(built, env,
 
     from radiation_core.ros import qos
     from radiation_core.ros.grids import grid_to_message
-    from radiation_missions.ros.lockstep import join_ros
-    from radiation_missions.ros.stack import start_stack
-    from radiation_missions.trials.inspect.staging import InspectTrial, scenario_of
+    from radiation_missions.simulation.ros.lockstep import join_ros
+    from radiation_missions.simulation.ros.processes import start_processes
+    from radiation_missions.trials.inspect.scenarios import InspectTrial, scenario_of
     from world_builder import read_site
 
     scenario, shown = scenario_of(InspectTrial(), read_site(built), tmp_path / "run"), []
@@ -121,7 +121,7 @@ def test_the_node_finds_the_containers_on_a_given_map_and_shows_them(built, env,
         return {text.text: body.pose.position.y for body, text in zip(bodies, labels, strict=True)}
 
     with contextlib.ExitStack() as running:
-        stack = running.enter_context(start_stack(scenario, None, "radiation/gamma", 0, env))
+        stack = running.enter_context(start_processes(scenario, None, "radiation/gamma", 0, env))
         stack.children.append(running.enter_context(Child("inspector", command, env)))
         ros = running.enter_context(join_ros(env, stack.check))
         ros.node.create_subscription(MarkerArray, "radiation/containers", shown.append, qos.LATCHED)
@@ -153,16 +153,16 @@ def test_bad_options_are_refused(gzrad, tmp_path, options, message):
 
 
 def test_runs_are_not_reused_after_a_finder_s_module_is_edited(write, tmp_path, monkeypatch):
-    from radiation_missions.trials.inspect.staging import InspectTrial
-    from radiation_missions.trials.store import Store
+    from radiation_missions.trials.inspect.scenarios import InspectTrial
+    from radiation_missions.trials.store import RunStore
 
     monkeypatch.syspath_prepend(write("def find(image): return []", "own_finder.py").parent)
     trial = InspectTrial(finder="own_finder:find")
-    before, again = (Store(tmp_path, trial, dict).folder for _ in range(2))
+    before, again = (RunStore(tmp_path, trial, dict).folder for _ in range(2))
 
     write("def find(image): return [[[0, 0], [9, 0], [9, 9], [0, 9]]]", "own_finder.py")
 
-    assert before == again != Store(tmp_path, trial, dict).folder
+    assert before == again != RunStore(tmp_path, trial, dict).folder
 
 
 def test_runs_are_not_reused_after_a_shipped_world_is_edited(tmp_path):

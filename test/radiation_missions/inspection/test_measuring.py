@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from radiation_core.dead_time import DeadTime
-from radiation_missions.inspection.cloud import Cloud
-from radiation_missions.inspection.containers import Container
-from radiation_missions.inspection.settings import InspectionSettings
-from radiation_missions.inspection.strengths import Count, separate
-from radiation_missions.inspection.surfaces import compare, surface
+from radiation_core.detector.dead_time import DeadTime
+from radiation_layer.inference.strengths import Count, separate
+from radiation_missions.missions.inspection.cloud import DepthCloud
+from radiation_missions.missions.inspection.containers import Container
+from radiation_missions.missions.inspection.settings import InspectionSettings
+from radiation_missions.missions.inspection.surfaces import compare, surface
 
 ROW = np.array([[0.0, 0.4 * n, 0.15] for n in range(6)])
 FWHM = np.radians(38)
@@ -87,10 +87,10 @@ def test_rust_is_measured_and_shade_is_not_rust():
 def test_the_cloud_does_not_grow_when_the_same_is_seen_again(tmp_path):
     import trimesh
 
-    cloud, rng = Cloud(), np.random.default_rng(0)
+    cloud, rng = DepthCloud(), np.random.default_rng(0)
     for _ in range(3):
         cloud.add(rng.uniform((-1, -1, 0.01), (0, 0, 0.02), (9000, 3)), np.full((9000, 3), 7, "u1"))
-    (tmp_path / "c.ply").write_bytes(Cloud(bytes(cloud)).ply())
+    (tmp_path / "c.ply").write_bytes(DepthCloud(bytes(cloud)).ply())
 
     read = trimesh.load(tmp_path / "c.ply")
     assert len(read.vertices) == 400 and (read.colors[:, :3] == 7).all()

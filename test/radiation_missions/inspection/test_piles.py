@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from radiation_core.grid import Grid
-from radiation_missions.inspection.circling import circle
-from radiation_missions.inspection.driving import Driver
-from radiation_missions.inspection.piles import find_piles, ring
-from radiation_missions.inspection.settings import InspectionSettings
-from radiation_missions.kinematic import drive
-from radiation_missions.robot import Observation, Pose2D
+from radiation_missions.missions.inspection.circling import circle
+from radiation_missions.missions.inspection.driving import Driver
+from radiation_missions.missions.inspection.piles import find_piles, ring
+from radiation_missions.missions.inspection.settings import InspectionSettings
+from radiation_missions.robot.records import Observation, Pose2D
+from radiation_missions.simulation.kinematic import drive
 
 GRID = Grid((-6.0, -4.0), 0.05, (160, 240))
 

@@ -6,12 +6,12 @@ import pytest
 
 from plate_views import CENTRE, FOCAL, view
 from radiation_core.errors import InputError
-from radiation_missions.inspection.containers import merge
-from radiation_missions.inspection.finding import find_frames
-from radiation_missions.inspection.network import OnnxFinder, load_finder
-from radiation_missions.inspection.settings import InspectionSettings
-from radiation_missions.inspection.sightings import Sighting, fit_plane, sight
-from world_builder.plates import plate_image
+from radiation_missions.missions.inspection.containers import merge
+from radiation_missions.missions.inspection.custom_finders import OnnxFinder, load_finder
+from radiation_missions.missions.inspection.plate_finder import find_frames
+from radiation_missions.missions.inspection.settings import InspectionSettings
+from radiation_missions.missions.inspection.sightings import Sighting, fit_plane, sight
+from world_builder.recipe.plates import plate_image
 
 
 def seen(frame, finder=find_frames):

@@ -12,17 +12,18 @@ from pathlib import Path
 import pytest
 
 from radiation_core.errors import InputError
-from radiation_missions.inspection.findings import findings
-from radiation_missions.inspection.inventory import Inventory
-from radiation_missions.inspection.manifest import read_manifest
-from radiation_missions.inspection.settings import InspectionSettings
+from radiation_missions.missions.inspection.findings import findings
+from radiation_missions.missions.inspection.inventory import Inventory
+from radiation_missions.missions.inspection.manifest import read_manifest
+from radiation_missions.missions.inspection.settings import InspectionSettings
 from radiation_missions.trials.inspect.running import visit
-from radiation_missions.trials.inspect.staging import InspectTrial, scenario_of
+from radiation_missions.trials.inspect.scenarios import InspectTrial, scenario_of
 from radiation_missions.trials.inspect.stores import CYLINDER, field
-from world_builder import plates, read_site, write_world
-from world_builder.catalogue import standing
-from world_builder.poses import at
-from world_builder.site import GREY, Box, Item, Source
+from world_builder import read_site, write_world
+from world_builder.recipe import plates
+from world_builder.recipe.catalogue import standing
+from world_builder.site.poses import at
+from world_builder.site.records import GREY, BoxGeometry, Item, SiteSource
 
 BEFORE = {"=1+1": 0.0, "<b>": 0.4, "C": 0.8, "D": 1.2, "E": -1.6}
 
@@ -32,7 +33,7 @@ def store(rows, more=(), strengths=None):
     site, body, items, files = field(0).sites[0], plates.lying(CYLINDER, None, GREY), [], {}
     for number, (name, y) in enumerate(rows):
         rate = (strengths or {}).get(name, 1000)
-        source = Source("load", {"rate_at_1m": f"{rate} cps"}, at(z=0.15))
+        source = SiteSource("load", {"rate_at_1m": f"{rate} cps"}, at(z=0.15))
         solids = body, plates.plate(name, body, files)
         items.append(
             Item(f"c{number}", "cylinder", at(-1.5, y, yaw=3.14159), solids, (source,), name)
@@ -52,7 +53,9 @@ def inspect(path, site, folder):
 def twice(tmp_path_factory):
     """Then C is gone, D has moved, E is behind a crate, <b> is weaker, and there are two of N."""
     folder = tmp_path_factory.mktemp("visits")
-    crate = Item("crate", "box", at(-2.35, -1.6), (standing(Box((0.3, 0.6, 1.0)), None, GREY),))
+    crate = Item(
+        "crate", "box", at(-2.35, -1.6), (standing(BoxGeometry((0.3, 0.6, 1.0)), None, GREY),)
+    )
     after = [("=1+1", 0.0), ("<b>", 0.4), ("D", 1.6), ("E", -1.6), ("N", -0.4), ("N", 1.2)]
     inspect(folder / "i.db", store(BEFORE.items()), folder / "1")
     inspect(folder / "i.db", store(after, [crate], {"<b>": 300}), folder / "2")
@@ -95,9 +98,9 @@ def test_an_export_never_replaces_its_input(twice, gzrad, write, tmp_path):
 DYING = """
 import os, pickle, signal, sqlite3, sys
 from pathlib import Path
-from radiation_missions.inspection.inventory import Inventory
+from radiation_missions.missions.inspection.inventory import Inventory
 from radiation_missions.trials.inspect.running import visit
-from radiation_missions.trials.inspect.staging import InspectTrial, scenario_of
+from radiation_missions.trials.inspect.scenarios import InspectTrial, scenario_of
 from world_builder import read_site
 
 folder, fatal, left, connect = Path(sys.argv[1]), sys.argv[2], [int(sys.argv[3])], sqlite3.connect

@@ -6,9 +6,9 @@ from scipy.sparse import lil_matrix
 from scipy.sparse.csgraph import dijkstra
 
 from radiation_core.grid import Grid
+from radiation_core.planner import Planner
 from radiation_missions.navigation.mapping import Mapper, frontiers, pockets
-from radiation_missions.navigation.planner import Routes
-from radiation_missions.robot import Pose2D, Scan
+from radiation_missions.robot.records import Pose2D, Scan
 
 GRID = Grid((-5.0, -5.0), 0.05, (200, 200))
 BEARINGS = np.linspace(-math.pi, math.pi, 720)
@@ -70,7 +70,7 @@ def test_the_way_to_the_cheapest_of_many_goals_costs_what_scipy_s_search_finds(s
                 corners = charges[np.ix_([a[0], b[0]], [a[1], b[1]])]
                 graph[i, j] = math.sqrt(2) * corners.mean() if is_diagonal else price(a, b)
 
-    path = Routes(grid, costs, goals + 0.5, 10).path_from(0.5, 0.5, 0.1)
+    path = Planner(grid, charges(costs, 10), goals + 0.5).path_from(0.5, 0.5, 0.1)
 
     numbers = np.ravel_multi_index(grid.cell_of(path), grid.shape)
     best = dijkstra(graph.tocsr(), indices=0)[goals[:, 1] * 20 + goals[:, 0]].min()

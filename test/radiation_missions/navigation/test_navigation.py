@@ -5,11 +5,11 @@ import pytest
 
 from radiation_core.errors import InputError
 from radiation_core.grid import Grid
-from radiation_missions.kinematic import drive
-from radiation_missions.navigation.costmap import inflate, with_mask
+from radiation_core.planner import Planner
+from radiation_missions.navigation.costmap import charges, inflate, with_mask
 from radiation_missions.navigation.navigator import Navigator, NavigatorSettings
-from radiation_missions.navigation.planner import Routes
-from radiation_missions.robot import Command, Pose2D
+from radiation_missions.robot.records import Command, Pose2D
+from radiation_missions.simulation.kinematic import drive
 
 GRID = Grid((0.0, 0.0), 0.05, (120, 160))
 X, Y = np.moveaxis(GRID.centres(), -1, 0)
@@ -40,7 +40,7 @@ def test_a_mask_is_merged_as_nav2s_keepout_filter_does():
 def test_a_path_over_open_ground_is_within_three_percent_of_straight(seed):
     start, goal = GRID.centre_of(*np.random.default_rng(seed).integers(0, 120, (2, 2)))
 
-    path = Routes(GRID, np.zeros(GRID.shape, np.uint8), goal, 10).path_from(*start, 0.1)
+    path = Planner(GRID, charges(np.zeros(GRID.shape, np.uint8), 10), goal).path_from(*start, 0.1)
 
     np.testing.assert_allclose(path[[0, -1]], [start, goal])
     # The worst heading is half-way between two moves that are atan(1/2) apart.
@@ -55,7 +55,7 @@ def test_a_costly_strip_is_crossed_only_if_that_is_cheaper_than_the_way_round(
     # as 0.5 × 80 / neutral_cost more: 4 m, or 0.8 m.
     costs = np.where((abs(X - 4) < 0.25) & (Y < 4), 100, 0).astype(np.uint8)
 
-    path = Routes(GRID, costs, (7, 1), neutral_cost).path_from(1, 1, 0.1)
+    path = Planner(GRID, charges(costs, neutral_cost), (7, 1)).path_from(1, 1, 0.1)
 
     assert (path[:, 1].max() > 4) == goes_round
 
@@ -64,7 +64,7 @@ def test_no_path_jumps_a_wall_that_is_one_cell_thick():
     costs = np.zeros(GRID.shape, np.uint8)
     costs[:, 80] = 254
 
-    assert Routes(GRID, costs, (7, 1), 10).path_from(1, 1, 0.1) is None
+    assert Planner(GRID, charges(costs, 10), (7, 1)).path_from(1, 1, 0.1) is None
 
 
 @pytest.mark.parametrize("seed", range(5))

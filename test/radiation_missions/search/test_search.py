@@ -12,19 +12,19 @@ import pytest
 from PIL import Image
 from scipy.spatial import KDTree
 
-from radiation_core.dead_time import DeadTime
+from radiation_core.detector.dead_time import DeadTime
 from radiation_core.errors import InputError
 from radiation_core.grid import Grid
 from radiation_core.reading import Reading
 from radiation_layer import Measurement
-from radiation_layer.locating.locator import Model
-from radiation_missions.search.active import ActiveSearch, Aims
-from radiation_missions.search.area import Area, check_polygon
-from radiation_missions.search.boustrophedon import sweep
+from radiation_layer.inference.posterior import Model
+from radiation_missions.missions.search.active import ActiveSearch, Aims
+from radiation_missions.missions.search.area import Area, check_polygon
+from radiation_missions.missions.search.boustrophedon import sweep
+from radiation_missions.trials.runs import Job
 from radiation_missions.trials.search import report
 from radiation_missions.trials.search.running import run_search
-from radiation_missions.trials.search.scenes import SearchTrial, room
-from radiation_missions.trials.trial import Job
+from radiation_missions.trials.search.scenarios import SearchTrial, room
 
 GRID = Grid((-6.0, -6.0), 0.1, (120, 120))
 

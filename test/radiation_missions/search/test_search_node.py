@@ -12,7 +12,7 @@ from nodes import node_command
 from radiation_core.grid import Grid
 from radiation_core.processes import Child
 from radiation_core.resources import share_path
-from radiation_missions.trials.rooms import Room
+from radiation_missions.simulation.rooms import Room
 
 pytestmark = needs_gazebo
 
@@ -22,13 +22,13 @@ def test_the_node_finds_a_source_and_shows_it(env, write):
     from std_msgs.msg import String
     from visualization_msgs.msg import MarkerArray
 
+    from gazebo_radiation.description.sdf.robots import robot_xml
     from gazebo_radiation.gazebo.client import Client
     from gazebo_radiation.gazebo.server import Server
-    from gazebo_radiation.scene.robots import robot_xml
     from radiation_core.ros import qos
     from radiation_core.ros.grids import grid_to_message
     from radiation_core.transforms import from_xyz_rpy
-    from radiation_missions.ros.lockstep import join_ros
+    from radiation_missions.simulation.ros.lockstep import join_ros
 
     grid, world = (
         Grid((-5.0, -5.0), 0.1, (100, 100)),

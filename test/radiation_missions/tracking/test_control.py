@@ -4,14 +4,14 @@ import math
 import numpy as np
 import pytest
 
-from radiation_missions.kinematic import drive
-from radiation_missions.robot import Command, Observation, Pose2D, Torques
-from radiation_missions.tracking.lqr import lq_gain
-from radiation_missions.tracking.model import SkidSteer
-from radiation_missions.tracking.motors import PERIOD, lq_motors, pi_motors
-from radiation_missions.tracking.pilot import Pilot
-from radiation_missions.tracking.tracker import CONTROLLERS, Tracker
-from radiation_missions.tracking.trajectory import Limits, Trajectory
+from radiation_missions.missions.tracking.lqr import lq_gain
+from radiation_missions.missions.tracking.model import SkidSteer
+from radiation_missions.missions.tracking.motors import PERIOD, lq_motors, pi_motors
+from radiation_missions.missions.tracking.pilot import Pilot
+from radiation_missions.missions.tracking.tracker import CONTROLLERS, Tracker
+from radiation_missions.missions.tracking.trajectory import Limits, Trajectory
+from radiation_missions.robot.records import Command, Observation, Pose2D, Torques
+from radiation_missions.simulation.kinematic import drive
 
 MODEL = SkidSteer.fitted()
 

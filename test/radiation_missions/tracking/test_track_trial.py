@@ -3,8 +3,8 @@ import json
 import pytest
 
 from needs import needs_gazebo
-from radiation_missions.trials.track.staging import staged
-from radiation_missions.trials.track.trial import Trial
+from radiation_missions.trials.track.scenarios import staged
+from radiation_missions.trials.track.trial import TrackTrial
 
 BEND = "x,y\n-2,1\n-0.5,1\n-0.5,1\n0.5,1.5\n"
 WALL = """<sdf version="1.9"><world name="w">
@@ -68,7 +68,7 @@ def test_it_runs_outdoors_where_sources_are_given_by_their_activity(track, write
 
 
 def test_a_drawn_path_keeps_clear_of_a_wall(write):
-    with staged(Trial(world=write(WALL)), 0) as (_, trajectory):
+    with staged(TrackTrial(world=write(WALL)), 0) as (_, trajectory):
         assert trajectory.points[:, 0].max() < 1.9 - 0.52
 
 

@@ -15,11 +15,11 @@ from needs import needs_gazebo
 from nodes import node_command
 from radiation_core.processes import Child
 from radiation_core.ros.node import from_stamp, to_stamp
-from radiation_missions.ros.lockstep import join_ros
-from radiation_missions.ros.messages import path_to_message
-from radiation_missions.ros.stack import start_stack
-from radiation_missions.trials.track.staging import staged
-from radiation_missions.trials.track.trial import Trial
+from radiation_missions.robot.ros.messages import path_to_message
+from radiation_missions.simulation.ros.lockstep import join_ros
+from radiation_missions.simulation.ros.processes import start_processes
+from radiation_missions.trials.track.scenarios import staged
+from radiation_missions.trials.track.trial import TrackTrial
 
 
 def tracker(env, *parameters):
@@ -32,9 +32,9 @@ def test_in_gazebo_it_drives_to_a_latitude_and_longitude(env):
     degrees = np.array([(-5, 0), (-4, 0.5)]) / (111_319, 110_574)
     origin = "origin_latitude:=0.0", "origin_longitude:=0.0"
     with (
-        staged(Trial(), 0) as (scenario, _),
+        staged(TrackTrial(), 0) as (scenario, _),
         tracker(env, "use_sim_time:=true", *origin) as child,
-        start_stack(scenario, None, "", 0, env) as stack,
+        start_processes(scenario, None, "", 0, env) as stack,
         join_ros(env, lambda: (stack.check(), child.check())) as lockstep,
     ):
         node, odometry, applied = lockstep.node, [], []

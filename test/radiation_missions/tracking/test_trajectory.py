@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from radiation_core.errors import InputError
-from radiation_missions.tracking.trajectory import Limits, Trajectory, thinned
-from radiation_missions.tracking.waypoints import Origin, read_waypoints, to_map
+from radiation_missions.missions.tracking.trajectory import Limits, Trajectory, thinned
+from radiation_missions.missions.tracking.waypoints import Origin, read_waypoints, to_map
 
 SHAPES = {
     "zigzag": [(0, 0), (2, 0), (1, 1.5), (3, 2), (3, 2.2)],

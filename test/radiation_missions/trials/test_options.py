@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from radiation_missions.trials.rooms import open_ground
+from radiation_missions.simulation.rooms import open_ground
 
 
 @pytest.mark.parametrize("mission", ["avoid", "explore", "search", "track"])

@@ -8,12 +8,13 @@ from scipy import ndimage
 
 from needs import needs_gazebo
 from radiation_core.errors import InputError
-from radiation_missions.trials.rooms import Room, random_room
-from radiation_missions.trials.running import run_job
-from radiation_missions.trials.staging import staged
+from radiation_missions.simulation.rooms import Room, random_room
+from radiation_missions.trials.avoid.report import summarise
+from radiation_missions.trials.avoid.running import run_job
+from radiation_missions.trials.avoid.scenarios import staged
+from radiation_missions.trials.avoid.trial import AvoidOutcome, AvoidTrial
+from radiation_missions.trials.runs import Job
 from radiation_missions.trials.store import read_outcome
-from radiation_missions.trials.summary import summarise
-from radiation_missions.trials.trial import Job, Outcome, Trial
 
 CORNERS = [(-4, -3), (4, -3), (4, 3), (-4, 3)]
 # Two rooms with a doorway between them, and a source on the straight way to it.
@@ -70,7 +71,8 @@ def test_gazebo_s_lidar_explores_as_the_kinematic_one_does(write, env):
     common = {"world": write(FLAT.sdf()), "start": (-3.0, 2.0)}
 
     live, exact = (
-        run_job(Trial("explore", sim, **common), Job(0, "paper")) for sim in ("gazebo", "kinematic")
+        run_job(AvoidTrial("explore", sim, **common), Job(0, "paper"))
+        for sim in ("gazebo", "kinematic")
     )
 
     assert live.success and live.coverage > 0.95
@@ -82,7 +84,7 @@ def test_on_gazebo_the_layer_node_starts_from_an_earlier_survey(write, env):
     common = {"world": write(FLAT.sdf()), "start": FLAT.start, "goal": FLAT.goal, "field": "known"}
 
     live, exact = (
-        run_job(Trial("avoid", sim, upper="250 cps", **common), Job(0, "paper"))
+        run_job(AvoidTrial("avoid", sim, upper="250 cps", **common), Job(0, "paper"))
         for sim in ("gazebo", "kinematic")
     )
 
@@ -135,9 +137,9 @@ def test_exploring_is_refused_on_hills_alone(trial, gzrad, tmp_path):
 def test_a_stored_run_of_version_1_opens_and_a_damaged_one_is_named(write):
     sample = Path(__file__).parent / "data/run_v1.json"
 
-    assert read_outcome(sample, Outcome).rates == [6.0, 7.5]
+    assert read_outcome(sample, AvoidOutcome).rates == [6.0, 7.5]
     with pytest.raises(InputError, match=r"cut\.json: this is not a run"):
-        read_outcome(write(sample.read_text()[:50], "cut.json"), Outcome)
+        read_outcome(write(sample.read_text()[:50], "cut.json"), AvoidOutcome)
 
 
 @pytest.mark.parametrize(
@@ -164,7 +166,7 @@ def test_a_bad_option_is_named_before_anything_runs(gzrad, tmp_path, options, me
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_random_room_is_closed_and_all_of_one_piece(seed):
-    with staged(Trial("avoid", rooms=True), seed) as scenario:
+    with staged(AvoidTrial("avoid", rooms=True), seed) as scenario:
         clear = ndimage.distance_transform_edt(scenario.occupancy == 0) * 0.05 > 0.9
 
     assert ndimage.label(clear)[1] == 1
@@ -175,7 +177,8 @@ def test_a_random_room_is_closed_and_all_of_one_piece(seed):
 def test_methods_are_compared_seed_by_seed():
     def runs(method, values):
         return [
-            Outcome(s, method, d < 50, d, 1, 1, False, None, [], []) for s, d in enumerate(values)
+            AvoidOutcome(s, method, d < 50, d, 1, 1, False, None, [], [])
+            for s, d in enumerate(values)
         ]
 
     ours = summarise(runs("unaware", [10, 20, 30, 40, 0]) + runs("ours", [1, 5, 60, 20, 0]))["ours"]

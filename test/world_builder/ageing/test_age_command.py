@@ -17,7 +17,7 @@ from built_worlds import assert_valid_sdf, contents, served_map
 from gazebo_radiation import load_scene
 from plans import WALLS, blank, build, recipe
 from world_builder import build_cad, read_changes, read_site, write_world
-from world_builder.labels import label_png
+from world_builder.recipe.labels import label_png
 from world_builder.shipped import build_shipped
 
 STACKS = "d: {drawn: blue, model: drum, filling: water, pallet: [2, 1], stack: 2}"

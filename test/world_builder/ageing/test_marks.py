@@ -13,8 +13,8 @@ from aged_worlds import DRUM, age, of_kind, one_item, start
 from plans import blank, build, recipe
 from radiation_core.transforms import from_xyz_rpy
 from world_builder.ageing.surfaces import split
-from world_builder.meshes import Triangles, to_obj
-from world_builder.site import Item, Mesh, Solid
+from world_builder.site.meshes import Triangles, to_obj
+from world_builder.site.records import Item, MeshGeometry, SiteSolid
 
 SMOOTH = "unique: {roughness: 0}\n"
 CRATE = "c: {drawn: blue, model: box, size: [1.2, 1, 0.8], material: steel, colour: blue}"
@@ -117,7 +117,11 @@ def test_a_mesh_rusts_by_its_area_and_concrete_does_not(tmp_path):
     site = one_item(tmp_path)
     site.files["ring.obj"] = to_obj(Triangles(ring.vertices, ring.faces))
     parts = [
-        Item(name, "part", solids=(Solid("body", Mesh("ring.obj"), material={"name": name}),))
+        Item(
+            name,
+            "part",
+            solids=(SiteSolid("body", MeshGeometry("ring.obj"), material={"name": name}),),
+        )
         for name in ("concrete", "steel")
     ]
     text = "corrosion: {chance: 100%, growth: 30%}"

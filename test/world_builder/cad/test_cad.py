@@ -8,7 +8,7 @@ import trimesh
 
 from built_worlds import assert_valid_sdf, contents, served_map
 from gazebo_radiation import load_scene
-from gazebo_radiation.scene.plan import solid_bounds
+from gazebo_radiation.scene.floor_plan import solid_bounds
 from radiation_core.errors import InputError
 from world_builder import build_cad, write_world
 

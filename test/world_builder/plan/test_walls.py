@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from built_worlds import served_map
 from gazebo_radiation import load_scene
-from gazebo_radiation.scene.plan import obstacles
+from gazebo_radiation.scene.floor_plan import obstacles
 from plans import WALLS, blank, build, recipe
 from radiation_core.errors import InputError, Place
 from world_builder import write_world

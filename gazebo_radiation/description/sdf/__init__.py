@@ -1,0 +1,1 @@
+"""What the formats themselves define: XML, includes, frames, geometry, URDF and xacro."""

@@ -1,0 +1,86 @@
+"""From a world or model file to its models."""
+
+import datetime
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from gazebo_radiation.description.models import ModelReader
+from gazebo_radiation.description.records import Material, Model
+from gazebo_radiation.description.sdf.classic import SavedState, with_classic_models
+from gazebo_radiation.description.sdf.frames import Scope
+from gazebo_radiation.description.sdf.includes import Documents
+from gazebo_radiation.description.sdf.uris import Finder
+from gazebo_radiation.description.sdf.xml_tree import Element, is_true
+from gazebo_radiation.description.tags.materials import read_material
+from gazebo_radiation.description.tags.yaml_config import Config
+from radiation_core.errors import InputError
+from radiation_core.transforms import Floats
+from radiation_core.units import parse_date
+
+
+class Surroundings(NamedTuple):
+    """What fills the space between the solids (None is air), and the date to decay sources to."""
+
+    air: Material | None = None
+    date: datetime.datetime | None = None
+
+
+def read_surroundings(world: Element, config: Config) -> Surroundings:
+    tag, date = config.air or world.find("rad:air"), config.date or world.find("rad:date")
+    air = (read_material(tag)[0] or Material("none", 0.0)) if tag else None
+    if tag and air and air.thickness:
+        raise InputError(tag.place, "air has no surface, so it takes no thickness")
+    return Surroundings(air, parse_date(date.text, date.place) if date else None)
+
+
+class WorldReader:
+    """One file, with all that it includes. A lone model counts as a world that holds it."""
+
+    def __init__(self, path: Path, config: Config) -> None:
+        self._config = config
+        self._warnings: list[str] = []
+        self._finder = Finder([path.parent, path.parent / "models"])
+        self._documents = Documents(self._finder, self._warnings)
+        self._reader = ModelReader(config, self._finder)
+        self._root = self._documents.read(path)
+        worlds = self._root.find_all("world")
+        if not worlds and not self._root.find("model"):
+            raise InputError(self._root.place, "this file holds no <world> and no <model>")
+        for other in worlds[1:]:
+            self._warnings.append(f"{other.place}: only the file's first <world> is read")
+        for stray in self._root.find_all("model") if worlds else ():
+            self._warnings.append(f"{stray.place}: this <model> is outside the world, and ignored")
+        lone = self._root.make("world", "", self._root.find_all("model"), name=path.stem)
+        self._world = with_classic_models(worlds[0], self._warnings) if worlds else lone
+        self.name = self._world.attributes.get("name", path.stem)
+
+    @property
+    def files(self) -> list[Path]:
+        """The files that have been read or found so far."""
+        config = [self._config.path] if self._config.path else []
+        return [*self._documents.files, *self._finder.files, *config]
+
+    def surroundings(self) -> Surroundings:
+        return read_surroundings(self._world, self._config)
+
+    def models(self) -> Iterator[Model]:
+        """Yield what stands in the world itself, then each top-level model."""
+        own = self._reader.read_world(self._world)
+        own.warnings += self._warnings
+        yield own
+        scope, state = Scope(self._world), SavedState(self._world)
+        for element in self._world.find_all("model"):
+            model = self._reader.read(element, scope.pose(element.name, element.place))
+            state.apply(model)
+            model.static = is_true(element.value("static"))
+            yield model
+
+    def model(self, name: str | None, pose: Floats | None) -> Model:
+        """Return the file's one model, under another name or at another pose if given."""
+        element = self._root.require("model")
+        if pose is None:
+            pose = Scope(self._world).pose(element.name, element.place)
+        model = self._reader.read(element.with_attributes(name=name or element.name), pose)
+        model.warnings += self._warnings
+        return model

@@ -1,0 +1,1 @@
+"""From a radiation field to what each detector reads, window by window."""

@@ -1,0 +1,1 @@
+"""From the records of a world to its radiation field."""

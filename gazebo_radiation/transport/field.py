@@ -1,0 +1,204 @@
+"""The radiation field of a fixed set of solids and sources, wherever their bodies are."""
+
+import datetime
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gazebo_radiation.description.records import ImportedField, Material, Solid, Source, View
+from gazebo_radiation.geometry.threads import map_chunks
+from gazebo_radiation.geometry.tracer import Tracer
+from gazebo_radiation.physics.cubature import Indices
+from gazebo_radiation.physics.quantities import UNITS, Response
+from gazebo_radiation.transport.attached_parts import AttachedParts
+from gazebo_radiation.transport.components import (
+    Component,
+    ExtendedSources,
+    LookedUpField,
+    PointSources,
+    Shares,
+)
+from gazebo_radiation.transport.media import Media
+from gazebo_radiation.transport.pose_tree import PoseTree
+from gazebo_radiation.transport.rays import RayTransport, Shielding, Terms
+from radiation_core.errors import InputError
+from radiation_core.reading import Flag
+from radiation_core.transforms import Floats
+
+_RAYS_PER_CHUNK = 16384
+_MATTERS = 0.01  # of a value: so much of it may rest on going beyond the data before it is flagged
+
+
+@dataclass(frozen=True)
+class Contribution:
+    """What one source gives at one point.
+
+    `distance` and `crossed`, with lengths in m, are those of the line from the source's middle.
+    """
+
+    source: Source | ImportedField
+    distance: float
+    value: float
+    crossed: list[tuple[Solid, float]]
+
+
+class _Sum(NamedTuple):
+    """What counts for one response. Sources that cannot answer it are left out, with an error."""
+
+    components: list[Component]
+    errors: list[InputError]
+
+    def shares(self, poses: Floats, views: Sequence[View]) -> list[Shares]:
+        found, total = [], np.zeros(len(poses))
+        for component in self.components:
+            found.append(shares := component.shares(poses, views, total))
+            total = total + shares.values.sum(axis=1)
+        return found
+
+
+class Field:
+    """A sum of components. Each source is spread and attenuated on its own (Wright et al. 2021).
+
+    Attributes:
+        changes: Counts the times that a solid or a source has moved.
+        bodies: The indices of the bodies whose motion changes the field.
+    """
+
+    def __init__(
+        self,
+        solids: list[Solid],
+        sources: list[Source | ImportedField],
+        air: Material | None,
+        today: datetime.datetime | None,
+        bodies: PoseTree,
+    ) -> None:
+        self.solids = [solid for solid in solids if solid.material is not None]
+        self.sources = [source for source in sources if isinstance(source, Source)]
+        self.changes = 0
+        self._today = today
+        self._sums: dict[Response, _Sum] = {}
+        self._solids = AttachedParts(self.solids, bodies)
+        self._sources = AttachedParts(self.sources, bodies)
+        self._imported = AttachedParts([s for s in sources if isinstance(s, ImportedField)], bodies)
+        self._placed = bodies.world()
+        self.bodies = np.unique(
+            np.concatenate([self._solids.bodies, self._sources.bodies, self._imported.bodies])
+        )
+        media = Media(self.solids, air)
+        self.tracer = Tracer(
+            [solid.shape() for solid in self.solids],
+            self._solids.poses,
+            priority=[solid.material.priority for solid in self.solids if solid.material],
+            opacity=media.opacities(),
+        )
+        self._shielding = Shielding(self.tracer, media, self.sources)
+
+    def place(self, world: Floats) -> None:
+        """Move the solids and sources to where their bodies' world poses put them."""
+        if world is self._placed:
+            return
+        self._placed = world
+        moved = self._solids.follow(world)
+        if len(moved):
+            self.tracer.move(moved, self._solids.poses[moved])
+        if len(moved) + len(self._sources.follow(world)) + len(self._imported.follow(world)):
+            self.changes += 1
+
+    def errors(self, response: Response) -> list[InputError]:
+        """Return why some sources cannot answer a question. `rates` leaves them out."""
+        return self._sum_for(response).errors
+
+    def rates(
+        self,
+        poses: Floats,
+        views: Sequence[View],
+        on_progress: Callable[[int], object] | None = None,
+    ) -> tuple[Floats, NDArray[np.int64]]:
+        """Return what each view has at its pose, and the flags that go with each value."""
+        rates, flags = np.empty(len(poses)), np.empty(len(poses), np.int64)
+
+        def work(wanted: _Sum, rows: Indices, part: slice) -> None:
+            own = rows[part]
+            found = wanted.shares(poses[own], [views[row] for row in own.tolist()])
+            rates[own] = values = np.hstack([shares.values for shares in found]).sum(axis=1)
+            doubtful = sum(shares.doubt for shares in found) > _MATTERS * values
+            for shares in found:
+                doubtful |= shares.failed
+            flags[own] = doubtful * Flag.OUT_OF_DATA + bool(wanted.errors) * Flag.INCOMPLETE
+            if on_progress is not None:
+                on_progress(len(own))
+
+        sums = {view: self._sum_for(view.response) for view in dict.fromkeys(views)}
+        for wanted in {id(each): each for each in sums.values()}.values():
+            rows = np.flatnonzero([sums[view] is wanted for view in views])
+            rays = max(sum(component.rays for component in wanted.components), 1)
+            map_chunks(partial(work, wanted, rows), len(rows), max(_RAYS_PER_CHUNK // rays, 1))
+        return rates, flags
+
+    def explain(self, pose: Floats, view: View) -> list[Contribution]:
+        wanted = self._sum_for(view.response)
+        values: dict[Source | ImportedField, float] = dict.fromkeys(self.sources, 0.0)
+        for component, shares in zip(
+            wanted.components, wanted.shares(pose[None], [view]), strict=True
+        ):
+            for owner, value in zip(component.owners, shares.values[0].tolist(), strict=True):
+                values[owner] = values.get(owner, 0.0) + value
+        starts = self._sources.poses[:, :3, 3]
+        distances = np.linalg.norm(starts - pose[:3, 3], axis=1).tolist()
+        ends = np.broadcast_to(pose[:3, 3], starts.shape)
+        found = self._shielding.crossings(starts, ends, np.arange(len(starts)))
+        lengths = (found.leave - found.enter).tolist()
+        crossed = [(self.solids[s], length) for s, length in zip(found.solid, lengths, strict=True)]
+        return [
+            Contribution(
+                source, distances[i], value, crossed[found.offsets[i] : found.offsets[i + 1]]
+            )
+            if isinstance(source, Source)
+            else Contribution(source, 0.0, value, [])
+            for i, (source, value) in enumerate(values.items())
+        ]
+
+    def spectrum(self, pose: Floats, view: View) -> tuple[Floats, Floats]:
+        """Return photon energies in keV, and the fluence rate of each in 1/(cm² s).
+
+        The view's directions and range apply, and its efficiency does not. Energies may repeat.
+        Sources of unknown energy and imported fields add nothing.
+        """
+        found = self._sum_for(view.response).shares(pose[None], [view])
+        parts = [part for shares in found for part in shares.spectra()]
+        energies, fluences = np.concatenate([np.empty((2, 0)), *parts], axis=1)
+        return energies, fluences
+
+    def _sum_for(self, response: Response) -> _Sum:
+        if response not in self._sums:
+            self._sums[response] = self._gather(response)
+        return self._sums[response]
+
+    def _gather(self, response: Response) -> _Sum:
+        via, errors = RayTransport(self._shielding, response), []
+        points: list[tuple[int, int, float]] = []
+        extended: list[tuple[int, int, float]] = []
+        for index, source in enumerate(self.sources):
+            try:
+                for lines, factor in source.emission.answers(response, self._today):
+                    row = index, via.number_of(lines), factor
+                    (extended if source.extent else points).append(row)
+            except InputError as error:
+                errors.append(InputError(source.place, f"{source.name}: {error.cause}"))
+        components: list[Component] = [PointSources(Terms.of(points), self._sources, via)]
+        if extended:
+            components.append(ExtendedSources(Terms.of(extended), self._sources, via))
+        for index, known in enumerate(self._imported.parts):
+            if known.quantity != response.quantity:
+                units = UNITS[known.quantity], UNITS[response.quantity]
+                cause = (
+                    f"{known.name}: the field is in {units[0]}, and gives no answer in {units[1]}"
+                )
+                errors.append(InputError(known.place, cause))
+            elif "gamma" in response.particles:
+                components.append(LookedUpField(index, self._imported))
+        return _Sum(components, errors)

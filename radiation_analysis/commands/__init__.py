@@ -1,0 +1,1 @@
+"""The commands `gzrad survey`, `locate` and `map`."""

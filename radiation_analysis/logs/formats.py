@@ -1,0 +1,64 @@
+"""Telling what kind of file holds a survey."""
+
+from pathlib import Path
+
+from radiation_analysis.logs import json_tracks, safecast
+from radiation_analysis.logs.bag import BagOptions, read_bag
+from radiation_analysis.logs.log import Log
+from radiation_analysis.logs.table import ColumnChoices, read_survey_table
+from radiation_analysis.logs.track import Track
+from radiation_core.errors import InputError, Place
+
+_HEAD = 8192  # bytes
+
+
+def read_log(
+    path: Path,
+    column: str | None = None,
+    unit: str | None = None,
+    bag: BagOptions | None = None,
+    height_column: str | None = None,
+) -> Log:
+    """Read a bag, a Safecast log, a track or a CSV file, in metres and with no false fixes.
+
+    Args:
+        path: The file, or the folder of a ROS 2 bag.
+        column: The column or the message's field that holds the rates, if several could.
+        unit: Their unit, if the file does not state it.
+        bag: What to take from a bag.
+        height_column: The column of a table that holds the heights.
+    """
+    return read_track(
+        path, ColumnChoices(column, unit, height_column), bag or BagOptions()
+    ).placed()
+
+
+def read_track(path: Path, choices: ColumnChoices, bag: BagOptions) -> Track:
+    """Read as `read_log` does, and leave the readings in the file's own coordinates."""
+    if path.name == "metadata.yaml":
+        path = path.parent
+    is_bag = path.is_dir() or path.suffix in (".bag", ".mcap", ".db3")
+    for name, value in vars(bag).items():
+        if value is not None and not is_bag:
+            raise InputError(Place(f"--{name.replace('_', '-')}"), f"{path} is not a bag")
+    head = "" if is_bag else _head(path)
+    if json_tracks.START.match(head):
+        return json_tracks.read_json_track(path, choices)
+    if not (is_bag or safecast.START.search(head)):
+        return read_survey_table(path, choices)
+    if choices.height_column:
+        raise InputError(Place("--height-column"), f"{path} is no table, and has its own heights")
+    if is_bag:
+        return read_bag(path, choices.column, choices.unit, bag)
+    return safecast.read_safecast(path, choices.column, choices.unit)
+
+
+def _head(path: Path) -> str:
+    """Return the ASCII with which a file starts, in any encoding. Its reader reports any fault."""
+    if not path.is_file():
+        return ""  # A pipe can be read only once.
+    try:
+        with open(path, "rb") as file:
+            return file.read(_HEAD).replace(b"\0", b"").decode("latin-1")
+    except OSError:
+        return ""

@@ -1,0 +1,1 @@
+"""Finding the sources behind a recorded survey."""

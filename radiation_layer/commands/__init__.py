@@ -1,1 +1,0 @@
-"""The `gzrad` commands that work on readings."""

@@ -1,0 +1,1 @@
+"""From an estimate to the masks that Nav2's filters read."""

@@ -1,0 +1,1 @@
+"""From readings to the posterior of the sources that made them."""

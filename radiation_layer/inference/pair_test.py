@@ -1,0 +1,90 @@
+"""Whether a found source could be two, about 1 m apart."""
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from radiation_core.transforms import Floats
+from radiation_layer.inference.optimiser import CORE
+from radiation_layer.inference.posterior import Posterior
+
+GAP = 1.0
+"""In m, between the two of a pair."""
+
+_RULED_OUT = 45.0  # The χ² by which a pair must differ from one source to be surely found
+_FOUND = 20.0  # That at which it is found half the time
+_SHARES = np.repeat([0.5, 0.25, 0.08], [4, 8, 8])  # The weaker one's, of the pair's strength
+_ANGLES = np.pi / 4 * np.r_[0:4, 0:8, 0:8]
+_PROMISING = 2.0  # standard deviations
+_MOST_CHANGE = 0.5  # of a rate. A forecast of more is not believed, since it hangs on centimetres.
+
+
+class PairTest:
+    """Splits each source in several ways, with its centre and strength kept, as a far view has it.
+
+    Attributes:
+        contrasts: For each source and way, the χ² by which the pair would show in the readings
+            so far, once the fitted parameters have given way to it.
+    """
+
+    def __init__(self, locator: Posterior) -> None:
+        self._locator, self._best = locator, locator.solutions[0]
+        likelihood, sources = locator.likelihood, self._best.sources
+        along = GAP * np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES), 0 * _ANGLES])
+        shares = np.stack([_SHARES, 1 - _SHARES], axis=1)[..., None]
+        offsets = along[:, None] * shares[:, ::-1] * np.array([[1], [-1]])
+        self._halves = sources[:, None, None] + np.concatenate([offsets, np.log(shares)], axis=2)
+
+        places = likelihood.data.places
+        rates, slopes = likelihood.expected(self._best.parameters)
+        deviations = likelihood.deviations(rates)
+        shapes = self._changes(places, rates) / deviations
+        slopes = slopes * likelihood.weights(rates)[:, None]
+        overlap = shapes @ slopes
+        self._absorbed = np.linalg.solve(self._best.information, overlap.T).T
+        shapes -= self._absorbed @ slopes.T
+        self.contrasts = (shapes**2).sum(axis=1).reshape(len(sources), len(_SHARES))
+        shown = locator.model.dead_time.observed(rates)
+        excess = (likelihood.data.counts / likelihood.data.exposures - shown) / deviations
+        self._scores = shapes @ excess.clip(-5, 5) / np.sqrt(self.contrasts.ravel() + 1e-9)
+
+    def unresolved(self) -> Floats:
+        """Return the sources (n, 4) that could well be two equal ones, for all the readings say."""
+        return self._best.sources[(self.contrasts[:, _SHARES == 0.5] < _FOUND).any(axis=1)]
+
+    def try_likeliest(self) -> bool:
+        """Try the pair that the readings favour most. Return whether the locator took it."""
+        if self._scores.max(initial=0) < _PROMISING:
+            return False
+        source, way = divmod(int(self._scores.argmax()), len(_SHARES))
+        others = np.delete(self._best.sources, source, axis=0)
+        return self._locator.try_sources(np.vstack([others, self._halves[source, way]]))
+
+    def doubts_lifted(self, places: Floats, readings: float) -> Floats:
+        """Return how many sources' worth of pairs that many readings at each place would test."""
+        locator = self._locator
+        rates, slopes = locator.field(places)
+        dead_time = locator.model.dead_time
+        shown = np.maximum(dead_time.observed(rates), 1e-30)
+        slopes *= dead_time.slope(rates)[:, None]
+        changes = self._changes(places, rates) - self._absorbed @ slopes.T
+        exposure = locator.likelihood.data.exposures.mean()
+        spread = (slopes @ np.linalg.inv(self._best.information) * slopes).sum(axis=1)
+        noise = (shown / exposure + (locator.scatter * shown) ** 2) / readings
+        news = np.minimum(changes**2, (_MOST_CHANGE * shown) ** 2) / (noise + spread)
+        left = np.maximum(_RULED_OUT - self.contrasts.reshape(-1, 1), 0)
+        odds = 1 + self._scores.clip(0, 4) ** 2  # A pair that the readings hint at matters more.
+        return odds @ np.minimum(news, left) / (_RULED_OUT * len(_SHARES))
+
+    def _changes(self, places: Floats, rates: Floats) -> Floats:
+        """Return what each pair would add to the shown rate at each place."""
+        sources, observed = self._best.sources, self._locator.model.dead_time.observed
+        passed = self._locator.model.transmission(sources[:, :3], places)[:, None]
+        halves = _rates(self._halves.reshape(-1, 4), places)
+        pairs = halves.reshape(len(sources), len(_SHARES), 2, len(places)).sum(axis=2)
+        added = ((pairs - _rates(sources, places)[:, None]) * passed).reshape(-1, len(places))
+        shown = observed(rates)
+        return (observed(rates + added) - shown).clip(-_MOST_CHANGE * shown, _MOST_CHANGE * shown)
+
+
+def _rates(sources: Floats, places: Floats) -> Floats:
+    return np.exp(sources[:, 3:]) / (cdist(sources[:, :3], places, "sqeuclidean") + CORE)

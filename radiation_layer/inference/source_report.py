@@ -1,0 +1,142 @@
+"""The sources that a locator has found, with intervals that take in its rival solutions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
+
+from radiation_core.transforms import Floats
+from radiation_layer.inference.model_search import MOST_SOURCES
+from radiation_layer.inference.pair_test import GAP, PairTest
+from radiation_layer.inference.posterior import Posterior
+
+LEVEL = 0.9
+"""The probability that an interval holds the truth."""
+
+_SAMPLES = 300
+
+Interval = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class FoundSource:
+    """A source, in m. Its strength is the rate at 1 m, with no shield and no dead time.
+
+    Attributes:
+        probability: That of the solutions which have this source, or one in its stead.
+    """
+
+    x: float
+    y: float
+    z: float
+    strength: float
+    x_interval: Interval
+    y_interval: Interval
+    z_interval: Interval
+    strength_interval: Interval
+    probability: float
+
+
+@dataclass(frozen=True)
+class SourceReport:
+    """The best solution, strongest source first.
+
+    Attributes:
+        doubts: A sentence for each reason not to trust it.
+    """
+
+    sources: list[FoundSource]
+    background: float
+    background_interval: Interval
+    doubts: list[str]
+
+
+def findings(locator: Posterior) -> SourceReport:
+    """Sample the posterior as of the locator's last update."""
+    best, likelihood = locator.solutions[0], locator.likelihood
+    counts = np.diff(np.rint(_SAMPLES * np.cumsum(locator.shares)).astype(int), prepend=0)
+    drawn: list[list[Floats]] = [[] for _ in best.sources]
+    backgrounds, doubts = [], []
+    for solution, count in zip(locator.solutions, counts.tolist(), strict=True):
+        if count:
+            samples = likelihood.sample_fully(solution, count, locator.rng)
+            backgrounds.append(np.exp(samples[:, 0]))
+            gaps = cdist(best.sources[:, :2], solution.sources[:, :2])
+            for own, other in zip(*linear_sum_assignment(gaps), strict=True):
+                drawn[own].append(samples[:, 2 + 4 * other : 6 + 4 * other])
+    mirror = _mirror(likelihood.data.places, locator.model.height is None)
+    sources = []
+    for optimum, parts in zip(best.sources, drawn, strict=True):
+        samples = np.vstack(parts)
+        probability = len(samples) / _SAMPLES
+        samples = np.vstack([samples, *(_reflected(samples, *plane) for plane in mirror)])
+        samples[:, 3] = np.exp(samples[:, 3])
+        x, y, z = optimum[:3].tolist()
+        xs, ys, zs, strengths = map(_interval, samples.T)
+        sources.append(
+            FoundSource(x, y, z, float(np.exp(optimum[3])), xs, ys, zs, strengths, probability)
+        )
+    if sources and any(abs(normal[2]) < 0.5 for _, normal in mirror):
+        doubts.append("the readings lie along one line, so a source may be on either side of it")
+    unsure = sum(
+        share
+        for solution, share in zip(locator.solutions, locator.shares, strict=True)
+        if len(solution.sources) != len(best.sources)
+    )
+    if unsure > 1 - LEVEL:
+        doubts.append(f"another number of sources has a probability of {unsure:.0%}")
+    if len(doubles := PairTest(locator).unresolved()):
+        places = ", ".join(f"({x:.1f}, {y:.1f})" for x, y in doubles[:, :2])
+        doubts.append(
+            f"the source at {places} could be two, {GAP:g} m apart. Readings on a circle of "
+            f"{1.5 * GAP:g} m about it would tell"
+        )
+    doubts += _misfits(locator)
+    background = float(np.exp(best.parameters[0]))
+    sources.sort(key=lambda source: -source.strength)
+    return SourceReport(sources, background, _interval(np.concatenate(backgrounds)), doubts)
+
+
+def _interval(samples: Floats) -> Interval:
+    low, high = np.quantile(samples, [(1 - LEVEL) / 2, (1 + LEVEL) / 2]).tolist()
+    return low, high
+
+
+def _mirror(places: Floats, fits_height: bool) -> list[tuple[Floats, Floats]]:
+    """Return a point and the normal of each plane that holds all readings, to within 2 cm.
+
+    Such readings cannot tell a source from its image, whichever the search came upon.
+    """
+    middle = places.mean(axis=0)
+    across = np.r_[
+        np.linalg.eigh((places - middle)[:, :2].T @ (places - middle)[:, :2])[1][:, 0], 0
+    ]
+    normals = [across, np.array([0.0, 0.0, 1.0])][: 1 + fits_height]
+    return [(middle, normal) for normal in normals if ((places - middle) @ normal).std() < 0.02]
+
+
+def _reflected(samples: Floats, middle: Floats, normal: Floats) -> Floats:
+    return samples - 2 * np.outer((samples[:, :3] - middle) @ normal, np.r_[normal, 0])
+
+
+def _misfits(locator: Posterior) -> list[str]:
+    likelihood, doubts = locator.likelihood, []
+    data = likelihood.data
+    excess = likelihood.excess(likelihood.expected(locator.solutions[0].parameters)[0])
+    if odd := np.count_nonzero(np.abs(excess) > 5):
+        x, y, _ = data.places[np.abs(excess).argmax()]
+        doubts.append(
+            f"the sources do not explain {odd} of {len(excess)} readings, the worst at ({x:.2f}, "
+            f"{y:.2f}). Dead time, a shield or a spill can cause that, and false sources too"
+        )
+    elif locator.model.scatter is None and locator.scatter > 0.2:
+        doubts.append(
+            f"the readings scatter by {locator.scatter:.0%} about the fit, beyond counting noise, "
+            "so point sources may not be what made them"
+        )
+    if data.saturated.any():
+        doubts.append(f"{data.saturated.sum()} saturated readings count only as lower bounds")
+    if len(locator.solutions[0].sources) == MOST_SOURCES:
+        doubts.append(f"no more than {MOST_SOURCES} sources are fitted, and there may be others")
+    return doubts

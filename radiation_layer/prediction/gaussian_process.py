@@ -1,0 +1,66 @@
+"""A Gaussian process on the logarithm of the rate."""
+
+import itertools
+
+import numpy as np
+from scipy.linalg import cholesky, solve_triangular
+from scipy.spatial.distance import cdist
+
+from radiation_core.transforms import Floats
+from radiation_layer.inference.pooling import SCATTER, Counts
+from radiation_layer.prediction.blocks import Blocks
+from radiation_layer.prediction.predictor import Predictor
+
+_LENGTHS = (0.5, 1.0, 2.0, 4.0, 8.0)  # m
+_AMPLITUDES = (1.0, 2.5)  # Never less, or a flat survey would vouch for places far from it.
+_KNOWN = 0.8  # A place has a rate if the readings leave less than this share of the variance.
+
+
+class GaussianProcess(Predictor):
+    """Assumes only that the field is smooth. It knows neither sources nor walls.
+
+    The kernel is Matérn's of order 3/2, with the length and the amplitude of the highest marginal
+    likelihood. The rate is the posterior's median.
+    """
+
+    def _predict(self, data: Counts, lattice: Blocks) -> tuple[Floats, Floats]:
+        used = ~data.saturated
+        if not used.any():
+            used = data.saturated
+        elif not used.all():
+            # A lower bound says something only where the other readings put the rate below it.
+            used |= np.log(data.rates) > _Regression(data, used).at(data.places)[0]
+        posterior = _Regression(data, used)
+        coarse = lattice.coarse(float(np.average(data.places[:, 2], weights=data.exposures)))
+        mean, variance = (
+            lattice.refine(values.reshape(coarse.shape[:2]))
+            for values in posterior.at(coarse.reshape(-1, 3))
+        )
+        rates = np.where(variance < _KNOWN * posterior.amplitude**2, np.exp(mean), np.nan)
+        return rates, rates * np.sqrt(np.expm1(variance) * np.exp(variance))
+
+
+class _Regression:
+    def __init__(self, data: Counts, used: np.ndarray) -> None:
+        self._places, logs = data.places[used], np.log(data.rates[used])
+        self._mean = logs.mean()
+        noise = np.diag(1 / (data.counts[used] + 0.5) + SCATTER**2)
+        distances, lowest = cdist(self._places, self._places), np.inf
+        for length, amplitude in itertools.product(_LENGTHS, _AMPLITUDES):
+            root = cholesky(_matern(distances, length, amplitude) + noise, lower=True)
+            white = solve_triangular(root, logs - self._mean, lower=True)
+            if (cost := white @ white / 2 + np.log(root.diagonal()).sum()) < lowest:
+                lowest, self._root, self._white = cost, root, white
+                self._length, self.amplitude = length, amplitude
+
+    def at(self, points: Floats) -> tuple[Floats, Floats]:
+        """Return the mean and the variance of the logarithm of the rate."""
+        between = _matern(cdist(self._places, points), self._length, self.amplitude)
+        gains = solve_triangular(self._root, between, lower=True)
+        variance = self.amplitude**2 - (gains**2).sum(axis=0)
+        return self._mean + self._white @ gains, variance.clip(0)
+
+
+def _matern(distances: Floats, length: float, amplitude: float) -> Floats:
+    scaled = np.sqrt(3) / length * distances
+    return amplitude**2 * (1 + scaled) * np.exp(-scaled)

@@ -1,0 +1,1 @@
+"""Gathering readings with their places on the map, and storing them."""

@@ -1,0 +1,1 @@
+"""What a robot can be sent to do. A mission sees only what its sensors report."""

@@ -1,0 +1,1 @@
+"""Driving to a goal with the least dose."""

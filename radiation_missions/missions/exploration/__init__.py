@@ -1,0 +1,1 @@
+"""Mapping an unknown place with a lidar."""

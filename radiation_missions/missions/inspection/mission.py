@@ -1,0 +1,254 @@
+"""The inspection: map the store, circle its piles, measure each container, look for the rest."""
+
+import math
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from radiation_core.detector.dead_time import DeadTime
+from radiation_core.grid import Grid
+from radiation_core.reading import Flag, Reading
+from radiation_core.transforms import Floats, apply, invert
+from radiation_layer.inference.strengths import Count, separate
+from radiation_missions.missions.exploration.mission import Exploration
+from radiation_missions.missions.inspection import containers as states
+from radiation_missions.missions.inspection.circling import circle, viewpoint
+from radiation_missions.missions.inspection.containers import Container, merge
+from radiation_missions.missions.inspection.driving import STEERING, Driver, Steps
+from radiation_missions.missions.inspection.inventory import Inventory, Visit
+from radiation_missions.missions.inspection.piles import SPACING, Pile, find_piles
+from radiation_missions.missions.inspection.plate_finder import PlateFinder, find_frames
+from radiation_missions.missions.inspection.settings import NEAREST, InspectionSettings
+from radiation_missions.missions.inspection.sightings import sight
+from radiation_missions.missions.inspection.surfaces import surface
+from radiation_missions.robot.camera import CameraFrame
+from radiation_missions.robot.records import Command, Observation
+
+_SETTLING = 0.3  # s, before a picture or a count is taken to be from a robot at rest
+_LOW = (0.06, 0.3)  # m. What the camera sees between these heights, the lidar may pass over.
+_ASIDE = np.radians([0, 20, -20, 40, -40])
+_RANGE = 4.0  # m, of the depths that are kept
+_STRAYING = 0.1  # The counts' scatter about the fit, above which it is doubted
+
+
+class Inspection:
+    """A mission that goes on with an inventory's unfinished visit, or else makes a new one.
+
+    Args:
+        given_map: A whole map on the `grid`, from the user's own SLAM. With none, it explores.
+        area: The cells to inspect, by default all.
+    """
+
+    def __init__(
+        self,
+        inventory: Inventory,
+        settings: InspectionSettings,
+        grid: Grid,
+        given_map: NDArray[np.int8] | None = None,
+        area: NDArray[np.bool_] | None = None,
+        finder: PlateFinder = find_frames,
+    ) -> None:
+        self.visit = inventory.begin(settings)
+        self.cloud = inventory.cloud(self.visit)
+        self._inventory, self._settings, self._finder = inventory, settings, finder
+        self._area = np.ones(grid.shape, np.bool_) if area is None else area
+        self._piles: list[Pile] | None = None
+        if stored := inventory.map(self.visit):
+            if stored[0] != grid:  # A robot that is started elsewhere lays its grid elsewhere.
+                self._area = np.ones(stored[0].shape, np.bool_)
+            grid, given_map, outlines = stored
+            self._piles = [Pile(np.array(outline)) for outline in outlines]
+        self.driver = Driver(grid)
+        self._explores = given_map is None
+        if given_map is not None:
+            self.driver.mapper.occupancy = given_map
+        self._script = self._inspect()
+
+    @property
+    def done(self) -> bool:
+        return self.visit.is_finished
+
+    def step(self, observation: Observation) -> Command:
+        self.driver.now = observation
+        if observation.scan is not None and not self._explores:
+            self.driver.mapper.add(observation.pose, observation.scan)
+        return next(self._script, Command())
+
+    def _inspect(self) -> Steps[None]:
+        driver, visit = self.driver, self.visit
+        piles = self._piles if self._piles is not None else (yield from self._map())
+        yield from self._visit_all()
+        while left := [number for number in range(len(piles)) if number not in visit.piles_done]:
+            number = min(left, key=lambda number: self._gap(piles[number].outline))
+            is_reached = yield from circle(driver, piles[number], self._settings, self._scan_pile)
+            if not any(piles[number].holds(container.centre) for container in visit.containers):
+                x, y = piles[number].outline.mean(axis=0)
+                cause = "no plate was seen on" if is_reached else "there was no way to"
+                visit.doubts.append(f"{cause} what stands at ({x:.1f}, {y:.1f})")
+            visit.piles_done.append(number)
+            self._inventory.save(visit, cloud=self.cloud)
+            yield from self._visit_all()
+        earlier = self._inventory.visits()[-2:-1]
+        while sought := self._sought(earlier):
+            yield from self._recheck(min(sought, key=lambda known: self._gap(known.centre[:2])))
+            yield from self._visit_all()
+        self._finish()
+
+    def _map(self) -> Steps[list[Pile]]:
+        driver = self.driver
+        if self._explores:
+            exploration = Exploration(driver.mapper.grid, STEERING, within=self._area)
+            driver.mapper = exploration.mapper
+            while not exploration.done:
+                yield exploration.step(driver.now)
+            self._explores = False
+        grid, occupancy = driver.mapper.grid, driver.mapper.occupancy
+        piles = find_piles(grid, occupancy, self._area)
+        outlines = [pile.outline.round(3).tolist() for pile in piles]
+        self._inventory.save_map(self.visit, grid, occupancy, outlines)
+        return piles
+
+    def _gap(self, points: Floats) -> float:
+        return float(np.linalg.norm(points - self.driver.now.pose[:2], axis=-1).min())
+
+    def _scan_pile(self) -> Steps[bool]:
+        def tally() -> tuple[int, int]:
+            return len(self.visit.containers), sum(bool(c.id) for c in self.visit.containers)
+
+        before = tally()
+        yield from self._look()
+        return tally() != before
+
+    def _look(self) -> Steps[tuple[CameraFrame, Floats]]:
+        """Stand still for a picture, and store what it shows. Return it and its camera's pose."""
+        driver, since, readings = self.driver, self.driver.now.time + _SETTLING, []
+        while True:
+            yield Command()
+            readings += _usable(driver.now, since)
+            now = driver.now
+            if now.time >= since and now.look and (frame := now.look()).time >= since:
+                break
+        camera = now.pose.matrix() @ frame.mount
+        points, colours = frame.points(camera, 4, _RANGE)
+        self.cloud.add(points, colours)
+        is_low = (points[:, 2] > _LOW[0]) & (points[:, 2] < _LOW[1])
+        is_near = np.linalg.norm(points - camera[:3, 3], axis=1) < _RANGE / 2
+        driver.mapper.mark(points[is_low & is_near])
+        sightings = [s for s in sight(frame, camera, self._finder) if self._is_in_area(s.position)]
+        seen = [merge(self.visit.containers, each, self._settings) for each in sightings]
+        self._inventory.save(self.visit, seen, self._pooled(readings))
+        return frame, camera
+
+    def _is_in_area(self, point: Floats) -> bool:
+        grid = self.driver.mapper.grid
+        return bool(grid.contains(point) and self._area[grid.cell_of(point)])
+
+    def _face(self, container: Container) -> Steps[tuple[CameraFrame, Floats] | None]:
+        """Go and look at a plate, straight if there is room before it, and else from aside."""
+        settings, plate = self._settings, container.ahead(self._settings.depth)[:2]
+        for yaw in container.yaw + _ASIDE:
+            out = np.array([math.cos(yaw), math.sin(yaw)])
+            wanted = plate + settings.distance * out
+            spot = viewpoint(self.driver, wanted, -out, settings.distance - NEAREST)
+            if spot is not None and (yield from self.driver.go_to(spot)):
+                break
+        else:
+            return None
+        yield from self.driver.face_towards(plate)
+        return (yield from self._look())
+
+    def _visit_all(self) -> Steps[None]:
+        settings, visit = self._settings, self.visit
+        while left := [c for c in visit.containers if not c.is_visited]:
+            container = min(left, key=lambda c: self._gap(c.ahead(settings.depth + 1)[:2]))
+            counts = []
+            if view := (yield from self._face(container)):
+                frame, camera = view
+                face = surface(*frame.points(camera, 2, _RANGE), container, settings)
+                jpeg = cv2.imencode(".jpg", frame.colour[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 80])
+                self._inventory.save_view(visit, container, bytes(jpeg[1]), face)
+                counts = yield from self._count(container)
+            container.is_visited, container.seconds = True, sum(c.seconds for c in counts)
+            self._inventory.save(visit, [container], counts)
+
+    def _count(self, container: Container) -> Steps[list[Count]]:
+        """Close in, where the neighbours shine least into the detector, and count."""
+        driver, settings = self.driver, self._settings
+        here = np.array(driver.now.pose[:2])
+        nearest = container.ahead(settings.depth + NEAREST)[:2]
+        way = np.linspace(here, nearest, round(math.dist(here, nearest) / SPACING) + 1)
+        while len(way) > 2 and not driver.is_clear(way[1:]):
+            way = way[:-1]
+        if len(way) > 2:
+            yield from driver.follow(way)
+        yield from driver.face_towards(container.centre[:2])
+        since, readings = driver.now.time + _SETTLING, []
+        while driver.now.time < since + settings.longest_count - 1e-6:
+            yield Command()
+            readings += _usable(driver.now, since)
+            if sum(reading.dose for reading in readings) >= settings.precision**-2:
+                break
+        return self._pooled(readings)
+
+    def _pooled(self, readings: list[Reading]) -> list[Count]:
+        if not (seconds := sum(reading.duration for reading in readings)):
+            return []
+        pose, shown = self.driver.now.pose.matrix(), sum(r.dose for r in readings) / seconds
+        place, axis = apply(pose, readings[0].position), pose[:3, :3] @ readings[0].axis
+        rate = DeadTime(self._settings.dead_time).true_rate(shown)
+        return [Count._make(map(float, (*place, *axis, rate * seconds, seconds)))]
+
+    def _sought(self, earlier: list[Visit]) -> list[Container]:
+        """Return the containers of the last visit that this one has no record of yet."""
+        known = [c for visit in earlier for c in visit.containers if c.state != states.MISSING]
+        found = {container.id for container in self.visit.containers}
+        return [container for container in known if container.id and container.id not in found]
+
+    def _recheck(self, known: Container) -> Steps[None]:
+        settings, containers = self._settings, self.visit.containers
+        view = yield from self._face(known)
+        if known.id in {container.id for container in containers}:
+            return
+        is_taken = any(
+            other.id and math.dist(other.centre, known.centre) < settings.radius
+            for other in containers
+            if other.state == states.SEEN
+        )
+        inside = known.ahead(settings.depth - settings.radius)
+        is_gone = is_taken or (view is not None and _sees_through(*view, inside, settings.radius))
+        state = states.MISSING if is_gone else states.UNSEEN
+        pose = known.x, known.y, known.z, known.yaw
+        containers.append(Container(len(containers), known.id, *pose, state=state, is_visited=True))
+        self._inventory.save(self.visit, containers[-1:])
+
+    def _finish(self) -> None:
+        visit, counts = self.visit, self._inventory.counts(self.visit)
+        seen = [container for container in visit.containers if container.state == states.SEEN]
+        if seen and counts:
+            fit = separate(counts, np.array([c.centre for c in seen]), self._settings.fwhm)
+            for container, value, deviation in zip(seen, *fit[:2], strict=True):
+                if container.seconds:
+                    container.strength, container.deviation = float(value), float(deviation)
+            if fit.scatter > _STRAYING:
+                visit.doubts.append(
+                    f"the counts stray by {fit.scatter:.0%} from the strengths. Containers shield "
+                    "each other, or some that were not seen shine, so a strength may be another's"
+                )
+        visit.is_finished = True
+        self._inventory.save(visit, seen, cloud=self.cloud)
+
+
+def _usable(observation: Observation, since: float) -> list[Reading]:
+    """Return the readings that began after a time, but for any that is saturated or stale."""
+    begun = (
+        reading for reading in observation.readings if reading.time - reading.duration >= since
+    )
+    return [reading for reading in begun if not reading.flags & ~Flag.OUT_OF_DATA]
+
+
+def _sees_through(frame: CameraFrame, camera: Floats, point: Floats, radius: float) -> bool:
+    """Tell whether the camera sees what lies behind a point and around it. A hole is no proof."""
+    offsets = np.stack(np.meshgrid(0, *[np.linspace(-0.5, 0.5, 7) * radius] * 2), -1).reshape(-1, 3)
+    points = apply(invert(camera), point) + offsets
+    return bool((frame.depth_towards(points) > points[:, 0] + 0.02).mean() > 0.9)

@@ -1,0 +1,67 @@
+"""The radiation layer as a mission sees it."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from radiation_core.errors import RunError
+from radiation_core.grid import Grid
+from radiation_core.transforms import Floats
+from radiation_layer import Layer, LayerSettings, Measurement
+from radiation_missions.robot.records import Observation
+
+_LOST = {"refused", "unplaced", "late", "off the map"}
+
+
+class LayerLink(Protocol):
+    """A radiation layer as a mission sees it, whether it is in this process or is a node."""
+
+    def set_map(self, occupancy: NDArray[np.int8]) -> None:
+        """Give the layer a newer map, on the same grid."""
+
+    def update(self, observation: Observation) -> None:
+        """Return once the layer has taken in the observation."""
+
+    def mask(self) -> NDArray[np.int8]:
+        """Return the keepout mask, on the map's grid."""
+
+    def rates(self) -> Floats:
+        """Return the estimate, on the map's grid. NaN where there is none."""
+
+
+class LocalLayer:
+    """A layer in this process. It takes the readings to be in the frame of the robot's pose."""
+
+    def __init__(
+        self,
+        settings: LayerSettings,
+        grid: Grid,
+        occupancy: NDArray[np.int8],
+        survey: Sequence[Measurement] = (),
+    ) -> None:
+        self._grid = grid
+        self._layer = Layer(settings, self._check)
+        self.set_map(occupancy)
+        self._layer.replace_survey(survey)
+
+    def set_map(self, occupancy: NDArray[np.int8]) -> None:
+        self._layer.set_map(self._grid, occupancy)
+
+    def update(self, observation: Observation) -> None:
+        frame, pose = self._layer.settings.frame, observation.pose.matrix()
+        self._layer.add_pose(frame, "base_link", observation.time, pose)
+        for reading in observation.readings:
+            self._layer.add_reading(reading)
+
+    def mask(self) -> NDArray[np.int8]:
+        return self._layer.mask()
+
+    def rates(self) -> Floats:
+        assert self._layer.estimate is not None  # It has had a map from the start.
+        return self._layer.estimate.rates()
+
+    def _check(self, problem: str) -> None:
+        if self._layer.problems.keys() & _LOST:
+            raise RunError(f"the radiation layer cannot be trusted: {problem}")

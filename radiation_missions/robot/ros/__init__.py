@@ -1,0 +1,1 @@
+"""A robot's poses, commands, scans and pictures as ROS messages."""

@@ -1,0 +1,60 @@
+"""Choosing a simulator, and the layer that goes with it."""
+
+import contextlib
+import importlib.util
+import shutil
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from typing import Any
+
+from gazebo_radiation.gazebo import modules
+from radiation_core.errors import RunError
+from radiation_layer import LayerSettings
+from radiation_missions.navigation.layer_link import LayerLink, LocalLayer
+from radiation_missions.robot.records import Simulator
+from radiation_missions.simulation.kinematic import KinematicSimulator
+from radiation_missions.simulation.scenario import Scenario
+
+
+def missing_for_gazebo() -> str | None:
+    """Say what must be installed before a mission can run on Gazebo, if anything."""
+    if cause := modules.missing():
+        return cause
+    if shutil.which("gz") is None:
+        return "The program gz is not on the PATH."
+    if importlib.util.find_spec("rclpy") is None:
+        return "rclpy is not installed. Source ROS 2, or use `./run` in a checkout."
+    return None
+
+
+def require_gazebo() -> None:
+    """Raise a RunError that says what to install, unless a mission can run on Gazebo."""
+    if cause := missing_for_gazebo():
+        raise RunError(f"cannot run on Gazebo. {cause}")
+
+
+def simulate(
+    sim: str, scenario: Scenario, settings: LayerSettings, seed: int
+) -> AbstractContextManager[tuple[Simulator, LayerLink]]:
+    """Return a context that holds a simulator, `gazebo` or `kinematic`, and a layer for one run."""
+    if sim == "kinematic":
+        layer = LocalLayer(settings, scenario.grid, scenario.given_map, scenario.survey)
+        return contextlib.nullcontext((KinematicSimulator(scenario, seed), layer))
+    return _on_gazebo(scenario, settings, seed)
+
+
+@contextlib.contextmanager
+def simulate_alone(sim: str, scenario: Scenario, seed: int) -> Iterator[Simulator]:
+    """Do so for a mission that has no use for a layer."""
+    if sim == "kinematic":
+        yield KinematicSimulator(scenario, seed)
+    else:
+        with _on_gazebo(scenario, None, seed) as (simulator, _):
+            yield simulator
+
+
+def _on_gazebo(scenario: Scenario, settings: LayerSettings | None, seed: int) -> Any:
+    require_gazebo()
+    from radiation_missions.simulation.ros.simulator import on_gazebo
+
+    return on_gazebo(scenario, settings, seed)

@@ -1,0 +1,61 @@
+"""A simulator with the same radiation as Gazebo's, and a robot that moves exactly as told."""
+
+import math
+
+import numpy as np
+
+from gazebo_radiation.sensing.sampler import Sampler
+from radiation_core.reading import Reading
+from radiation_missions.robot.records import Command, Observation, Pose2D, Scan
+from radiation_missions.simulation.scenario import ROBOT_NAME, Scenario, robots_detector
+
+
+def drive(pose: Pose2D, command: Command, duration: float) -> Pose2D:
+    """Return the end of the arc that a command describes in `duration`, in s."""
+    turn = command.turn * duration
+    chord = command.speed * duration * float(np.sinc(turn / math.tau))
+    heading = pose.yaw + turn / 2
+    x, y = pose.x + chord * math.cos(heading), pose.y + chord * math.sin(heading)
+    return Pose2D(x, y, math.remainder(pose.yaw + turn, math.tau))
+
+
+class KinematicSimulator:
+    """A `Simulator` that needs neither Gazebo nor ROS. Walls do not stop its robot."""
+
+    def __init__(self, scenario: Scenario, seed: int) -> None:
+        self.track = [scenario.start]
+        self.truth: list[Reading] = []
+        self.began = 0.0
+        self._step = scenario.step
+        self._scene = scenario.scene()
+        self._detector = robots_detector(self._scene)
+        self._sampler = Sampler(self._scene, seed)
+        self._sampler.advance(0.0)
+        self._scenario = scenario
+
+    def step(self, command: Command) -> Observation:
+        time = len(self.track) * self._step
+        pose = self._move(command)
+        self._scene.set_pose(ROBOT_NAME, self._scenario.placed(pose))
+        # A world may have detectors of its own, which the robot does not hear.
+        samples = [s for s in self._sampler.advance(time) if s.detector is self._detector]
+        self.track.append(pose)
+        self.truth.extend(sample.truth for sample in samples)
+        readings = tuple(sample.reading for sample in samples)
+        return Observation(time, pose, readings, self._scan(time, pose))
+
+    def _move(self, command: Command) -> Pose2D:
+        return drive(self.track[-1], command, self._step)
+
+    def _scan(self, time: float, pose: Pose2D) -> Scan | None:
+        lidar = self._scenario.lidar
+        if lidar is None or not lidar.is_due(time):
+            return None
+        bearings = np.linspace(-math.pi, math.pi, lidar.beams)
+        beams = np.exp(1j * (bearings + pose.yaw)) * lidar.reach
+        starts = np.tile([pose.x, pose.y, lidar.height], (lidar.beams, 1))
+        ends = starts + np.column_stack([beams.real, beams.imag, np.zeros(lidar.beams)])
+        found = self._scenario.solids.crossings(starts, ends, threads=1)
+        ranges, is_hit = np.full(lidar.beams, np.inf), np.diff(found.offsets) > 0
+        ranges[is_hit] = found.enter[found.offsets[:-1][is_hit]]
+        return Scan(bearings, ranges, lidar.reach)

@@ -1,0 +1,1 @@
+"""The trials of avoidance and exploration, which differ only in the mission."""

@@ -1,0 +1,61 @@
+"""What a trial compares, and the outcome of one of its runs."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from radiation_layer import LayerSettings
+
+_RADII = {"avoid": 0.5, "explore": 1.0}  # m, as in West et al. (2022)
+
+
+@dataclass(frozen=True)
+class AvoidTrial:
+    """All that the runs of a trial share. The options of `gzrad trial` describe each field."""
+
+    mission: str
+    sim: str = "kinematic"
+    world: Path | str | None = None
+    config: Path | None = None
+    rooms: bool = False
+    start: tuple[float, float] | None = None
+    goal: tuple[float, float] | None = None
+    mount: str = "offset"
+    field: str = "unknown"
+    lower: str = "10 cps"
+    upper: str = "50 cps"
+    neutral_cost: float = 10.0
+    estimator: str = "sources"
+
+    def layer(self, method: str) -> LayerSettings:
+        """Return a method's layer. The trials' detector has no dead time, so it never overloads."""
+        return LayerSettings(
+            lower_threshold=self.lower,
+            upper_threshold=self.upper,
+            radius=_RADII[self.mission],
+            overload_rate="none",
+            estimator=self.estimator if method == "ours" else "interpolation",
+        )
+
+
+@dataclass(frozen=True)
+class AvoidOutcome:
+    """One run, judged by the truth.
+
+    Attributes:
+        success: Whether the mission ended in time and without a collision.
+        dose: In counts or µSv, as the thresholds are in cps or µSv/h.
+        coverage: The share of the floor that an explorer mapped.
+        track: The robot's x and y, in m, after each step.
+        rates: The true rate at the detector in each second.
+    """
+
+    seed: int
+    method: str
+    success: bool
+    dose: float
+    time: float
+    length: float
+    collided: bool
+    coverage: float | None
+    track: list[list[float]]
+    rates: list[float]

@@ -1,0 +1,55 @@
+"""The tables and warnings of any trial's report."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from radiation_core.report.page import PageTable, figure_text
+from radiation_missions.trials.runs import MissionOutcome
+
+Summary = Mapping[str, Mapping[str, Any]]
+
+
+def results_table(names: Mapping[str, str], summary: Summary) -> PageTable:
+    """Return a column for each method, and a row for each named figure that any of them has."""
+    rows = [
+        [label, *(_cell(figures, name) for figures in summary.values())]
+        for name, label in names.items()
+        if any(figures.get(name) is not None for figures in summary.values())
+    ]
+    return PageTable("Results", ["", *summary], rows)
+
+
+def settings_table(settings: Mapping[str, Any], first_seed: int, last_seed: int) -> PageTable:
+    rows = [[name.replace("_", " "), str(value)] for name, value in settings.items() if value]
+    return PageTable(
+        "Settings", ["Setting", "Value"], [*rows, ["seeds", f"{first_seed} to {last_seed}"]]
+    )
+
+
+def shortfalls(outcomes: Sequence[MissionOutcome]) -> list[str]:
+    """Name the runs that collided or were not `finished`, and those with much `doubtful_dose`."""
+    return failed_runs([run for run in outcomes if run.collided or not run.finished]) + [
+        f"{run.method}, seed {run.seed}: {run.doubtful_dose / run.dose:.0%} of the dose is in "
+        "readings whose sources lie behind more shielding than the data cover"
+        for run in outcomes
+        if run.doubtful_dose > 0.01 * run.dose
+    ]
+
+
+def failed_runs(runs: Sequence[Any]) -> list[str]:
+    """Say of each run whether it `collided`, or else ran out of `time`."""
+    return [
+        f"{run.method}, seed {run.seed}: "
+        + ("it touched an obstacle" if run.collided else f"it was not done after {run.time:g} s")
+        for run in runs
+    ]
+
+
+def _cell(figures: Mapping[str, Any], name: str) -> str:
+    value, interval = figures.get(name), figures.get(f"{name}_interval")
+    if value is None:
+        return ""
+    if isinstance(value, int):
+        return f"{value} of {figures['runs']}"
+    text, ends = figure_text(value), [figure_text(end) for end in interval or ()]
+    return f"{text} ({ends[0]} to {ends[1]})" if len(set(ends)) == 2 else text

@@ -1,0 +1,1 @@
+"""Writing a site as a folder: the world, its Nav2 map, its inventory and its preview."""

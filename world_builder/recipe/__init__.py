@@ -1,0 +1,1 @@
+"""What the recipes of all builders share: their values, sources and built-in models."""
