@@ -57,9 +57,10 @@ def drive(layer, first, count):
 
 
 def publish(layer):
-    mask = grid_to_message(layer.estimate.grid, layer.mask(), "map", 0.0)
+    cells = layer.latest_cells()
+    mask = grid_to_message(layer.estimate.grid, layer.mask_of(cells), "map", 0.0)
     serialize_message(mask)
-    serialize_message(estimate_to_message(layer.estimate, "cps", mask.header))
+    serialize_message(estimate_to_message(layer.estimate, cells, "cps", mask.header))
 
 
 def make_layer(side):

@@ -12,7 +12,8 @@ from scipy import ndimage
 
 from radiation_core.report.plots import draw_field, draw_plan, log_scale, new_figure, to_png
 from radiation_missions.navigation.layer_link import LocalLayer
-from radiation_missions.navigation.navigator import Navigator, NavigatorSettings
+from radiation_missions.navigation.navigator import Navigator
+from radiation_missions.navigation.settings import NavigatorSettings
 from radiation_missions.robot.records import Command
 from radiation_missions.simulation.kinematic import KinematicSimulator
 from radiation_missions.simulation.scoring import score_estimate

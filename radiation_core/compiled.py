@@ -4,9 +4,10 @@ Neither uses fastmath, because the triangle test depends on IEEE rounding. Divis
 inf or NaN, as in numpy, and indices are not checked.
 """
 
+import ast
 import hashlib
-import inspect
 import logging
+import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -23,9 +24,9 @@ def compiled(function: Function) -> Function:
     """Compile `function` on first use, keep the code on disk, and run it without the GIL.
 
     numba notices a change only in the function's own file. Here the cache is also keyed on every
-    source in that folder, so the function may call compiled code from any of them.
+    module of ours that this file imports, directly or not.
     """
-    function.__qualname__ += "_" + _digest(Path(inspect.getfile(function)).parent)
+    function.__qualname__ += "_" + _digest(function.__module__)
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     _notice().functions.add(function)
     try:
@@ -67,9 +68,41 @@ def _notice() -> _CompileNotice:
 
 
 @cache
-def _digest(folder: Path) -> str:
-    sources = [Path(__file__), *sorted(folder.glob("[!.]*.py"))]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
+def _digest(module: str) -> str:
+    """Hash a module's source, and that of each module of its project that it imports, in turn."""
+    files = {name: _file(name) for name in (__name__, module)}
+    roots = {_root(name) for name in files}
+    waiting = list(files)
+    while waiting:
+        for name in _imports(files[waiting.pop()]) - files.keys():
+            if _root(name) in roots:
+                files[name] = _file(name)
+                waiting.append(name)
+    return hashlib.sha256(b"".join(files[name].read_bytes() for name in sorted(files))).hexdigest()[
+        :12
+    ]
+
+
+def _file(module: str) -> Path:
+    return Path(getattr(sys.modules.get(module), "__file__", None) or "")
+
+
+def _root(module: str) -> Path | None:
+    """Return the project's folder: a top package's own, or the one that a lone module lies in."""
+    file = _file(module.partition(".")[0])
+    return file.parent if file.suffix == ".py" and _file(module).suffix == ".py" else None
+
+
+@cache
+def _imports(file: Path) -> set[str]:
+    """Name what a file may import at its top level, where compiled code finds its callees."""
+    names = set()
+    for node in ast.parse(file.read_bytes()).body:
+        if isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            names |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
+    return names
 
 
 @cache

@@ -17,6 +17,8 @@ UNKNOWN = -1
 
 OCCUPIED = 100
 """The highest value of a cell of an occupancy grid. Nav2 treats it as lethal."""
+WALL = 65
+"""The occupancy from which a cell is an obstacle, as in Nav2's map saver."""
 
 
 @dataclass(frozen=True)

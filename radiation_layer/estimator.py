@@ -1,5 +1,7 @@
 """What the layer asks of a method that turns measurements into rates."""
 
+import abc
+from collections.abc import Callable
 from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
@@ -25,6 +27,17 @@ class WallAware(Protocol):
         """Take the map's occupied cells, on the estimator's grid."""
 
 
+@runtime_checkable
+class Fitted(Protocol):
+    """An estimator whose fit is slow, and can be made on another thread."""
+
+    def begin_fit(self) -> Callable[[], None] | None:
+        """Return the fit, if one is due. While it runs, call only `add` and `set_walls`."""
+
+    def latest_cells(self) -> Cells:
+        """Return the `cells` as of the last fit, and do not fit."""
+
+
 class Estimator(Protocol):
     """Rates on one grid. The layer makes a new one, and replays the survey, to change anything."""
 
@@ -47,3 +60,24 @@ class Estimator(Protocol):
 
     def uncertainties(self) -> NDArray[np.float64]:
         """Return the standard deviation of each rate. NaN where it is not known."""
+
+
+class CellEstimator(abc.ABC):
+    """A base for estimators, which makes the whole grids from `cells`."""
+
+    grid: Grid
+
+    @abc.abstractmethod
+    def cells(self) -> Cells:
+        """See `Estimator`."""
+
+    def rates(self) -> NDArray[np.float64]:
+        return self._on_grid(self.cells(), "rates")
+
+    def uncertainties(self) -> NDArray[np.float64]:
+        return self._on_grid(self.cells(), "uncertainties")
+
+    def _on_grid(self, cells: Cells, column: str) -> NDArray[np.float64]:
+        values = np.full(self.grid.shape, np.nan)
+        values.put(cells.indices, getattr(cells, column))
+        return values

@@ -7,20 +7,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radiation_core.errors import InputError, Place
-from radiation_core.grid import OCCUPIED, UNKNOWN, Grid, check_occupancy
+from radiation_core.grid import OCCUPIED, UNKNOWN, WALL, Grid, check_occupancy
 from radiation_core.pose_history import MissingPoseError
 from radiation_core.reading import Flag, Reading
-from radiation_core.readings import Measurement, fault_of
-from radiation_layer.costmap.cost import HIGHEST
+from radiation_core.readings import Measurement, Readings, fault_of
+from radiation_layer.costmap.cost import HIGHEST, cost_mask
 from radiation_layer.costmap.lethal import Trail, lethal_cells
 from radiation_layer.costmap.merging import merge, resample
-from radiation_layer.estimator import Estimator, WallAware
-from radiation_layer.prediction.estimate_cache import EstimateCache, MakeEstimator, grid_around
-from radiation_layer.prediction.registry import chosen_estimator
+from radiation_layer.estimator import Cells, Estimator, Fitted, WallAware
+from radiation_layer.prediction.estimate_cache import (
+    EstimateCache,
+    MakeEstimator,
+    grid_around,
+    named_estimator,
+)
 from radiation_layer.settings import LayerSettings
 from radiation_layer.survey.placement import Placement
-
-_WALL = 65  # The occupancy from which a cell is a wall, as in Nav2's map saver
 
 
 class Layer:
@@ -33,7 +35,7 @@ class Layer:
 
     Attributes:
         survey: Every reading that was placed. The grids are redrawn from it. It only grows, and
-            `replace_survey` puts another list in its place.
+            `replace_survey` puts another table in its place.
         problems: How often each kind of problem arose, such as `refused` or `unplaced`.
         revision: A number that rises whenever the mask may have changed.
         stamp: The time of the reading that was placed last, in s.
@@ -43,27 +45,27 @@ class Layer:
         self,
         settings: LayerSettings,
         warn: Callable[[str], None],
-        estimator: MakeEstimator = chosen_estimator,
+        estimator: MakeEstimator = named_estimator,
     ) -> None:
-        self.survey: list[Measurement] = []
+        self.survey = Readings()
         self.problems: Counter[str] = Counter()
         self.revision = 0
         self.stamp = 0.0
         self._warn = warn
         self._make_estimator = estimator
-        self._drawing: EstimateCache | None = None
+        self._cache: EstimateCache | None = None
         self._unknown: NDArray[np.bool_] | None = None  # None until there is a map
         self._walls: NDArray[np.bool_] | None = None
         self._others: dict[str, tuple[Grid, NDArray[np.int8]]] = {}
         self._previous: dict[str, Measurement] = {}
         self._trails: dict[str, Trail] = {}
-        self._placement = Placement(settings.frame, self.count_problem)
+        self._placement = Placement(settings.frame, settings.thresholds().unit, self.count_problem)
         self._adopt(settings)
 
     @property
     def estimate(self) -> Estimator | None:
         """The rates on the map's grid, or on one around the readings. None before either."""
-        return self._drawing.estimate if self._drawing else None
+        return self._cache.estimate if self._cache else None
 
     @property
     def waiting(self) -> int:
@@ -91,23 +93,23 @@ class Layer:
                 raise InputError(Place("parameter upper_threshold"), cause)
         if settings.frame != self.settings.frame:
             self._unknown, self._walls, self._others, self._trails = None, None, {}, {}
-            self._placement.frame = settings.frame
         self._adopt(settings)
         self._redraw(self._fitting_grid())
 
     def replace_survey(self, measurements: Iterable[Measurement] = ()) -> None:
         """Put other measurements in the survey's place, or none, and redraw the grids."""
-        survey = list(measurements)
-        for number, measurement in enumerate(survey, start=1):
+        survey = Readings(self.survey.unit, self.survey.frame)
+        for number, measurement in enumerate(measurements, start=1):
             if fault := fault_of(measurement.reading, self.thresholds.unit):
                 raise InputError(Place(f"measurement {number}"), fault)
+            survey.append(measurement)
         self.survey, self._previous = survey, {}
         self._placement.discard_waiting()
         self._redraw(self._fitting_grid())
 
     def set_map(self, grid: Grid, occupancy: NDArray[np.int8]) -> None:
         """Take the map's grid for our own, and note which of its cells are unknown or walls."""
-        self._unknown, self._walls = occupancy < 0, occupancy >= _WALL
+        self._unknown, self._walls = occupancy < 0, occupancy >= WALL
         self.revision += 1
         if self.estimate is None or self.estimate.grid != grid:
             self._redraw(grid)
@@ -141,10 +143,7 @@ class Layer:
 
         Detectors that share a frame need a name each, since each one's readings are followed.
         """
-        if fault := fault_of(reading, self.thresholds.unit):
-            self.count_problem("refused", fault)
-            return
-        self._placement.add(reading, detector or reading.frame)
+        self._placement.add_reading(reading, detector or reading.frame)
         self._take_placed()
 
     def count_problem(self, kind: str, cause: str) -> None:
@@ -154,11 +153,27 @@ class Layer:
 
     def mask(self) -> NDArray[np.int8]:
         """Return the costs on the estimate's grid: 1 to 99, 100 if lethal, or -1 for none."""
-        if (estimate := self.estimate) is None:
-            return np.empty((0, 0), dtype=np.int8)
-        settings, cells = self.settings, estimate.cells()
+        return self.mask_of(self.estimate.cells()) if self.estimate else np.empty((0, 0), np.int8)
+
+    def begin_fit(self) -> Callable[[], None] | None:
+        """Return the estimator's fit if one is due, for the caller to run on any thread.
+
+        Until it ends, the layer takes any input, but must not be asked for a mask or for rates.
+        """
+        return estimate.begin_fit() if isinstance(estimate := self.estimate, Fitted) else None
+
+    def latest_cells(self) -> Cells:
+        """Return the estimate as of the last fit. There must be an `estimate`."""
+        estimate = self.estimate
+        assert estimate is not None
+        return estimate.latest_cells() if isinstance(estimate, Fitted) else estimate.cells()
+
+    def mask_of(self, cells: Cells) -> NDArray[np.int8]:
+        """Return the `mask` for some of the estimate's `cells`."""
+        estimate, settings = self.estimate, self.settings
+        assert estimate is not None
         mask = np.full(estimate.grid.shape, UNKNOWN, dtype=np.int8)
-        costs = self.thresholds.mask(cells.rates)
+        costs = cost_mask(cells.rates, self.thresholds)
         # In a merge, a cell that is known to be clean differs from one that is not known.
         mask.put(cells.indices, costs.clip(0) if self._others else costs)
         mask[estimate.saturated] = HIGHEST
@@ -179,6 +194,8 @@ class Layer:
 
     def _adopt(self, settings: LayerSettings) -> None:
         self.settings, self.thresholds = settings, settings.thresholds()
+        self.survey.frame = self._placement.frame = settings.frame
+        self.survey.unit = self._placement.unit = self.thresholds.unit
         polygon = settings.polygon()
         self._reach = polygon.reach if polygon else settings.radius
         self._clearance = polygon.clearance if polygon else settings.radius
@@ -206,7 +223,7 @@ class Layer:
             self.survey.append(measurement)
             self.stamp = measurement.reading.time
             self.revision += 1
-            reached, is_blind = self._drawing.add(measurement) if self._drawing else (False, False)
+            reached, is_blind = self._cache.add(measurement) if self._cache else (False, False)
             self._report(measurement, reached, is_blind)
 
     def _report(self, measurement: Measurement, reached: bool, is_blind: bool) -> None:
@@ -241,8 +258,8 @@ class Layer:
 
     def _redraw(self, grid: Grid | None) -> None:
         if grid is not None:
-            self._drawing = EstimateCache(self._make_estimator(grid, self.settings), self.settings)
+            self._cache = EstimateCache(self._make_estimator(grid, self.settings), self.settings)
             self._pass_walls()
             for measurement in self.survey:
-                self._drawing.add(measurement)
+                self._cache.add(measurement)
             self.revision += 1

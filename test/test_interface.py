@@ -20,11 +20,34 @@ NODES = {
     for point in entry_points(group="console_scripts")
     if point.name.startswith("radiation_") and point.name != "radiation_demo_stage"
 }
+# The deeper modules that the manual has shown, or whose names those need.
+SHOWN = {
+    "gazebo_radiation.geometry.shapes": "Box Capsule Cone Cylinder Ellipsoid Mesh MeshCopy Plane Sphere",
+    "gazebo_radiation.geometry.tracer": "Tracer",
+    "gazebo_radiation.geometry.crossings": "Crossings",
+    "gazebo_radiation.scene.custom": "set_sensitivity",
+    "radiation_core.grid": "Grid",
+    "radiation_core.reading": "Flag Reading",
+    "radiation_layer.estimator": "Cells Estimator",
+    "radiation_layer.prediction.sources": "SourceFit",
+    "radiation_missions.robot": "Command Observation Pose2D",
+    "radiation_missions.tracking.steering": "lq_steering",
+    "radiation_missions.tracking.tracker": "Tracker",
+    "radiation_missions.tracking.trajectory": "Limits Trajectory",
+    "world_builder.plates": "plate_image",
+    "world_builder.site": "Box Cylinder GeographicOrigin Item MapLayout Mesh Plane Solid Source Sphere",
+}
 # A class's other methods serve the suite itself.
 METHODS = {
-    "Scene": ("field", "explain", "spawn", "remove", "set_pose", "pose_of", "detector"),
-    "Layer": ("add_reading", "add_pose", "set_map", "mask"),
+    "Scene": "field explain spawn remove set_pose pose_of detector",
+    "Layer": "add_reading add_pose set_map mask",
+    "Estimator": "add cells rates uncertainties",
+    "Grid": "cell_of centre_of centres window",
+    "Tracer": "crossings solid_at move",
+    "Crossings": "weighted",
+    "Tracker": "step",
 }
+MADE_BY_US = ("Scene", "Estimator", "InputError", "RunError")
 
 
 def signature(name, function):
@@ -35,24 +58,25 @@ def signature(name, function):
 
 
 def python_names():
-    from gazebo_radiation.scene.custom import set_sensitivity
-
-    yield from signature("gazebo_radiation.scene.custom.set_sensitivity", set_sensitivity)
-    for package in PACKAGES:
-        module = importlib.import_module(package)
-        for name in module.__all__:
-            thing, full = getattr(module, name), f"{package}.{name}"
+    offered = {name: importlib.import_module(name).__all__ for name in PACKAGES}
+    for module, names in (offered | {key: text.split() for key, text in SHOWN.items()}).items():
+        for name in names:
+            thing, full = getattr(importlib.import_module(module), name), f"{module}.{name}"
             yield f"python {full}"
             if members := getattr(thing, "__members__", None):
                 yield from (f"python {full}.{key} {int(value)}" for key, value in members.items())
-            elif (
-                inspect.isfunction(thing)
-                or hasattr(thing, "__dataclass_fields__")
-                or name == "Layer"
-            ):
+            elif name not in MADE_BY_US:
                 yield from signature(full, thing)
-            for method in METHODS.get(name, ()):
+            for method in METHODS.get(name, "").split():
                 yield from signature(f"{full}.{method}", getattr(thing, method))
+
+
+def environments():
+    gymnasium = pytest.importorskip("gymnasium")
+    module = importlib.import_module("radiation_missions.learning").__name__
+    for name, spec in gymnasium.registry.items():
+        if str(spec.entry_point).startswith(module):
+            yield f"gymnasium {module}:{name}"
 
 
 def commands(command=gzrad, name="gzrad"):
@@ -119,7 +143,12 @@ def pinned(*starts):
 
 @pytest.mark.parametrize(
     ("kind", "lines"),
-    [("python", python_names), ("command", commands), ("launch", launch_arguments)],
+    [
+        ("python", python_names),
+        ("command", commands),
+        ("launch", launch_arguments),
+        ("gymnasium", environments),
+    ],
 )
 def test_what_needs_no_ros_is_as_pinned(kind, lines):
     assert set(lines()) == pinned(f"{kind} ")

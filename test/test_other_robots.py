@@ -26,6 +26,7 @@ from radiation_core.ros.node import from_stamp, to_stamp
 from radiation_core.ros.poses import PoseListener
 from radiation_core.ros.readings import reading_from_message, reading_to_message
 from radiation_core.transforms import from_xyz_rpy
+from radiation_layer.survey.topics import DetectorTopic
 from radiation_missions.navigation.mapping import Mapper
 from radiation_missions.robot.ros.messages import path_to_message, point_to_message
 from radiation_missions.simulation.ros.lockstep import join_ros
@@ -111,8 +112,8 @@ def test_the_lidar_and_the_camera_are_where_tf_says(env, tree):
     from radiation_missions.ros.observer import Observer
 
     with join_ros(env, lambda: None) as ros:
-        observer, seen = Observer(ros.node, "map", "base_link", "gamma", None), []
-        PoseListener(ros.node, observer.poses.add)
+        observer, seen = Observer(ros.node, "map", "base_link", DetectorTopic("gamma"), None), []
+        PoseListener(ros.node, observer.placement.add_pose)
         robot = Robot(ros.node, tree, pose=(0.5, 0.2, 0.7))
         sensors = Sensors(ros.node, robot)
 

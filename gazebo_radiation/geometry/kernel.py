@@ -39,7 +39,7 @@ _SOLID_BYTES = SOLID.itemsize
 Ray = tuple[Vector, Vector, float]  #: Start, unit direction and length.
 
 
-class World(NamedTuple):
+class KernelInput(NamedTuple):
     """All that the kernel reads."""
 
     solids: Solids
@@ -113,7 +113,7 @@ def _local(solid: Any, ray: Ray) -> tuple[Vector, Vector, float, float]:
 
 
 @inlined
-def _cut(world: World, ray: Ray, candidates: Indices, work: Work) -> tuple[int, bool]:
+def _cut(world: KernelInput, ray: Ray, candidates: Indices, work: Work) -> tuple[int, bool]:
     """Put a ray's spans in `work`. Return their number or FULL, and if it lies along a face."""
     spans, total = work.spans, len(candidates) + len(world.planes)
     count, waiting, grazes = 0, 0, False
@@ -142,7 +142,9 @@ def _cut(world: World, ray: Ray, candidates: Indices, work: Work) -> tuple[int, 
 
 
 @inlined
-def _cut_meshes(world: World, ray: Ray, waiting: int, work: Work, count: int) -> tuple[int, bool]:
+def _cut_meshes(
+    world: KernelInput, ray: Ray, waiting: int, work: Work, count: int
+) -> tuple[int, bool]:
     """Append the spans in the meshes that wait in `work`. Return as `_cut` does."""
     searches = work.triangles
     if not finish(searches, waiting):
@@ -192,14 +194,14 @@ def _is_sane(p: Vector) -> bool:
 
 
 @inlined
-def _prefetch_solids(world: World, searches: Searches, k: int) -> None:
+def _prefetch_solids(world: KernelInput, searches: Searches, k: int) -> None:
     for i in range(tally(searches, k)):
         prefetch_at(world.solids.ctypes.data, searches.found[k, i], _SOLID_BYTES)
 
 
 @inlined
 def _trace(
-    world: World, starts: Rows, ends: Rows, done: int, work: Work, output: Any
+    world: KernelInput, starts: Rows, ends: Rows, done: int, work: Work, output: Any
 ) -> tuple[int, int]:
     offsets, solid, enter, leave, grazing = output
     tree = (np.int64(world.boxes.ctypes.data), np.int64(world.children.ctypes.data))
@@ -231,7 +233,7 @@ def _trace(
 
 @compiled
 def trace(
-    world: World, starts: Rows, ends: Rows, done: int, room: int, output: Any
+    world: KernelInput, starts: Rows, ends: Rows, done: int, room: int, output: Any
 ) -> tuple[int, int]:
     """Trace segments from number `done` on. Return why it stopped, and at which segment.
 

@@ -122,7 +122,7 @@ class Tracer:
         children = tree.children  # Its leaves now name solids, not items. A refit reads none.
         children[children < 0] = ~bounded[~children[children < 0]]
         planes = np.flatnonzero(~self._bounded).astype(np.int32)
-        self._world = kernel.World(
+        self._world = kernel.KernelInput(
             self._solids, self._details, self._ranks, planes, tree.origin, tree.boxes, children
         )
 

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from importlib import metadata
 from pathlib import Path
 
-from gazebo_radiation.installation.finding import Finding, attempt, finding
+from gazebo_radiation.installation.diagnosis import Diagnosis, attempt, finding
 
 EVERYTHING = "everything"
 _MANAGED = Path(sysconfig.get_path("stdlib"), "EXTERNALLY-MANAGED")  # PEP 668: apt owns this Python
@@ -39,7 +39,7 @@ def try_import(*modules: str) -> tuple[bool, str]:
     return attempt([sys.executable, "-c", code])
 
 
-def libraries() -> Iterator[Finding]:
+def libraries() -> Iterator[Diagnosis]:
     """Look for each library that `setup.py` requires."""
     with ThreadPoolExecutor(4) as pool:
         results = dict(zip(_LIBRARIES, pool.map(try_import, _LIBRARIES), strict=True))

@@ -8,7 +8,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from gazebo_radiation.gazebo import modules
-from gazebo_radiation.installation.finding import Finding, attempt, finding
+from gazebo_radiation.installation.diagnosis import Diagnosis, attempt, finding
 from gazebo_radiation.installation.libraries import try_import
 
 _EGL_VENDORS = "/etc/glvnd/egl_vendor.d:/usr/share/glvnd/egl_vendor.d"
@@ -16,7 +16,7 @@ _EGL_VENDORS = "/etc/glvnd/egl_vendor.d:/usr/share/glvnd/egl_vendor.d"
 _LIVE_MASKS = {(1, 1): 20, (1, 3): 10, (1, 4): 3}
 
 
-def robotics() -> Iterator[Finding]:
+def robotics() -> Iterator[Diagnosis]:
     """Look for each of them."""
     yield _ros()
     install = modules.install_command()
@@ -35,7 +35,7 @@ def takes_live_masks(version: str) -> bool:
     return (major, minor) > max(_LIVE_MASKS)
 
 
-def _ros() -> Finding:
+def _ros() -> Diagnosis:
     ok, found = try_import("rclpy", "tf2_msgs.msg")
     setups = sorted(Path("/opt/ros").glob(f"{os.environ.get('ROS_DISTRO', '*')}/setup.bash"))
     fix = f"source {setups[-1]}" if setups else "./run doctor"
@@ -59,7 +59,7 @@ def _gazebo_modules() -> tuple[bool, str]:
     return ok, " and ".join(names) if ok else found
 
 
-def _nav2(distro: str) -> Finding:
+def _nav2(distro: str) -> Diagnosis:
     name, job = "Nav2", "steering by the mask"
     install = f"sudo apt update && sudo apt install ros-{distro}-navigation2"
     prefixes = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))

@@ -8,11 +8,11 @@ from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from std_msgs.msg import Bool
-from std_srvs.srv import Trigger
 
 from gazebo_radiation.description.records import Detector, Dosimeter
 from gazebo_radiation.sensing.accumulated_dose import AccumulatedDose
 from radiation_core.reading import Flag, Reading
+from radiation_core.ros.node import serve
 from radiation_core.ros.qos import LATCHED
 
 
@@ -42,7 +42,7 @@ class DosimeterPublishers:
             if old is None:
                 fault = self._node.create_publisher(Bool, f"{topic}/fault", LATCHED)
                 reset = functools.partial(self._on_reset, topic)
-                self._node.create_service(Trigger, f"{topic}/reset", reset)
+                serve(self._node, f"{topic}/reset", reset)
             else:
                 fault = old.fault
             exposure = (
@@ -101,15 +101,12 @@ class DosimeterPublishers:
             values=[KeyValue(key=key, value=f"{value:.9g}") for key, value in values.items()],
         )
 
-    def _on_reset(
-        self, topic: str, _: Trigger.Request, response: Trigger.Response
-    ) -> Trigger.Response:
+    def _on_reset(self, topic: str) -> str:
         with self._lock:
             watch = self._watches[topic]
-            response.success = True
-            response.message = f"{watch.dosimeter.name} had {watch.exposure.dose:.6g} µSv"
+            message = f"{watch.dosimeter.name} had {watch.exposure.dose:.6g} µSv"
             _reset(watch)
-        return response
+        return message
 
 
 def _reset(watch: _Watch) -> None:

@@ -3,6 +3,8 @@
 import logging
 import threading
 import time
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
@@ -18,11 +20,26 @@ from gazebo_radiation.scene.scene import Scene, load_scene
 from gazebo_radiation.scene.updates import SceneUpdates, Tick
 from gazebo_radiation.sensing.sampler import Sampler
 from radiation_core.errors import InputError, Place, RunError
-from radiation_core.ranges import NOT_NEGATIVE
 from radiation_core.reading import Flag
-from radiation_core.ros.node import declare, spin, to_stamp
+from radiation_core.ros.node import spin, to_stamp
+from radiation_core.ros.parameters import declare_settings
+from radiation_core.settings import NOT_NEGATIVE, Settings, setting
 
 _REPORT_PERIOD = 0.5  # s of wall time
+
+
+@dataclass(frozen=True)
+class SensorNodeSettings(Settings):
+    world: str = setting("", "The Gazebo world's name. Empty: the one that runs.")
+    config: str = setting("", "A YAML file of sources, materials and detectors.")
+    seed: int = setting(0, "Seed of the counting noise.", NOT_NEGATIVE)
+    noise: bool = setting(True, "False gives expected values from every detector.")
+    frame_prefix: str = setting("", "Put before each reading's frame.")
+    world_frame: str = setting("world", "The frame of the truth and the markers.")
+    publish_clock: bool = setting(False, "Publish /clock, if nothing else does.")
+    world_file: str = setting("", "A world to use with poses from ROS, not Gazebo.")
+    robots: Sequence[str] = setting(("",), "With world_file: robots to add, as [NAME=]FILE.")
+    odometry: Sequence[str] = setting(("odom",), "With world_file: the odometry topics.")
 
 
 class SensorNode(Node):
@@ -30,32 +47,26 @@ class SensorNode(Node):
 
     def __init__(self) -> None:
         super().__init__("radiation_sensors")
-        world = declare(self, "world", "", "The Gazebo world's name. Empty: the one that runs.")
-        config = declare(self, "config", "", "A YAML file of sources, materials and detectors.")
-        seed = declare(self, "seed", 0, "Seed of the counting noise.", within=NOT_NEGATIVE)
-        noise = declare(self, "noise", True, "False gives expected values from every detector.")
-        prefix = declare(self, "frame_prefix", "", "Put before each reading's frame.")
-        frame = declare(self, "world_frame", "world", "The frame of the truth and the markers.")
-        clock = declare(self, "publish_clock", False, "Publish /clock, if nothing else does.")
-        file = declare(self, "world_file", "", "A world to use with poses from ROS, not Gazebo.")
-        robots = declare(self, "robots", [""], "With world_file: robots to add, as [NAME=]FILE.")
-        odometry = declare(self, "odometry", ["odom"], "With world_file: the odometry topics.")
+        given = declare_settings(self, SensorNodeSettings)
+        frame, prefix = given.world_frame, given.frame_prefix
         self._feed: SceneUpdates
-        if file:
-            scene = _scene_from_files(file, config, robots)
-            self._feed = PoseFeed(self, scene, frame, prefix, odometry)
-        elif any(robots):
+        if given.world_file:
+            scene = _scene_from_files(given.world_file, given.config, given.robots)
+            self._feed = PoseFeed(self, scene, frame, prefix, given.odometry)
+        elif any(given.robots):
             raise InputError(Place("parameter robots"), "it needs world_file. Gazebo has its own.")
         elif reason := missing():
             raise RunError(f"{reason} For another simulator, set the parameter world_file.")
         else:
-            scene = Scene(read_config(config or None))
-            self._feed = Mirror(scene, world)
-        self._sampler = Sampler(scene, seed, noise, frame)
-        self._health = DosimeterPublishers(self)
-        self._outlets = DetectorPublishers(self, prefix, self._health)
+            scene = Scene(read_config(given.config or None))
+            self._feed = Mirror(scene, given.world)
+        self._sampler = Sampler(scene, given.seed, given.noise, frame)
+        self._dosimeters = DosimeterPublishers(self)
+        self._detectors = DetectorPublishers(self, prefix, self._dosimeters)
         self._status = Status(self, self._feed, frame)
-        self._clock_out = self.create_publisher(Clock, "/clock", 10) if clock else None
+        self._clock_out = (
+            self.create_publisher(Clock, "/clock", 10) if given.publish_clock else None
+        )
         self._log = RosLog(self)
         logging.getLogger("gazebo_radiation").addHandler(self._log)
         self._version, self._time, self._flags = -1, 0.0, Flag.NONE
@@ -84,8 +95,8 @@ class SensorNode(Node):
                 if (tick := self._feed.next_tick(0.1)) is not None:
                     self._take(tick)
                 if time.monotonic() - reported > _REPORT_PERIOD:
-                    self._status.report(self._time, self._flags, self._health.statuses())
-                    self._outlets.sweep()
+                    self._status.report(self._time, self._flags, self._dosimeters.statuses())
+                    self._detectors.sweep()
                     reported, self._flags = time.monotonic(), Flag.NONE
         except Exception as error:
             if not self._stop.is_set():
@@ -97,23 +108,23 @@ class SensorNode(Node):
         if tick.restarted:
             self._sampler.restart()
         if tick.time < self._time:
-            self._outlets.restart()
-        self._sampler.spectra_for = self._outlets.wanted_spectra()
+            self._detectors.restart()
+        self._sampler.spectra_for = self._detectors.wanted_spectra()
         samples = self._sampler.advance(tick.time, tick.flags)
         if scene.version != self._version:
             self._version = scene.version
             self._status.scene_changed()
             self._sampler.rehearse()  # before the topics appear, which is the cue to start a run
-            self._outlets.update(scene.detectors)
+            self._detectors.update(scene.detectors)
         self._time = tick.time
         if self._clock_out is not None:
             self._clock_out.publish(Clock(clock=to_stamp(tick.time)))
         for sample in samples:
             self._flags |= sample.reading.flags
-            self._outlets.publish(sample)
+            self._detectors.publish(sample)
 
 
-def _scene_from_files(world: str, config: str, robots: list[str]) -> Scene:
+def _scene_from_files(world: str, config: str, robots: Sequence[str]) -> Scene:
     scene = load_scene(world, config or None)
     for robot in filter(None, robots):
         name, _, path = robot.rpartition("=")

@@ -2,6 +2,7 @@
 
 import queue
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import replace
 
 from rclpy.node import Node
@@ -29,7 +30,7 @@ class PoseFeed:
     """
 
     def __init__(
-        self, node: Node, scene: Scene, world_frame: str, prefix: str, topics: list[str]
+        self, node: Node, scene: Scene, world_frame: str, prefix: str, topics: Sequence[str]
     ) -> None:
         self.scene = scene
         self._clock = node.get_clock()

@@ -38,7 +38,7 @@ class _Topics:
 
 
 @dataclass
-class _Outlet:
+class _Publisher:
     topic: str
     topics: _Topics
     dose: float = 0.0
@@ -47,28 +47,28 @@ class _Outlet:
 class DetectorPublishers:
     """Publishers that come and go with the detectors."""
 
-    def __init__(self, node: Node, frame_prefix: str, health: DosimeterPublishers) -> None:
-        self._health = health
+    def __init__(self, node: Node, frame_prefix: str, dosimeters: DosimeterPublishers) -> None:
+        self._dosimeters = dosimeters
         self._spectrometers: dict[Detector, Publisher] = {}
         self._node = node
         self._prefix = frame_prefix
-        self._outlets: dict[Detector, _Outlet] = {}
+        self._publishers: dict[Detector, _Publisher] = {}
         self._topics: dict[str, _Topics] = {}
 
     def __len__(self) -> int:
-        return len(self._outlets)
+        return len(self._publishers)
 
     def update(self, detectors: list[Detector]) -> None:
         """Advertise the detectors that are new, and log their settings."""
-        for detector in self._outlets.keys() - set(detectors):
-            outlet = self._outlets.pop(detector)
-            outlet.topics.released = time.monotonic()
+        for detector in self._publishers.keys() - set(detectors):
+            publisher = self._publishers.pop(detector)
+            publisher.topics.released = time.monotonic()
             self._spectrometers.pop(detector, None)
             if isinstance(detector, Dosimeter):
-                self._health.close(outlet.topic)
+                self._dosimeters.close(publisher.topic)
             self._node.get_logger().info(f"detector {detector.name} is gone")
         for detector in detectors:
-            if detector not in self._outlets:
+            if detector not in self._publishers:
                 self._open(detector)
 
     def sweep(self) -> None:
@@ -81,33 +81,33 @@ class DetectorPublishers:
         return {d for d, out in self._spectrometers.items() if out.get_subscription_count()}
 
     def restart(self) -> None:
-        self._health.restart()
-        for outlet in self._outlets.values():
-            outlet.dose = 0.0
+        self._dosimeters.restart()
+        for publisher in self._publishers.values():
+            publisher.dose = 0.0
 
     def publish(self, sample: Sample) -> None:
-        outlet, reading = self._outlets[sample.detector], sample.reading
-        topics = outlet.topics
+        publisher, reading = self._publishers[sample.detector], sample.reading
+        topics = publisher.topics
         if self._prefix and reading.frame != sample.truth.frame:
             reading = replace(reading, frame=self._prefix + reading.frame)
         if topics.truth.get_subscription_count():
             topics.truth.publish(reading_to_message(sample.truth))
         if isinstance(sample.detector, Dosimeter):
-            outlet.dose = self._health.add(outlet.topic, reading)
-        elif self._health.silences(sample.detector):
+            publisher.dose = self._dosimeters.add(publisher.topic, reading)
+        elif self._dosimeters.silences(sample.detector):
             return
         else:
-            outlet.dose += reading.dose
+            publisher.dose += reading.dose
         topics.reading.publish(message := reading_to_message(reading))
         if sample.spectrum is not None and topics.spectrum is not None:
             topics.spectrum.publish(spectrum_to_message(sample.spectrum, message.header))
         if topics.rate.get_subscription_count():
             topics.rate.publish(Float64(data=reading.value))
         if topics.dose.get_subscription_count():
-            topics.dose.publish(Float64(data=outlet.dose))
+            topics.dose.publish(Float64(data=publisher.dose))
 
     def _open(self, detector: Detector) -> None:
-        taken = {outlet.topic for outlet in self._outlets.values()}
+        taken = {publisher.topic for publisher in self._publishers.values()}
         scopes = [topic_word(name) for name in detector.name.split("::")]
         name = detector.topic.lstrip("/")
         choices = [detector.topic, f"{scopes[0]}/{name}", f"{'/'.join(scopes)}/{name}"]
@@ -123,12 +123,12 @@ class DetectorPublishers:
             )
         topics = self._topics[topic] = self._topics.get(topic) or _Topics(self._node, written)
         topics.released = None
-        self._outlets[detector] = _Outlet(topic, topics)
+        self._publishers[detector] = _Publisher(topic, topics)
         if detector.channels:
             topics.spectrum = topics.spectrum or self._node.create_publisher(
                 PointCloud2, f"{written}/spectrum", READINGS
             )
             self._spectrometers[detector] = topics.spectrum
         if isinstance(detector, Dosimeter):
-            self._health.open(detector, topic)
+            self._dosimeters.open(detector, topic)
         logger.info(f"detector {detector.name} on {topic}: {detector.describe()}")

@@ -50,22 +50,20 @@ def command(
 
     from radiation_analysis.logs.bag import BagOptions
     from radiation_analysis.logs.formats import read_log
-    from radiation_analysis.logs.projection import LocalFrame
     from radiation_analysis.sources.locate import locate
-    from radiation_layer.inference.posterior import Model
+    from radiation_layer.inference.likelihood import Prior
 
     counter = options.dead_time_of(dead_time, non_paralysable)
     if height is not None and not abs(height) < 1e6:
         raise InputError(Place("--height"), f"{height} is not a height in m")
     log = read_log(readings, column, unit, BagOptions(**bag), height_column)
-    model = Model(counter, height)
-    found, hiding, scatter = locate(log, model, Place(str(readings)), seed)
+    found, hiding, scatter = locate(log, counter, Prior(height), Place(str(readings)), seed)
     warnings, label = log.warnings + found.doubts, log.label
     sources: list[dict[str, Any]] = [dataclasses.asdict(source) for source in found.sources]
     lines = [_described(source, label) for source in found.sources] or ["No source was found."]
-    for number, source in enumerate(sources if isinstance(log.frame, LocalFrame) else ()):
-        assert isinstance(log.frame, LocalFrame)
-        degrees = log.frame.degrees(np.array(source["x"]), np.array(source["y"]))
+    for number, source in enumerate(sources if log.origin else ()):
+        assert log.origin is not None
+        degrees = log.origin.degrees(np.array(source["x"]), np.array(source["y"]))
         source["latitude"], source["longitude"] = map(float, degrees)
         lines[number] += ", at {latitude:.7f}°, {longitude:.7f}°".format(**source)
     for warning in warnings:

@@ -62,6 +62,8 @@ def command(
     from radiation_core.files import protect_inputs, write_together
     from radiation_core.grid import nav2_map_files
     from radiation_core.units import parse_quantity
+    from radiation_layer.costmap.cost import cost_mask
+    from radiation_layer.settings import Thresholds
 
     if resolution is not None and not 0 < resolution < math.inf:
         raise InputError(Place("--resolution"), f"{resolution:g} is not a finite number above zero")
@@ -78,7 +80,7 @@ def command(
     array = io.BytesIO()
     np.save(array, values)
     picture = _picture(scene, grid, values, z, unit)
-    cost = np.rint(99 * np.minimum(values, top) / top).astype(np.int8)
+    cost = cost_mask(values, Thresholds(0.0, top, unit)).clip(0)  # The truth has no unknown cell.
     files = {output / "field.png": picture, output / "field.npy": array.getvalue()}
     write_together(files | nav2_map_files(output / "field.yaml", grid, cost))
     result = {

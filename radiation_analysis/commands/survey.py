@@ -12,7 +12,7 @@ from radiation_core.errors import InputError, Place, RunError
 if TYPE_CHECKING:
     from radiation_analysis.logs.log import Log
     from radiation_analysis.maps.interpolation import Estimate
-    from radiation_layer.costmap.cost import Thresholds
+    from radiation_layer.settings import Thresholds
 
 _FILES = ("estimate.png", "estimate.csv", "estimate.tif", "mask.yaml", "mask.pgm")
 
@@ -77,8 +77,7 @@ def command(
     from radiation_analysis.logs.bag import BagOptions
     from radiation_analysis.logs.dead_time import with_dead_time
     from radiation_analysis.logs.formats import read_track
-    from radiation_analysis.logs.projection import LocalFrame
-    from radiation_analysis.logs.table import ColumnChoices
+    from radiation_analysis.logs.track import ColumnChoices
     from radiation_analysis.maps import checks
     from radiation_analysis.maps.costs import choose_thresholds, fixed_upper, with_blind_spots
     from radiation_analysis.maps.interpolation import interpolate
@@ -111,7 +110,7 @@ def command(
         "max": high,
         "unit": label,
         "heights": checks.height_range(log),
-        "frame": log.frame.crs if isinstance(log.frame, LocalFrame) else log.frame,
+        "frame": log.frame or None,
         "shape": grid.shape,
         "origin": grid.origin,
         "resolution": grid.resolution,
@@ -141,11 +140,11 @@ def _write(
     warnings: list[str],
 ) -> list[str]:
     """Write all the files or none, and name them. With no library for GeoTIFF, add a warning."""
-    from radiation_analysis.maps.costs import mask_of
     from radiation_analysis.maps.exports import to_csv, to_geotiff
     from radiation_analysis.maps.picture import to_picture
     from radiation_core.files import write_together
     from radiation_core.grid import nav2_map_files
+    from radiation_layer.costmap.cost import cost_mask
 
     files = {
         output / "estimate.png": to_picture(estimate, log, name),
@@ -156,6 +155,7 @@ def _write(
     except RunError as error:
         stale = ". The one there is from an earlier run." * (output / "estimate.tif").exists()
         warnings.append(f"estimate.tif was not written: {error}{stale}")
-    files |= nav2_map_files(output / "mask.yaml", estimate.grid, mask_of(estimate, costs))
+    mask = cost_mask(estimate.rates, costs, estimate.saturated)
+    files |= nav2_map_files(output / "mask.yaml", estimate.grid, mask)
     write_together(files)
     return [file for file in _FILES if output / file in files]

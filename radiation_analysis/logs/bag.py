@@ -156,24 +156,18 @@ def _placed(readings: list[Reading], poses: BagPoses, wanted: str | None, place:
         except MissingPoseError as error:
             losses.add("no pose", str(error))
         else:
-            placed.append(Measurement.placed(reading, pose))
+            placed.append(Measurement.placed(reading, pose, reading.frame))
     losses.refuse_if_none(len(placed))
-    warnings = []
     if len({m.reading.unit for m in placed}) > 1:
         raise InputError(place, "it holds rates of more than one kind, such as cps and µSv/h")
-    flags = np.array([int(m.reading.flags) for m in placed])
+    log = Log.of(placed, frame)
     for flag in Flag:
-        if count := np.count_nonzero(flags & flag):
-            warnings.append(
+        if count := np.count_nonzero(log.flags & flag):
+            log.warnings.append(
                 f"{count:,} readings are flagged {str(flag.name).lower()}, and were used"
             )
-    numbers = np.array([(m.x, m.y, m.z, m.reading.value, m.variance) for m in placed])
-    if len(placed) > 1 and np.ptp(numbers[:, :2], axis=0).max() < 1e-6:
-        warnings.append(
+    if len(log) > 1 and np.ptp(log.points[:, :2], axis=0).max() < 1e-6:
+        log.warnings.append(
             f"the detector never moves in {frame!r}: is a transform missing from the bag?"
         )
-    saturated = (flags & Flag.SATURATED) > 0
-    unit = placed[0].reading.unit
-    log = Log(numbers[:, :3], numbers[:, 3], unit, numbers[:, 4], saturated, frame, warnings)
-    detectors = [m.reading.frame for m in placed]
-    return Track(log, False, losses, lambda i: f"at {placed[i].reading.time:.3f} s", detectors)
+    return Track(log, False, losses, lambda i: f"at {log.times[i]:.3f} s")

@@ -6,36 +6,20 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from radiation_analysis.logs.log import Log
 from radiation_analysis.logs.track import Track
 from radiation_core.detector.dead_time import DeadTime
+from radiation_core.detector.model import DetectorModel
 from radiation_core.detector.paralysis import ParalysisWatch
 from radiation_core.errors import InputError, Place
+from radiation_core.reading import Flag
 from radiation_core.transforms import Floats
-from radiation_layer.settings import overload_level
 
-# These are shares of the highest rate that the counter can show.
-_IMPOSSIBLE = 1.6  # Counting noise does not reach so far.
-_AMBIGUOUS = 0.5  # From here, a paralysable counter may as well be past its peak.
-_WATCHED = 0.25  # A survey in long steps may have no reading nearer to the peak.
-_PINNED = 0.9  # From here, the correction of a non-paralysable counter is mostly noise.
 _FEWEST = 100  # readings. Fewer may be a walk in long steps.
 _UNORDERED = (
     "the rows are not in the order of a walk, so a detector that went blind near the highest "
     "readings may go unnoticed. Sort them by time."
 )
 _Walks = list[NDArray[np.intp]]  # the rows of each detector
-
-
-def check_dead_time(log: Log, dead_time: DeadTime) -> None:
-    """Refuse a dead time that the readings cannot have been taken with."""
-    if dead_time.seconds and log.unit != "cps":
-        raise InputError(Place("--dead-time"), "it needs count rates, and these are dose rates")
-    if log.values.max() > _IMPOSSIBLE * dead_time.highest:
-        cause = f"with {dead_time}, a detector shows {dead_time.highest:.0f} cps at most"
-        raise InputError(
-            Place("--dead-time"), f"{cause}, and one reading is {log.values.max():.0f}"
-        )
 
 
 def with_dead_time(track: Track, dead_time: DeadTime, upper: float) -> Track:
@@ -46,35 +30,29 @@ def with_dead_time(track: Track, dead_time: DeadTime, upper: float) -> Track:
     Args:
         upper: The rate of the highest cost. A collapse to below it would show as a way through.
     """
-    log = track.log
-    check_dead_time(log, dead_time)
+    log, detector = track.log, DetectorModel(track.log.unit, dead_time=dead_time)
+    detector.check(log, Place("--dead-time"))
     if dead_time.seconds and track.is_corrected:
         cause = "the log says that its `cpm` is corrected already. Use --column counts_5s."
         raise InputError(Place("--dead-time"), cause)
-    held = log.values >= dead_time.highest * (_AMBIGUOUS if dead_time.paralysable else _PINNED)
+    held = detector.uncorrectable(log)
     warnings = _named(track, held, f"are near the most that a counter of {dead_time} can show")
     if dead_time.paralysable:
         walks, places = _rows_by_detector(track), track.metres()
+        overload = detector.overload
         ordered = [rows for rows in walks if _is_ordered(places[rows])]
         if dead_time.seconds:
-            overload = _WATCHED * dead_time.highest
             blind = _blind(track, ordered, overload, {min(upper, overload), overload})
             blind |= _enclosed(ordered, held | blind, log.values >= overload)
         else:
-            overload = overload_level("auto", "cps" if log.unit == "cps" else "usv_h", "")
             blind = _blind(track, ordered, overload, {min(upper, overload)})
         warnings += [_UNORDERED] * bool(len(ordered) < len(walks) and log.values.max() >= overload)
         cause = "fell faster than the field can, as those of a paralysed detector do"
         advice = " Give --dead-time, or --non-paralysable if it cannot go blind."
         warnings += _named(track, blind & ~held, cause, "" if dead_time.seconds else advice)
         held |= blind
-    log = replace(log, saturated=log.saturated | held, warnings=log.warnings + warnings)
-    if dead_time.seconds:
-        rates = dead_time.true_rates(log.values)
-        # Dead time evens out the counts, and the correction magnifies what noise is left.
-        some = np.maximum(rates, 1e-9)
-        gains = dead_time.variance(some) / dead_time.observed(some) / dead_time.slope(some) ** 2
-        log = replace(log, values=rates, variances=log.variances * gains)
+    log = detector.corrected(log.replace(flags=log.flags | held * int(Flag.SATURATED)))
+    log.warnings = log.warnings + warnings
     return replace(track, log=log)
 
 
@@ -100,7 +78,7 @@ def _blind(track: Track, walks: _Walks, overload: float, levels: set[float]) -> 
         for rows in (own, own[::-1]):
             watch = ParalysisWatch(overload, level)
             verdicts = map(
-                watch.is_blind_at, zip(*places[rows].T.tolist(), strict=True), values[rows].tolist()
+                watch.is_blind, zip(*places[rows].T.tolist(), strict=True), values[rows].tolist()
             )
             blind[rows] |= np.fromiter(verdicts, np.bool_, len(rows))
     return blind
@@ -117,9 +95,9 @@ def _enclosed(walks: _Walks, held: NDArray[np.bool_], high: NDArray[np.bool_]) -
 
 
 def _rows_by_detector(track: Track) -> _Walks:
-    if not track.detectors:
+    if len(set(track.log.detectors)) == 1:
         return [np.arange(len(track.log.values))]
-    names = np.unique(track.detectors, return_inverse=True)[1]
+    names = np.unique(track.log.detectors, return_inverse=True)[1]
     order = np.argsort(names, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(names[order])) + 1)
 

@@ -5,11 +5,16 @@ from pathlib import Path
 from radiation_analysis.logs import json_tracks, safecast
 from radiation_analysis.logs.bag import BagOptions, read_bag
 from radiation_analysis.logs.log import Log
-from radiation_analysis.logs.table import ColumnChoices, read_survey_table
-from radiation_analysis.logs.track import Track
+from radiation_analysis.logs.table import read_survey_table
+from radiation_analysis.logs.track import ColumnChoices, Track
 from radiation_core.errors import InputError, Place
 
 _HEAD = 8192  # bytes
+# To add a format, give what its first bytes hold, and its reader. Any other file is a table.
+_FORMATS = [
+    (json_tracks.START, json_tracks.read_json_track),
+    (safecast.START, safecast.read_safecast),
+]
 
 
 def read_log(
@@ -41,16 +46,12 @@ def read_track(path: Path, choices: ColumnChoices, bag: BagOptions) -> Track:
     for name, value in vars(bag).items():
         if value is not None and not is_bag:
             raise InputError(Place(f"--{name.replace('_', '-')}"), f"{path} is not a bag")
-    head = "" if is_bag else _head(path)
-    if json_tracks.START.match(head):
-        return json_tracks.read_json_track(path, choices)
-    if not (is_bag or safecast.START.search(head)):
-        return read_survey_table(path, choices)
-    if choices.height_column:
-        raise InputError(Place("--height-column"), f"{path} is no table, and has its own heights")
     if is_bag:
+        choices.refuse_height_column(path)
         return read_bag(path, choices.column, choices.unit, bag)
-    return safecast.read_safecast(path, choices.column, choices.unit)
+    head = _head(path)
+    read = next((read for start, read in _FORMATS if start.search(head)), read_survey_table)
+    return read(path, choices)
 
 
 def _head(path: Path) -> str:

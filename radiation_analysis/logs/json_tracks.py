@@ -7,13 +7,13 @@ import re
 from pathlib import Path
 from typing import Any
 
-from radiation_analysis.logs.table import ALIASES, ColumnChoices, track_of
-from radiation_analysis.logs.track import Track
+from radiation_analysis.logs.table import ALIASES, track_of
+from radiation_analysis.logs.track import ColumnChoices, Track
 from radiation_core.errors import InputError, Place
 from radiation_core.files import read_text
 from radiation_core.tables import MAX_BYTES, Table, named_columns
 
-START = re.compile(r'[^ -~]*\s*(\{\s*["}]|\[\s*[{\]])')
+START = re.compile(r'\A[^ -~]*\s*(\{\s*["}]|\[\s*[{\]])')
 """How such a file starts, after any byte-order mark."""
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from radiation_analysis.logs.log import Log, count_variances
+from radiation_analysis.logs.log import Log
 from radiation_analysis.logs.rate_units import RateUnit, settle_unit
 from radiation_analysis.logs.skipped_rows import SkippedRows
-from radiation_analysis.logs.track import Track
+from radiation_analysis.logs.track import ColumnChoices, Track
 from radiation_core.errors import Place, unknown
 from radiation_core.files import read_text
 from radiation_core.tables import MAX_BYTES
@@ -33,9 +33,10 @@ _SLIDING = (
 )
 
 
-def read_safecast(path: Path, column: str | None, unit: str | None) -> Track:
+def read_safecast(path: Path, choices: ColumnChoices) -> Track:
     """Read the rows whose checksum holds, and whose count and fix are both marked valid."""
-    file, column = str(path), (column or "cpm").lower()
+    choices.refuse_height_column(path)
+    file, column, unit = str(path), (choices.column or "cpm").lower(), choices.unit
     if column not in _SECONDS:
         raise unknown(Place(file), "column", column, _SECONDS)
     size = settle_unit(column, [RateUnit("cps", 1 / _SECONDS[column])], unit, Place(file)).size
@@ -54,12 +55,12 @@ def read_safecast(path: Path, column: str | None, unit: str | None) -> Track:
             lines.append(number)
     losses.refuse_if_none(len(rows))
     numbers = np.array(rows)
-    points, values = numbers[:, :3], numbers[:, 3]
-    # Sliding sums share their counts, so their variances would not add.
+    # Sliding sums share their counts, so their variances would not add. They are given no window.
     sliding = column == "cpm"
-    variances = count_variances(values, np.nan if sliding else _SECONDS[column])
-    saturated = np.zeros(len(values), dtype=np.bool_)
-    log = Log(points, values, "cps", variances, saturated, None, [_SLIDING] * sliding)
+    columns = {"points": numbers[:, :3], "values": numbers[:, 3]}
+    log = Log(
+        "cps", "", [_SLIDING] * sliding, durations=0 if sliding else _SECONDS[column], **columns
+    )
     is_corrected = sliding and "# deadtime=on" in text
     return Track(log, True, losses, lambda i: f"line {lines[i]}", is_corrected=is_corrected)
 

@@ -2,18 +2,17 @@
 
 import re
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from radiation_analysis.logs.heights import height_column, with_plain_unit
-from radiation_analysis.logs.log import Log, count_variances
+from radiation_analysis.logs.log import Log
 from radiation_analysis.logs.rate_units import RateUnit, settle_unit, stated_unit, words
 from radiation_analysis.logs.skipped_rows import SkippedRows
-from radiation_analysis.logs.track import Track
+from radiation_analysis.logs.track import ColumnChoices, Track
 from radiation_core.errors import InputError, Place, unknown
-from radiation_core.reading import UNITS, Flag
+from radiation_core.reading import UNITS
 from radiation_core.tables import Column, Table, read_table
 from radiation_core.total_rows import without_summaries
 from radiation_core.transforms import Floats
@@ -40,14 +39,6 @@ _RADIATION = re.compile(
 _RADIACODE = {"timestamp", "time", "latitude", "longitude", "accuracy", "doserate", "countrate"}
 _STORED = {"yaw", "ax", "ay", "az", "counts", "flags", "detector"}  # in the layer's own survey
 _DEGREES = {"", "deg", "degree", "degrees", "decimal degrees", "dd", "n", "e", "wgs84", "wgs 84"}
-
-
-class ColumnChoices(NamedTuple):
-    """What the user said of a file: its column of rates, their unit, and its column of heights."""
-
-    column: str | None = None
-    unit: str | None = None
-    height_column: str | None = None
 
 
 def read_survey_table(path: Path, choices: ColumnChoices) -> Track:
@@ -112,13 +103,18 @@ def track_of(table: Table, choices: ColumnChoices, row: str, is_radiacode: bool)
     losses.refuse_if_none(rows.size)
     if geographic and {"x", "y"} <= names:
         warnings.append("latitude and longitude were used, and x and y were not")
-    variances = count_variances(values[rows], seconds[rows] if rate_unit.name == "cps" else np.nan)
-    saturated = (bits[rows].astype(np.int64) & Flag.SATURATED) > 0
     if flagged := np.count_nonzero(bits[rows]):
         warnings.append(f"{flagged} of {rows.size} readings are flagged as saturated or in doubt")
-    log = Log(points[rows], values[rows], rate_unit.name, variances, saturated, None, warnings)
-    detectors = _detectors(table, rows) if "detector" in names else None
-    return Track(log, geographic, losses, lambda i: f"{row} {table.lines[rows[i]]}", detectors)
+    log = Log(
+        rate_unit.name,
+        warnings=warnings,
+        points=points[rows],
+        values=values[rows],
+        durations=np.nan_to_num(seconds[rows]) if durations else 0,
+        flags=bits[rows] if flags else 0,
+        detectors=_detectors(table, rows) if "detector" in names else "",
+    )
+    return Track(log, geographic, losses, lambda i: f"{row} {table.lines[rows[i]]}")
 
 
 def _header(table: Table) -> Place:

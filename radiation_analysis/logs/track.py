@@ -1,8 +1,10 @@
 """Readings in their file's own coordinates, and the step from there to a plane in metres."""
 
 import copy
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +28,6 @@ class Track:
         log: The readings. If `in_degrees`, their x is the longitude and their y the latitude.
         losses: The readings that the reader left out.
         name_of: Says where in the file a reading is, as `line 7`.
-        detectors: A name for each reading's detector, if the file tells them apart.
         is_corrected: Whether the instrument says that it has corrected for dead time.
     """
 
@@ -34,7 +35,6 @@ class Track:
     in_degrees: bool
     losses: SkippedRows
     name_of: Callable[[int], str]
-    detectors: Sequence[str] | None = None
     is_corrected: bool = False
 
     def metres(self) -> Floats:
@@ -46,20 +46,20 @@ class Track:
         """Return, in metres, the readings within `bounds`, or else all but the false fixes."""
         log, losses = self.log, copy.deepcopy(self.losses)
         kept = self._within(bounds) if bounds else ~strays(self.metres())
-        if not kept.all():
-            log = log.select(kept)
-            if not bounds:
-                far = np.flatnonzero(~kept).tolist()
-                names = ", then ".join(map(self.name_of, far[:_MOST_NAMED]))
-                cause = "a false fix, far from all the others, unless --bounds takes it in"
-                losses.add(cause, names, len(far))
+        log = log.select(slice(None) if kept.all() else kept)
+        if not (bounds or kept.all()):
+            far = np.flatnonzero(~kept).tolist()
+            names = ", then ".join(map(self.name_of, far[:_MOST_NAMED]))
+            cause = "a false fix, far from all the others, unless --bounds takes it in"
+            losses.add(cause, names, len(far))
         # The readings outside the bounds count as read, since they were not lost.
         read = len(kept if bounds else log.values)
-        log = replace(log, warnings=losses.warnings(read) + log.warnings)
-        if not self.in_degrees:
-            return log
-        plane, frame = project(log.points[:, :2], Place(losses.file))
-        return replace(log, points=np.column_stack([plane, log.points[:, 2]]), frame=frame)
+        log.warnings = losses.warnings(read) + log.warnings
+        if self.in_degrees:
+            plane, log.origin = project(log.points[:, :2], Place(losses.file))
+            log.frame = log.origin.crs
+            return log.replace(points=np.column_stack([plane, log.points[:, 2]]))
+        return log
 
     def _within(self, bounds: Bounds) -> NDArray[np.bool_]:
         (x, y), (left, bottom, right, top) = self.log.points[:, :2].T, bounds
@@ -75,3 +75,17 @@ class Track:
             cause = f"no reading lies there. As {order}, they lie within {held}."
             raise InputError(Place("--bounds"), cause)
         return kept
+
+
+class ColumnChoices(NamedTuple):
+    """What the user said of a file: its column of rates, their unit, and its column of heights."""
+
+    column: str | None = None
+    unit: str | None = None
+    height_column: str | None = None
+
+    def refuse_height_column(self, path: Path) -> None:
+        if self.height_column:
+            raise InputError(
+                Place("--height-column"), f"{path} is no table, and has its own heights"
+            )

@@ -1,7 +1,5 @@
 """What a flat map of means can hide: heights that differ, and a peak that is averaged away."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from radiation_analysis.logs.log import Log
@@ -33,10 +31,11 @@ def between_heights(log: Log, low: float, high: float) -> Log:
         cause = f"no reading lies from {low:g} to {high:g} m. They {found}."
         advice = " Name their column with --height-column." * (heights is None)
         raise InputError(Place("--heights"), cause + advice)
+    selected = log.select(kept)
     if unknown := np.count_nonzero(np.isnan(log.points[:, 2])):
         lost = f"{unknown:,} of {len(kept):,} readings left out: no height, which --heights needs"
-        log = replace(log, warnings=[*log.warnings, lost])
-    return log.select(kept)
+        selected.warnings = [*log.warnings, lost]
+    return selected
 
 
 def doubts(log: Log, estimate: Estimate) -> list[str]:

@@ -1,16 +1,14 @@
-"""A survey's cost mask, and the thresholds that it is drawn with."""
+"""The thresholds of a survey's cost mask, and the blind spots in it."""
 
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from radiation_analysis.logs.log import Log
 from radiation_analysis.logs.rate_units import parse_rate
 from radiation_analysis.maps.interpolation import Estimate
 from radiation_core.errors import InputError, Place
-from radiation_layer.costmap.cost import HIGHEST, Thresholds
-from radiation_layer.settings import LayerSettings
+from radiation_layer.settings import LayerSettings, Thresholds
 
 
 def choose_thresholds(lower: str | None, upper: str | None, log: Log) -> Thresholds:
@@ -47,10 +45,3 @@ def with_blind_spots(estimate: Estimate) -> Estimate:
 
     inside = binary_fill_holes(estimate.saturated) & ~np.isnan(estimate.rates)
     return replace(estimate, saturated=estimate.saturated | inside)
-
-
-def mask_of(estimate: Estimate, thresholds: Thresholds) -> NDArray[np.int8]:
-    """Return the layer's mask: 1 to 99, or -1 for no cost."""
-    mask = thresholds.mask(estimate.rates)
-    mask[estimate.saturated] = HIGHEST
-    return mask

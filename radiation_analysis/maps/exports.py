@@ -5,7 +5,6 @@ import io
 import numpy as np
 
 from radiation_analysis.logs.log import Log
-from radiation_analysis.logs.projection import LocalFrame
 from radiation_analysis.maps.interpolation import Estimate
 from radiation_core.errors import RunError
 
@@ -15,7 +14,7 @@ _CHUNK = 50_000  # cells
 def to_csv(estimate: Estimate, log: Log) -> bytes:
     """Return a row for each cell that has a rate. An unknown uncertainty is left empty."""
     grid, out = estimate.grid, io.BytesIO()
-    frame = log.frame if isinstance(log.frame, LocalFrame) else None
+    frame = log.origin
     degrees = "latitude,longitude," if frame else ""
     out.write(f"x,y,{degrees}{log.unit},uncertainty,saturated\n".encode())
     xs = grid.centre_of(0, np.arange(grid.shape[1]))[:, 0]
@@ -62,7 +61,7 @@ def to_geotiff(estimate: Estimate, log: Log) -> bytes:
             count=len(bands),
             dtype="float32",
             nodata=np.nan,
-            crs=log.frame.crs if isinstance(log.frame, LocalFrame) else None,
+            crs=log.origin.crs if log.origin else None,
             transform=Affine(grid.resolution, 0, left, 0, -grid.resolution, top),
             compress="deflate",
             zlevel=1,

@@ -6,7 +6,6 @@ import numpy as np
 from matplotlib.colors import LogNorm, Normalize
 
 from radiation_analysis.logs.log import Log
-from radiation_analysis.logs.projection import LocalFrame
 from radiation_analysis.maps.checks import describe
 from radiation_analysis.maps.interpolation import Estimate
 from radiation_core.grid import Grid
@@ -41,9 +40,9 @@ def to_picture(estimate: Estimate, log: Log, name: str) -> bytes:
     axes.plot(
         *log.points[top, :2], "o", ms=14, mfc="none", mec="#0050c8", scalex=False, scaley=False
     )
-    if isinstance(log.frame, LocalFrame):
-        axes.set_xlabel(f"m east of longitude {log.frame.longitude:.6f}°")
-        axes.set_ylabel(f"m north of latitude {log.frame.latitude:.6f}°")
+    if log.origin:
+        axes.set_xlabel(f"m east of longitude {log.origin.longitude:.6f}°")
+        axes.set_ylabel(f"m north of latitude {log.origin.latitude:.6f}°")
     figure.suptitle(
         f"{name}: {describe(log)}\n○ the highest, {log.values[top]:.4g} {unit}; {key}",
         parse_math=False,

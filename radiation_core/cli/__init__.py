@@ -1,5 +1,6 @@
 """What every `gzrad` command shares: options, output and progress."""
 
+import dataclasses
 import json
 import sys
 from collections.abc import Mapping
@@ -7,6 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import click
+
+from radiation_core.errors import Place
+from radiation_core.settings import Settings
 
 PATH = click.Path(path_type=Path)
 
@@ -19,6 +23,20 @@ seed_option = click.option(
 config_option = click.option(
     "--config", type=PATH, metavar="FILE", help="YAML file of sources, materials and detectors."
 )
+
+
+def setting_option(settings: type[Settings], name: str, flag: str = "", **changes: Any) -> Any:
+    """Return the option for a setting, which gives its checked value. It may have a new default."""
+    declared = dataclasses.replace(settings.declared()[name], **changes)
+    flag = flag or "--" + name.replace("_", "-")
+    return click.option(
+        flag,
+        default=declared.default,
+        type=click.Choice(list(declared.choices)) if declared.choices else type(declared.default),
+        help=declared.description,
+        show_default=True,
+        callback=lambda _, __, written: declared.parse(written, Place(flag)),
+    )
 
 
 def emit(as_json: bool, result: Mapping[str, Any], text: str) -> None:

@@ -1,11 +1,24 @@
 """The counts that a counter loses while it recovers from each pulse."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from radiation_core.transforms import Floats
+
+
+def observed_rate(true_rate: Any, seconds: float, paralysable: bool) -> Any:
+    """Return m = n exp(-n τ) if paralysable, else n / (1 + n τ). numba can compile it."""
+    busy = true_rate * seconds
+    return true_rate * np.exp(-np.minimum(busy, 200.0)) if paralysable else true_rate / (1 + busy)
+
+
+def observed_slope(true_rate: Any, seconds: float, paralysable: bool) -> Any:
+    """Return the derivative of `observed_rate` by the true rate."""
+    busy = true_rate * seconds
+    return np.exp(-np.minimum(busy, 200.0)) * (1 - busy) if paralysable else (1 + busy) ** -2
 
 
 @dataclass(frozen=True)
@@ -21,19 +34,11 @@ class DeadTime:
     paralysable: bool = True
 
     def observed(self, true_rate: ArrayLike) -> Floats:
-        """Return the rate that is counted: m = n exp(-n τ) if paralysable, else n / (1 + n τ).
-
-        Past n = 1 / τ the first falls, so a low reading does not prove a weak field.
-        """
-        n = np.asarray(true_rate, dtype=np.float64)
-        return n * np.exp(-n * self.seconds) if self.paralysable else n / (1 + n * self.seconds)
-
-    def true_rate(self, shown: float) -> float:
-        """Return the true rate behind a counted one: the lower of the two, if paralysable."""
-        return float(self.true_rates(shown))
+        """Return the rate that is counted. If paralysable, it falls again past n = 1 / τ."""
+        return observed_rate(np.asarray(true_rate, np.float64), self.seconds, self.paralysable)
 
     def true_rates(self, shown: ArrayLike) -> Floats:
-        """Return `true_rate` of each of many."""
+        """Return the true rates behind counted ones: the lower of the two, if paralysable."""
         m = np.asarray(shown, dtype=np.float64)
         if self.seconds and self.paralysable:
             from scipy.special import lambertw
@@ -49,8 +54,7 @@ class DeadTime:
 
     def slope(self, true_rate: ArrayLike) -> Floats:
         """Return the derivative of the counted rate by the true one."""
-        busy = np.asarray(true_rate, dtype=np.float64) * self.seconds
-        return np.exp(-busy) * (1 - busy) if self.paralysable else (1 + busy) ** -2
+        return observed_slope(np.asarray(true_rate, np.float64), self.seconds, self.paralysable)
 
     def variance(self, true_rate: ArrayLike) -> Floats:
         """Return the variance of the counts for each second of a window that is much longer than τ.

@@ -4,8 +4,6 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from radiation_core.readings import Measurement
-
 _LEAST_RISE = 2.0  # A smaller factor says too little of how steep the field is.
 _LEAST_TRAVEL = 0.05  # m
 _STEEPER = 2.0  # The field may fall this many times as steeply as it rose.
@@ -40,13 +38,8 @@ class ParalysisWatch:
         self._slope = math.inf
         self._previous = 0.0
 
-    def is_blind(self, measurement: Measurement) -> bool:
-        """Take the detector's next measurement, and return whether it is too low to believe."""
-        place = measurement.x, measurement.y, measurement.z
-        return self.is_blind_at(place, measurement.reading.value)
-
-    def is_blind_at(self, place: Sequence[float], value: float) -> bool:
-        """Do as `is_blind`, given only the place, in m, and the rate that was shown there."""
+    def is_blind(self, place: Sequence[float], value: float) -> bool:
+        """Take the next place, in m, and the rate shown there. Say if it is too low to believe."""
         is_rising, self._previous = value > self._previous, value
         if value < self._level:
             least = self._least_rate(place)

@@ -1,70 +1,40 @@
-"""What every node needs: described parameters, stamps, and a main that ends cleanly."""
+"""What every node needs: services, timers, stamps, and a main that ends cleanly."""
 
-import math
 import re
 import signal
 import sys
 from collections.abc import Callable
-from typing import Any, TypeVar
 
 import rclpy
 from builtin_interfaces.msg import Time
-from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
+from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
+from rclpy.timer import Timer
+from std_srvs.srv import Trigger
 
 from radiation_core.errors import InputError, Place, RunError
-from radiation_core.ranges import Range
 
-T = TypeVar("T")
-_LARGEST_INTEGER = 2**63 - 1
 _BAD_ARGUMENTS = re.compile(r"Couldn't parse .*?(?=, at |$)", re.M)
 
 
-def declare_untyped(
-    node: Node,
-    name: str,
-    default: Any,
-    description: str,
-    read_only: bool = True,
-    within: Range | None = None,
-) -> Any:
-    """Declare a parameter that takes any type, and return its value. A number must be `within`."""
-    descriptor = ParameterDescriptor(
-        description=description, read_only=read_only, dynamic_typing=True
-    )
-    if within is not None:
-        given: Any = getattr(node._parameter_overrides.get(name), "value", None)
-        if type(given) in (int, float) and not within.holds(given):
-            raise InputError(Place(f"parameter {name}"), f"{given} is not {within}")
-        if isinstance(default, int):
-            low, high = int(within.low), int(min(within.high, _LARGEST_INTEGER))
-            descriptor.integer_range = [IntegerRange(from_value=low, to_value=high, step=1)]
-        elif math.isnan(default):  # It stands for "not given", and ROS would refuse it.
-            descriptor.additional_constraints = str(within)
-        else:
-            least, most = float(within.low), float(min(within.high, sys.float_info.max))
-            descriptor.floating_point_range = [FloatingPointRange(from_value=least, to_value=most)]
-    return node.declare_parameter(name, default, descriptor).value
+def serve(node: Node, name: str, act: Callable[[], str]) -> None:
+    """Offer a `Trigger` service whose message is what `act` returns, or else its error."""
+
+    def respond(_: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        try:
+            response.message, response.success = act(), True
+        except (InputError, RunError) as error:
+            response.message, response.success = str(error), False
+        return response
+
+    node.create_service(Trigger, name, respond)
 
 
-def declare(
-    node: Node,
-    name: str,
-    default: T,
-    description: str,
-    read_only: bool = True,
-    within: Range | None = None,
-) -> T:
-    """Declare a parameter of its default's type. `10` is taken where `10.0` is expected."""
-    value = declare_untyped(node, name, default, description, read_only, within)
-    if isinstance(default, float) and type(value) is int:
-        value = float(value)
-    if type(value) is not type(default):
-        wanted = type(default).__name__
-        raise InputError(Place(f"parameter {name}"), f"{value!r} is not of the type {wanted}")
-    return value
+def every(node: Node, seconds: float, act: Callable[[], object]) -> Timer:
+    """Call `act` by the wall clock, which goes on while a simulation is paused."""
+    return node.create_timer(seconds, act, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
 
 def to_stamp(seconds: float) -> Time:

@@ -6,8 +6,6 @@ from numpy.typing import NDArray
 from radiation_core.grid import OCCUPIED, UNKNOWN, Grid
 from radiation_layer.costmap.cost import HIGHEST
 
-METHODS = ("maximum", "addition", "overwrite")
-
 
 def merge(below: NDArray[np.int8], above: NDArray[np.int8], method: str) -> NDArray[np.int8]:
     """Merge two masks on one grid. Where one is -1 the other stands, and 0 is known to be free.

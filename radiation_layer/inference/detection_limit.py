@@ -4,8 +4,6 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from radiation_core.transforms import Floats
-from radiation_layer.inference.forward_model import Transmission
-from radiation_layer.inference.optimiser import CORE
 from radiation_layer.inference.posterior import Posterior
 
 NOTICED = 6.0
@@ -17,16 +15,11 @@ APART = 2.0
 _PROMISING = 3.5  # standard deviations
 
 
-def responses(transmission: Transmission, spots: Floats, places: Floats) -> Floats:
-    """Return the rate at each place from a source of strength 1 at each spot."""
-    return transmission(spots, places) / (cdist(spots, places, "sqeuclidean") + CORE)
-
-
 class DetectionLimit:
     """A linear test for a further source at each spot. The fitted parameters may give way to it.
 
     Args:
-        seen: The `responses` from the spots to the locator's bins.
+        seen: The forward model's rates from the spots to the posterior's bins.
 
     Attributes:
         information: 1 / the variance of a source's strength at each spot.
@@ -35,9 +28,9 @@ class DetectionLimit:
         gaps: From each spot to each found source, in m.
     """
 
-    def __init__(self, locator: Posterior, spots: Floats, seen: Floats) -> None:
-        self._locator, self._spots = locator, spots
-        best, likelihood = locator.solutions[0], locator.likelihood
+    def __init__(self, posterior: Posterior, spots: Floats, seen: Floats) -> None:
+        self._posterior, self._spots = posterior, spots
+        best, likelihood = posterior.solutions[0], posterior.likelihood
         rates, slopes = likelihood.expected(best.parameters)
         weights, excess = likelihood.weights(rates), likelihood.excess(rates).clip(-5, 5)
         shapes, slopes = seen * weights, slopes * weights[:, None]
@@ -55,11 +48,11 @@ class DetectionLimit:
         return np.where((self.gaps > APART).all(axis=1), NOTICED / np.sqrt(self.information), 0.0)
 
     def try_likeliest(self) -> bool:
-        """Try a source where one stands out the most. Return whether the locator took it."""
+        """Try a source where one stands out the most. Return whether the posterior took it."""
         scores = self._matches / np.sqrt(self.information)
         spot = int(scores.argmax())
         strength = self._matches[spot] / self.information[spot]
         if scores[spot] <= _PROMISING:
             return False
         new = np.r_[self._spots[spot], np.log(strength)]
-        return self._locator.try_sources(np.vstack([self._locator.solutions[0].sources, new]))
+        return self._posterior.try_sources(np.vstack([self._posterior.solutions[0].sources, new]))

@@ -1,13 +1,16 @@
-"""How much of a ray gets through the walls of a 2D map."""
+"""What sources give at points: the inverse square, in free space or through a map's walls."""
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
+from scipy.spatial.distance import cdist
 
-from radiation_core.compiled import compiled
+from radiation_core.compiled import compiled, inlined
 from radiation_core.grid import Grid
 from radiation_core.transforms import Floats
 
@@ -16,6 +19,49 @@ Transmission = Callable[[Floats, Floats], Floats]
 
 ATTENUATION = 10.0
 """In 1/m. Only a scale: the source fit finds the multiple of it that the walls have."""
+
+
+_CORE = 0.05**2  # m². It is added to every squared distance, since no detector is a point.
+
+
+@inlined
+def inverse_square(strength: Any, square: Any) -> Any:
+    """Return the rate at a squared distance, in m², from a source that has `strength` at 1 m."""
+    return strength / (square + _CORE)
+
+
+def unshielded(sources: Floats, points: Floats) -> Floats:
+    return np.ones((len(sources), len(points)))
+
+
+@dataclass(frozen=True)
+class ForwardModel:
+    """Isotropic point sources behind some shielding.
+
+    Attributes:
+        is_exact: Whether `transmission` is true as it stands. If not, an exponent for it is
+            fitted, from 0: walls shield nothing until the readings show that they do.
+    """
+
+    transmission: Transmission = unshielded
+    is_exact: bool = True
+
+    def __call__(self, sources: Floats, points: Floats, exponent: float = 1.0) -> Floats:
+        """Return the rate (S, P) at each point from a source of strength 1 at each place."""
+        squares = cdist(sources[:, :3], points, "sqeuclidean")
+        return inverse_square(self.passed(sources, points, exponent), squares)
+
+    def passed(self, sources: Floats, points: Floats, exponent: float = 1.0) -> Floats:
+        """Return the share (S, P) of each source that gets to each point."""
+        shares = np.asarray((self.transmission if exponent else unshielded)(sources[:, :3], points))
+        if shares.shape != (len(sources), len(points)) or not np.isfinite(shares).all():
+            raise ValueError("a transmission must give a finite share for each source and point")
+        return shares if exponent in (0, 1) else shares**exponent
+
+    def depths(self, sources: Floats, points: Floats) -> Floats:
+        """Return the mean free paths between each source and each point."""
+        shares = np.maximum(self.passed(sources, points), 1e-30)
+        return np.ascontiguousarray(-np.log(shares), dtype=np.float64)
 
 
 class Walls:
@@ -39,7 +85,7 @@ class Walls:
 
     def __call__(self, sources: Floats, points: Floats) -> Floats:
         if self._strides is None:
-            return np.ones((len(sources), len(points)))
+            return unshielded(sources, points)
         grid = self._grid
         starts, ends = ((p[:, :2] - grid.origin) / grid.resolution + 1 for p in (sources, points))
         is_exact = self._attenuation is not None

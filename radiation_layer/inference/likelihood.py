@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 
 from radiation_core.detector.dead_time import DeadTime
 from radiation_core.transforms import Floats
-from radiation_layer.inference.forward_model import Transmission
+from radiation_layer.inference.forward_model import ForwardModel
 from radiation_layer.inference.optimiser import assess, descend, field
 from radiation_layer.inference.pooling import Counts
 from radiation_layer.inference.sampler import joint_steps, sample
@@ -38,40 +38,42 @@ class Solution:
     cost: float
 
     @property
+    def exponent(self) -> float:
+        return float(self.parameters[1])
+
+    @property
     def sources(self) -> Floats:
         return self.parameters[2:].reshape(-1, 4)
 
 
-def depths(transmission: Transmission, sources: Floats, points: Floats) -> Floats:
-    """Return the mean free paths between each source and each point."""
-    shares = np.asarray(transmission(sources[:, :3], points))
-    if shares.shape != (len(sources), len(points)) or not np.isfinite(shares).all():
-        raise ValueError("a transmission must give a finite share for each source and each point")
-    return np.ascontiguousarray(-np.log(np.maximum(shares, 1e-30)), dtype=np.float64)
+@dataclass(frozen=True)
+class Prior:
+    """What is believed before any reading. The defaults suit a search for answers.
+
+    Attributes:
+        height: The z of every source, in m, or None to fit it.
+        noise: The readings' relative noise beyond counting, or None to take it from them.
+        source_cost: Minus the logarithm of the prior odds of one more source.
+        group_credit: The logarithm of how much likelier a m² `BESIDE` a source is to hold another,
+            since sources lie in groups, as drums do.
+        tails: See `Counts`. Heavier tails would make the intervals too wide.
+    """
+
+    height: float | None = None
+    noise: float | None = None
+    source_cost: float = 5.0
+    group_credit: float = 6.0
+    tails: float = 30.0
 
 
 class Likelihood:
-    """Negative binomial counts, with broad Gaussian priors.
+    """Negative binomial counts, with broad Gaussian priors."""
 
-    Args:
-        is_known: Whether `transmission` is true as it stands. If not, its exponent is fitted,
-            from 0: walls shield nothing until the readings show that they do.
-        height: The z of every source, in m, or None to fit it.
-        source_cost: Minus the logarithm of the prior odds of one more source.
-        group_credit: The logarithm of how much likelier a m² `BESIDE` a source is to hold another.
-    """
-
-    def __init__(
-        self,
-        data: Counts,
-        transmission: Transmission,
-        is_known: bool,
-        height: float | None,
-        source_cost: float = 2.0,
-        group_credit: float = 0.0,
-    ) -> None:
-        self.data, self.transmission = data, transmission
-        self._source_cost, self._group_credit = source_cost, group_credit
+    def __init__(self, data: Counts, forward: ForwardModel, prior: Prior) -> None:
+        self.data, self.forward = data, forward
+        self.dead_time = DeadTime(data.dead_time, data.paralysable)
+        self._source_cost, self._group_credit = prior.source_cost, prior.group_credit
+        height, is_known = prior.height, forward.is_exact
         x, y, z = data.places.mean(axis=0)
         span = 5 + np.ptp(data.places, axis=0).max() / 2
         self.height = z - BELOW if height is None else height
@@ -94,7 +96,7 @@ class Likelihood:
     def deviations(self, rates: Floats) -> Floats:
         """Return the standard deviation of each bin's shown rate. That of a met bound is inf."""
         data = self.data
-        shown = np.maximum(DeadTime(data.dead_time, data.paralysable).observed(rates), 1e-30)
+        shown = np.maximum(self.dead_time.observed(rates), 1e-30)
         is_met = data.saturated & (shown * data.exposures > data.counts)
         return np.where(is_met, np.inf, np.sqrt(shown / data.exposures + shown**2 / data.shapes))
 
@@ -103,13 +105,11 @@ class Likelihood:
 
         It is negative where a paralysed detector shows less as the rate rises.
         """
-        dead_time = DeadTime(self.data.dead_time, self.data.paralysable)
-        return dead_time.slope(rates) / self.deviations(rates)
+        return self.dead_time.slope(rates) / self.deviations(rates)
 
     def excess(self, rates: Floats) -> Floats:
         """Return by how many standard deviations each bin is above the true `rates`."""
-        data = self.data
-        dead_time = DeadTime(data.dead_time, data.paralysable)
+        data, dead_time = self.data, self.dead_time
         above = data.counts / data.exposures - dead_time.observed(rates)
         slopes = dead_time.slope(rates)
         return above * self.weights(rates) / np.where(slopes, slopes, 1.0)
@@ -163,4 +163,4 @@ class Likelihood:
         return np.hstack([self._common, np.tile(self._each, len(parameters) // 4)])
 
     def _depths(self, parameters: Floats) -> Floats:
-        return depths(self.transmission, parameters[2:].reshape(-1, 4), self.data.places)
+        return self.forward.depths(parameters[2:].reshape(-1, 4), self.data.places)

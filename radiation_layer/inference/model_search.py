@@ -4,8 +4,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from radiation_core.transforms import Floats
-from radiation_layer.inference.likelihood import Likelihood, Solution, depths
-from radiation_layer.inference.optimiser import CORE
+from radiation_layer.inference.likelihood import Likelihood, Solution
 
 MOST_SOURCES = 8
 _MOST_RIVALS = 4
@@ -53,9 +52,8 @@ def _with_another(
     angles, reach = rng.uniform(0, 2 * np.pi, _CANDIDATES), np.geomspace(0.2, 8, _CANDIDATES)
     places[:, :2] += (reach * [np.cos(angles), np.sin(angles)]).T
     places[:, 2] = likelihood.height
-    shapes = weights / (cdist(places, data.places, "sqeuclidean") + CORE)
-    if parameters[1] > 0.05:
-        shapes *= np.exp(-parameters[1] * depths(likelihood.transmission, places, data.places))
+    exponent = parameters[1] if parameters[1] > 0.05 else 0.0
+    shapes = weights * likelihood.forward(places, data.places, exponent)
     # What a change of the background or of the other strengths could do is no gain.
     basis, _ = np.linalg.qr(slopes[:, np.r_[0, 5 : len(parameters) : 4]] * weights[:, None])
     norms = (shapes**2).sum(axis=1)

@@ -10,41 +10,36 @@ import math
 import numpy as np
 
 from radiation_core.compiled import compiled, inlined
+from radiation_core.detector.dead_time import observed_rate, observed_slope
 from radiation_core.transforms import Floats
+from radiation_layer.inference.forward_model import inverse_square
 from radiation_layer.inference.pooling import Counts
-
-CORE = 0.05**2
-"""Added to every squared distance, in m², since no detector is a point."""
 
 _MOST_STEPS = 30
 _LONGEST_STEP = 2.0  # in m, or in a logarithm
 _CONVERGED = 0.005
 
 
+inlined(observed_rate)
+inlined(observed_slope)
+
+
 @inlined
 def part(source: Floats, exponent: float, place: Floats, depth: float) -> tuple[float, float]:
     """Return one source's rate at a place, and the square of its distance."""
-    square = (place[0] - source[0]) ** 2 + (place[1] - source[1]) ** 2
-    square += (place[2] - source[2]) ** 2 + CORE
-    return math.exp(source[3] - exponent * depth) / square, square
+    square = (place[0] - source[0]) ** 2 + (place[1] - source[1]) ** 2 + (place[2] - source[2]) ** 2
+    return inverse_square(math.exp(source[3] - exponent * depth), square), square
 
 
 @inlined
-def counted(data: Counts, rate: float) -> tuple[float, float]:
-    """Return the rate that is left after dead time, and its derivative by the true rate."""
-    busy = rate * data.dead_time
-    if not busy:
-        return rate, 1.0
-    if data.paralysable:
-        kept = math.exp(-min(busy, 200.0))
-        return rate * kept, kept * (1 - busy)
-    return rate / (1 + busy), (1 + busy) ** -2
+def _shown(data: Counts, rate: float) -> float:
+    return observed_rate(rate, data.dead_time, data.paralysable) if data.dead_time else rate
 
 
 @inlined
 def deviance(data: Counts, index: int, rate: float) -> float:
     """Return a bin's deviance. A saturated one counts only against a rate that is below it."""
-    n, m = data.counts[index], counted(data, rate)[0] * data.exposures[index]
+    n, m = data.counts[index], _shown(data, rate) * data.exposures[index]
     shape = data.shapes[index]
     if data.saturated[index] and m > n:
         return 0.0
@@ -72,8 +67,8 @@ def field(parameters: Floats, places: Floats, depth: Floats) -> tuple[Floats, Fl
             rates[index] += rate
             slopes[index, 1] -= rate * depth[number, index]
             for axis in range(3):
-                slopes[index, first + axis] = (
-                    2 * rate / square * (places[index, axis] - source[axis])
+                slopes[index, first + axis] = inverse_square(2 * rate, square) * (
+                    places[index, axis] - source[axis]
                 )
             slopes[index, first + 3] = rate
     return rates, slopes
@@ -94,8 +89,9 @@ def assess(
     information = np.diag(prior[1] ** -2)
     for index in range(len(rates)):
         exposure, row = data.exposures[index], slopes[index]
-        shown, gain = counted(data, rates[index])
-        mean = shown * exposure
+        mean, gain = _shown(data, rates[index]) * exposure, 1.0
+        if data.dead_time:
+            gain = observed_slope(rates[index], data.dead_time, data.paralysable)
         if data.saturated[index] and mean > data.counts[index]:
             continue
         misfit = deviance(data, index, rates[index])

@@ -1,10 +1,9 @@
 """Whether a found source could be two, about 1 m apart."""
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from radiation_core.transforms import Floats
-from radiation_layer.inference.optimiser import CORE
+from radiation_layer.inference.forward_model import ForwardModel
 from radiation_layer.inference.posterior import Posterior
 
 GAP = 1.0
@@ -26,9 +25,9 @@ class PairTest:
             so far, once the fitted parameters have given way to it.
     """
 
-    def __init__(self, locator: Posterior) -> None:
-        self._locator, self._best = locator, locator.solutions[0]
-        likelihood, sources = locator.likelihood, self._best.sources
+    def __init__(self, posterior: Posterior) -> None:
+        self._posterior, self._best = posterior, posterior.solutions[0]
+        likelihood, sources = posterior.likelihood, self._best.sources
         along = GAP * np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES), 0 * _ANGLES])
         shares = np.stack([_SHARES, 1 - _SHARES], axis=1)[..., None]
         offsets = along[:, None] * shares[:, ::-1] * np.array([[1], [-1]])
@@ -43,7 +42,7 @@ class PairTest:
         self._absorbed = np.linalg.solve(self._best.information, overlap.T).T
         shapes -= self._absorbed @ slopes.T
         self.contrasts = (shapes**2).sum(axis=1).reshape(len(sources), len(_SHARES))
-        shown = locator.model.dead_time.observed(rates)
+        shown = posterior.likelihood.dead_time.observed(rates)
         excess = (likelihood.data.counts / likelihood.data.exposures - shown) / deviations
         self._scores = shapes @ excess.clip(-5, 5) / np.sqrt(self.contrasts.ravel() + 1e-9)
 
@@ -52,24 +51,24 @@ class PairTest:
         return self._best.sources[(self.contrasts[:, _SHARES == 0.5] < _FOUND).any(axis=1)]
 
     def try_likeliest(self) -> bool:
-        """Try the pair that the readings favour most. Return whether the locator took it."""
+        """Try the pair that the readings favour most. Return whether the posterior took it."""
         if self._scores.max(initial=0) < _PROMISING:
             return False
         source, way = divmod(int(self._scores.argmax()), len(_SHARES))
         others = np.delete(self._best.sources, source, axis=0)
-        return self._locator.try_sources(np.vstack([others, self._halves[source, way]]))
+        return self._posterior.try_sources(np.vstack([others, self._halves[source, way]]))
 
     def doubts_lifted(self, places: Floats, readings: float) -> Floats:
         """Return how many sources' worth of pairs that many readings at each place would test."""
-        locator = self._locator
-        rates, slopes = locator.field(places)
-        dead_time = locator.model.dead_time
+        posterior = self._posterior
+        rates, slopes = posterior.field(places)
+        dead_time = posterior.likelihood.dead_time
         shown = np.maximum(dead_time.observed(rates), 1e-30)
         slopes *= dead_time.slope(rates)[:, None]
         changes = self._changes(places, rates) - self._absorbed @ slopes.T
-        exposure = locator.likelihood.data.exposures.mean()
+        exposure = posterior.likelihood.data.exposures.mean()
         spread = (slopes @ np.linalg.inv(self._best.information) * slopes).sum(axis=1)
-        noise = (shown / exposure + (locator.scatter * shown) ** 2) / readings
+        noise = (shown / exposure + (posterior.noise * shown) ** 2) / readings
         news = np.minimum(changes**2, (_MOST_CHANGE * shown) ** 2) / (noise + spread)
         left = np.maximum(_RULED_OUT - self.contrasts.reshape(-1, 1), 0)
         odds = 1 + self._scores.clip(0, 4) ** 2  # A pair that the readings hint at matters more.
@@ -77,8 +76,8 @@ class PairTest:
 
     def _changes(self, places: Floats, rates: Floats) -> Floats:
         """Return what each pair would add to the shown rate at each place."""
-        sources, observed = self._best.sources, self._locator.model.dead_time.observed
-        passed = self._locator.model.transmission(sources[:, :3], places)[:, None]
+        sources, observed = self._best.sources, self._posterior.likelihood.dead_time.observed
+        passed = self._posterior.forward.passed(sources, places)[:, None]
         halves = _rates(self._halves.reshape(-1, 4), places)
         pairs = halves.reshape(len(sources), len(_SHARES), 2, len(places)).sum(axis=2)
         added = ((pairs - _rates(sources, places)[:, None]) * passed).reshape(-1, len(places))
@@ -87,4 +86,4 @@ class PairTest:
 
 
 def _rates(sources: Floats, places: Floats) -> Floats:
-    return np.exp(sources[:, 3:]) / (cdist(sources[:, :3], places, "sqeuclidean") + CORE)
+    return np.exp(sources[:, 3:]) * ForwardModel()(sources, places)

@@ -1,42 +1,47 @@
 """A survey of any length as a bounded number of counts, so that a fit never grows slower."""
 
+import abc
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from radiation_core.reading import Flag
-from radiation_core.readings import Measurement
+from radiation_core.detector.model import DetectorModel
+from radiation_core.readings import Readings
 from radiation_core.transforms import Floats
 
-MOST_BINS = 400
-SCATTER = 0.1
+RUNNING_BINS, BATCH_BINS = 400, 2000
+USUAL_NOISE = 0.1
 """The relative standard deviation of a bin's rate about any model, beyond counting noise."""
 
 _NEAR = 0.1  # m. A reading joins a bin that is this near.
-_APART = 1e12  # m. Saturated readings lie this far along a fourth axis, to have bins of their own.
-_NOMINAL_COUNTS = 50.0  # A reading at the upper threshold, as in West et al. (2022).
+_APART = 1e12  # m. Lower bounds lie this far along a fourth axis, to have bins of their own.
 
 
 class Counts(NamedTuple):
-    """Pooled readings, and how they come about.
+    """Pooled readings, and how they come about. The compiled likelihood reads this.
 
     Attributes:
         exposures: The counts that a rate of 1 would give, with no dead time.
-        shapes: Those of the counts' negative binomial distributions: 1 / their scatter².
-        tails: The deviance beyond which a bin is taken to be one that no model explains.
+        saturated: The bins that are only lower bounds.
+        numbers: Over how many readings each bin averages the noise beyond counting.
+        path: The way, in m, along which a reading is a mean.
         dead_time: In s, for rates in cps.
+        shapes: Those of the counts' negative binomial distributions: 1 / their noise².
+        tails: The deviance beyond which a bin is taken to be one that no model explains.
     """
 
     places: Floats
     counts: Floats
     exposures: Floats
     saturated: NDArray[np.bool_]
+    numbers: Floats
+    path: float
+    dead_time: float
+    paralysable: bool
     shapes: Floats
     tails: float = 10.0
-    dead_time: float = 0.0
-    paralysable: bool = True
 
     @property
     def rates(self) -> Floats:
@@ -44,62 +49,84 @@ class Counts(NamedTuple):
         return (self.counts + 0.5) / self.exposures
 
 
-class Exposures:
-    """Tells the counts that a rate of 1 would have given in a reading.
+class Pool(abc.ABC):
+    """Turns a detector's readings into counts, and pools them by place.
 
-    Args:
-        nominal: Those of a second, for a detector that has not yet shown its counts.
+    Attributes:
+        detector: Its `calibration` stands until the readings show their counts.
+        size: The number of readings that were added.
+        exposure: That of the latest.
     """
 
-    def __init__(self, nominal: float) -> None:
-        self._nominal = nominal
-        self._sensitivities: dict[str, float] = {}
+    def __init__(self, detector: DetectorModel) -> None:
+        self.detector = detector
+        self.size, self.exposure = 0, 1.0
+        self._calibrations: dict[str, float] = {}
 
-    def of(self, measurement: Measurement) -> float:
-        reading, detector = measurement.reading, measurement.detector
-        duration = reading.duration or 1.0
-        if reading.counts > 0 and reading.value > 0:
-            self._sensitivities[detector] = reading.counts / reading.value / duration
-        guess = 1.0 if reading.unit == "cps" and reading.duration else self._nominal
-        return self._sensitivities.get(detector, guess) * duration
+    def add(self, readings: Readings) -> None:
+        if len(readings):
+            exposures, bounds = self.exposures(readings), self.detector.lower_bounds(readings)
+            self._add(
+                np.column_stack([readings.points, readings.values * exposures, exposures, bounds])
+            )
+            self.size, self.exposure = self.size + len(readings), float(exposures[-1])
 
-
-class Bins:
-    """Pools readings by place. When full it joins neighbours, first where the field is flat.
-
-    Args:
-        upper: The upper threshold. It sets the weight of a reading whose counts are not known.
-    """
-
-    def __init__(self, upper: float) -> None:
-        self._exposures = Exposures(_NOMINAL_COUNTS / upper)
-        self._places = np.zeros((MOST_BINS, 4))
-        self._sums = np.zeros((MOST_BINS, 2))  # counts, exposure
-        self._size = 0
-
-    def add(self, measurement: Measurement) -> None:
-        if self._size == MOST_BINS:
-            self._thin()
-        reading, new = measurement.reading, self._size
-        exposure = self._exposures.of(measurement)
-        kind = _APART if reading.flags & Flag.SATURATED else 0.0
-        self._places[new] = measurement.x, measurement.y, measurement.z, kind
-        self._sums[new] = reading.value * exposure, exposure
-        squares = ((self._places[:new] - self._places[new]) ** 2).sum(axis=1)
-        if new and squares.min() < _NEAR**2:
-            self._join(int(squares.argmin()), new)
-        else:
-            self._size += 1
+    def exposures(self, readings: Readings) -> Floats:
+        """Return the counts that a rate of 1 would have given, as each detector last showed."""
+        is_timed = readings.durations > 0
+        seconds = np.where(is_timed, readings.durations, 1.0)
+        gains = np.where(is_timed & (readings.unit == "cps"), 1.0, self.detector.calibration or 1.0)
+        for name in set(readings.detectors):
+            own = np.flatnonzero(readings.detectors == name)
+            shown = own[(readings.counts[own] > 0) & (readings.values[own] > 0)]
+            known = readings.counts[shown] / readings.values[shown] / seconds[shown]
+            known = np.r_[self._calibrations.get(name, np.nan), known]
+            latest = known[np.searchsorted(shown, own, "right")]
+            gains[own] = np.where(np.isnan(latest), gains[own], latest)
+            self._calibrations[name] = known[-1]
+        return gains * seconds
 
     def counts(self) -> Counts:
-        places, sums = self._places[: self._size], self._sums[: self._size]
-        return Counts(
-            places[:, :3].copy(),
-            sums[:, 0].copy(),
-            sums[:, 1].copy(),
-            places[:, 3] > 0,
-            np.full(self._size, SCATTER**-2),
-        )
+        rows, numbers, path = self._pooled()
+        columns = rows[:, :3].copy(), rows[:, 3].copy(), rows[:, 4].copy(), rows[:, 5] > 0
+        dead_time = float(self.detector.dead_time.seconds), self.detector.dead_time.paralysable
+        return Counts(*columns, numbers, path, *dead_time, numbers / USUAL_NOISE**2)
+
+    @abc.abstractmethod
+    def _add(self, rows: Floats) -> None:
+        """Take in rows of x, y, z, counts, exposure, and whether it is a lower bound."""
+
+    @abc.abstractmethod
+    def _pooled(self) -> tuple[Floats, Floats, float]:
+        """Return a row for each bin, and the `numbers` and the `path` of `Counts`."""
+
+
+class RunningPool(Pool):
+    """Keeps only the bins. When full it joins neighbours, first where the field is flat."""
+
+    def __init__(self, detector: DetectorModel) -> None:
+        super().__init__(detector)
+        self._places = np.zeros((RUNNING_BINS, 4))
+        self._sums = np.zeros((RUNNING_BINS, 2))  # counts, exposure
+        self._used = 0
+
+    def _add(self, rows: Floats) -> None:
+        for place, sums in zip(
+            rows[:, [0, 1, 2, 5]] * (1, 1, 1, _APART), rows[:, 3:5], strict=True
+        ):
+            if self._used == RUNNING_BINS:
+                self._thin()
+            new = self._used
+            self._places[new], self._sums[new] = place, sums
+            squares = ((self._places[:new] - place) ** 2).sum(axis=1)
+            if new and squares.min() < _NEAR**2:
+                self._join(int(squares.argmin()), new)
+            else:
+                self._used += 1
+
+    def _pooled(self) -> tuple[Floats, Floats, float]:
+        places, sums = self._places[: self._used], self._sums[: self._used]
+        return np.column_stack([places[:, :3], sums, places[:, 3]]), np.ones(self._used), 0.0
 
     def _join(self, kept: int, other: int) -> None:
         self._sums[kept] += self._sums[other]
@@ -108,18 +135,50 @@ class Bins:
 
     def _thin(self) -> None:
         distances, pairs = KDTree(self._places).query(self._places, k=2)
-        own = np.arange(MOST_BINS)
-        nearest = np.where(pairs[:, 1] == own, pairs[:, 0], pairs[:, 1])
+        nearest = np.where(pairs[:, 1] == np.arange(RUNNING_BINS), pairs[:, 0], pairs[:, 1])
         # At r from a source, pooling over d errs by about (d / r)², and 1 / r² goes as the rate.
         rates = self.counts().rates
         harm = distances[:, 1] ** 2 * np.maximum(rates, rates[nearest])
-        kept = np.ones(MOST_BINS, dtype=np.bool_)
+        kept = np.ones(RUNNING_BINS, dtype=np.bool_)
         joined: set[int] = set()
-        for one in np.argsort(harm)[: MOST_BINS // 4].tolist():
+        for one in np.argsort(harm)[: RUNNING_BINS // 4].tolist():
             other = int(nearest[one])
             if not {one, other} & joined:
                 self._join(one, other)
                 joined |= {one, other}
                 kept[other] = False
-        self._size = int(kept.sum())
-        self._places[: self._size], self._sums[: self._size] = self._places[kept], self._sums[kept]
+        self._used = int(kept.sum())
+        self._places[: self._used], self._sums[: self._used] = self._places[kept], self._sums[kept]
+
+
+class BatchPool(Pool):
+    """Keeps every reading, and pools them in cubes only when there are too many for a fit."""
+
+    def __init__(self, detector: DetectorModel) -> None:
+        super().__init__(detector)
+        self._rows = np.empty((0, 6))
+
+    def _add(self, rows: Floats) -> None:
+        self._rows = np.vstack([self._rows, rows])
+
+    def _pooled(self) -> tuple[Floats, Floats, float]:
+        rows = self._rows
+        steps = np.linalg.norm(np.diff(rows[:, :2], axis=0), axis=1)
+        nearest = KDTree(rows[:, :2]).query(rows[:: len(rows) // 500 + 1, :2], 2)[0][:, 1]
+        # Rows that jump about are in no order, and were each taken at one place.
+        path = float(np.median(steps)) if steps.size else 0.0
+        path = path if path < 1 or path < 3 * np.median(nearest) else 0.0
+        if len(rows) <= BATCH_BINS:
+            return rows, np.ones(len(rows)), min(path, 1.0)
+        side = 0.02
+        while True:
+            cells = np.floor((rows[:, :3] - rows[:, :3].min(axis=0)) / side)
+            keys = cells @ np.r_[1, np.cumprod(cells.max(axis=0)[:2] + 1)] * 2 + rows[:, 5]
+            _, index, numbers = np.unique(keys, return_inverse=True, return_counts=True)
+            if len(numbers) <= BATCH_BINS:
+                break
+            side *= max((len(numbers) / BATCH_BINS) ** 0.5, 1.2)
+        weighted = rows * np.where([True, True, True, False, False, True], rows[:, 4:5], 1)
+        sums = np.column_stack([np.bincount(index, column) for column in weighted.T]).astype(float)
+        sums[:, :3] /= sums[:, 4:5]
+        return sums, numbers.astype(np.float64), max(min(path, 1.0), side)

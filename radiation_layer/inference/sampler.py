@@ -10,10 +10,12 @@ import numpy as np
 
 from radiation_core.compiled import compiled
 from radiation_core.transforms import Floats
-from radiation_layer.inference.optimiser import CORE, deviance, field, part, penalty
+from radiation_layer.inference.forward_model import inverse_square
+from radiation_layer.inference.optimiser import deviance, field, part, penalty
 from radiation_layer.inference.pooling import Counts
 
 _SWEEPS = 12  # between samples
+_CHUNK = 512  # points, which stay in the processor's cache while all samples are summed
 
 
 @compiled
@@ -76,29 +78,30 @@ def joint_steps(
 
 
 @compiled
-def add_fields(
-    sums: Floats, samples: Floats, passed: Floats, xs: Floats, ys: Floats, z: float, slack: float
-) -> None:
-    """Add each sample's rates on a lattice to `sums[0]`, and their squares to `sums[1]`.
+def add_fields(sums: Floats, samples: Floats, passed: Floats, points: Floats, slack: float) -> None:
+    """Add each sample's rates at points (3, P) to `sums[0]`, and their squares to `sums[1]`.
 
     Args:
-        passed: The share of each source that gets to each block.
-        slack: Blocks are taken to be this much nearer along each axis, in m.
+        passed: The share of each source that gets to each point.
+        slack: The points are taken to be this much nearer in x and in y, in m.
     """
-    rates = np.empty(len(xs))
-    for parameters in samples:
-        sources = parameters[2:].copy().reshape(-1, 4)
-        across = np.maximum(np.abs(xs - sources[:, :1]) - slack, 0.0) ** 2
-        for row in range(len(ys)):
-            rates[:] = math.exp(parameters[0])
-            for number, (_, y, height, strength) in enumerate(sources):
-                along = max(abs(ys[row] - y) - slack, 0.0) ** 2 + (z - height) ** 2 + CORE
-                at_1m, shares, squares = math.exp(strength), passed[number, row], across[number]
-                for column in range(len(xs)):
-                    rates[column] += at_1m * shares[column] / (squares[column] + along)
-            for column in range(len(xs)):
-                sums[0, row, column] += rates[column]
-                sums[1, row, column] += rates[column] ** 2
+    strengths, rates = np.exp(samples), np.empty(_CHUNK)
+    for start in range(0, points.shape[1], _CHUNK):
+        stop = min(start + _CHUNK, points.shape[1])
+        xs, ys, zs = points[0, start:stop], points[1, start:stop], points[2, start:stop]
+        totals, squares = sums[0, start:stop], sums[1, start:stop]
+        for row in range(len(samples)):
+            rates[:] = strengths[row, 0]
+            for number in range(len(passed)):
+                x, y, z, _ = samples[row, 2 + 4 * number : 6 + 4 * number]
+                at_1m, shares = strengths[row, 5 + 4 * number], passed[number, start:stop]
+                for i in range(len(xs)):
+                    dx, dy = max(abs(xs[i] - x) - slack, 0.0), max(abs(ys[i] - y) - slack, 0.0)
+                    square = dx * dx + dy * dy + (zs[i] - z) ** 2
+                    rates[i] += inverse_square(at_1m * shares[i], square)
+            for i in range(len(xs)):
+                totals[i] += rates[i]
+                squares[i] += rates[i] ** 2
 
 
 @compiled

@@ -1,4 +1,4 @@
-"""The sources that a locator has found, with intervals that take in its rival solutions."""
+"""The sources that a posterior has found, with intervals that take in its rival solutions."""
 
 from dataclasses import dataclass
 
@@ -52,20 +52,17 @@ class SourceReport:
     doubts: list[str]
 
 
-def findings(locator: Posterior) -> SourceReport:
-    """Sample the posterior as of the locator's last update."""
-    best, likelihood = locator.solutions[0], locator.likelihood
-    counts = np.diff(np.rint(_SAMPLES * np.cumsum(locator.shares)).astype(int), prepend=0)
+def report_sources(posterior: Posterior) -> SourceReport:
+    """Sample the posterior as of the posterior's last update."""
+    best, likelihood = posterior.solutions[0], posterior.likelihood
     drawn: list[list[Floats]] = [[] for _ in best.sources]
     backgrounds, doubts = [], []
-    for solution, count in zip(locator.solutions, counts.tolist(), strict=True):
-        if count:
-            samples = likelihood.sample_fully(solution, count, locator.rng)
-            backgrounds.append(np.exp(samples[:, 0]))
-            gaps = cdist(best.sources[:, :2], solution.sources[:, :2])
-            for own, other in zip(*linear_sum_assignment(gaps), strict=True):
-                drawn[own].append(samples[:, 2 + 4 * other : 6 + 4 * other])
-    mirror = _mirror(likelihood.data.places, locator.model.height is None)
+    for solution, samples in posterior.samples(_SAMPLES, mixed=True):
+        backgrounds.append(np.exp(samples[:, 0]))
+        gaps = cdist(best.sources[:, :2], solution.sources[:, :2])
+        for own, other in zip(*linear_sum_assignment(gaps), strict=True):
+            drawn[own].append(samples[:, 2 + 4 * other : 6 + 4 * other])
+    mirror = _mirror(likelihood.data.places, posterior.prior.height is None)
     sources = []
     for optimum, parts in zip(best.sources, drawn, strict=True):
         samples = np.vstack(parts)
@@ -81,18 +78,18 @@ def findings(locator: Posterior) -> SourceReport:
         doubts.append("the readings lie along one line, so a source may be on either side of it")
     unsure = sum(
         share
-        for solution, share in zip(locator.solutions, locator.shares, strict=True)
+        for solution, share in zip(posterior.solutions, posterior.shares, strict=True)
         if len(solution.sources) != len(best.sources)
     )
     if unsure > 1 - LEVEL:
         doubts.append(f"another number of sources has a probability of {unsure:.0%}")
-    if len(doubles := PairTest(locator).unresolved()):
+    if len(doubles := PairTest(posterior).unresolved()):
         places = ", ".join(f"({x:.1f}, {y:.1f})" for x, y in doubles[:, :2])
         doubts.append(
             f"the source at {places} could be two, {GAP:g} m apart. Readings on a circle of "
             f"{1.5 * GAP:g} m about it would tell"
         )
-    doubts += _misfits(locator)
+    doubts += _misfits(posterior)
     background = float(np.exp(best.parameters[0]))
     sources.sort(key=lambda source: -source.strength)
     return SourceReport(sources, background, _interval(np.concatenate(backgrounds)), doubts)
@@ -120,23 +117,23 @@ def _reflected(samples: Floats, middle: Floats, normal: Floats) -> Floats:
     return samples - 2 * np.outer((samples[:, :3] - middle) @ normal, np.r_[normal, 0])
 
 
-def _misfits(locator: Posterior) -> list[str]:
-    likelihood, doubts = locator.likelihood, []
+def _misfits(posterior: Posterior) -> list[str]:
+    likelihood, doubts = posterior.likelihood, []
     data = likelihood.data
-    excess = likelihood.excess(likelihood.expected(locator.solutions[0].parameters)[0])
+    excess = likelihood.excess(likelihood.expected(posterior.solutions[0].parameters)[0])
     if odd := np.count_nonzero(np.abs(excess) > 5):
         x, y, _ = data.places[np.abs(excess).argmax()]
         doubts.append(
             f"the sources do not explain {odd} of {len(excess)} readings, the worst at ({x:.2f}, "
             f"{y:.2f}). Dead time, a shield or a spill can cause that, and false sources too"
         )
-    elif locator.model.scatter is None and locator.scatter > 0.2:
+    elif posterior.prior.noise is None and posterior.noise > 0.2:
         doubts.append(
-            f"the readings scatter by {locator.scatter:.0%} about the fit, beyond counting noise, "
+            f"the readings scatter by {posterior.noise:.0%} about the fit, beyond counting noise, "
             "so point sources may not be what made them"
         )
     if data.saturated.any():
         doubts.append(f"{data.saturated.sum()} saturated readings count only as lower bounds")
-    if len(locator.solutions[0].sources) == MOST_SOURCES:
+    if len(posterior.solutions[0].sources) == MOST_SOURCES:
         doubts.append(f"no more than {MOST_SOURCES} sources are fitted, and there may be others")
     return doubts

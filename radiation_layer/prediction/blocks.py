@@ -32,8 +32,12 @@ class Blocks:
         self.xs = grid.centre_of(0, np.arange(columns.start, columns.stop, side))[:, 0] + self.slack
         self.ys = grid.centre_of(np.arange(rows.start, rows.stop, side), 0)[:, 1] + self.slack
 
+    def points(self, z: float) -> Floats:
+        """Return the middles of the blocks, (rows × columns, 3), at a height."""
+        return np.stack(np.broadcast_arrays(self.xs, self.ys[:, None], z)).reshape(3, -1).T
+
     def coarse(self, z: float, every: int = 1) -> Floats:
-        """Return fewer points, (rows, columns, 3), for what is dear to compute at every block."""
+        """Return fewer points, (rows, columns, 3), for what is slow to compute at every block."""
         most = _COARSE // every
         x, y = (np.linspace(v[0], v[-1], min(len(v), most)) for v in (self.xs, self.ys))
         return np.stack(np.broadcast_arrays(x, y[:, None], z), axis=-1)

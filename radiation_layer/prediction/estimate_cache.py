@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import pkgutil
 from collections.abc import Callable
 
 import numpy as np
@@ -11,8 +12,7 @@ from radiation_core.grid import Grid
 from radiation_core.reading import Flag
 from radiation_core.readings import Measurement
 from radiation_layer.estimator import Estimator
-from radiation_layer.prediction.interpolation import Interpolation
-from radiation_layer.settings import LayerSettings
+from radiation_layer.settings import ESTIMATORS, LayerSettings
 
 MakeEstimator = Callable[[Grid, LayerSettings], Estimator]
 
@@ -20,16 +20,9 @@ _MARGIN = 5.0  # m. With no map, the grid reaches this far beyond the readings, 
 _MOST_CELLS = 4000**2  # With no map, the grid grows no larger.
 
 
-def interpolation(grid: Grid, settings: LayerSettings) -> Estimator:
-    """Make the estimator of West et al. (2022), as the settings describe it."""
-    return Interpolation(
-        grid,
-        settings.radius,
-        settings.scale,
-        power=settings.power if settings.weighting == "inverse_distance" else None,
-        footprint=settings.polygon(),
-        half_life=settings.half_life,
-    )
+def named_estimator(grid: Grid, settings: LayerSettings) -> Estimator:
+    """Make the empty estimator that the settings name. Some are slow to import, so only then."""
+    return pkgutil.resolve_name(ESTIMATORS[settings.estimator])(grid, settings)
 
 
 class EstimateCache:
@@ -45,7 +38,8 @@ class EstimateCache:
         reading, detector = measurement.reading, measurement.detector
         if detector not in self._watches:
             self._watches[detector] = ParalysisWatch(self._overload, self._upper)
-        is_blind = self._watches[detector].is_blind(measurement)
+        place = measurement.x, measurement.y, measurement.z
+        is_blind = self._watches[detector].is_blind(place, reading.value)
         # Where a detector was near its limit, no later reading is trusted to bring the cost down.
         if is_blind or reading.value >= max(self._overload, self._upper):
             reading = dataclasses.replace(reading, flags=reading.flags | Flag.SATURATED)

@@ -7,7 +7,7 @@ from scipy.linalg import cholesky, solve_triangular
 from scipy.spatial.distance import cdist
 
 from radiation_core.transforms import Floats
-from radiation_layer.inference.pooling import SCATTER, Counts
+from radiation_layer.inference.pooling import USUAL_NOISE, Counts
 from radiation_layer.prediction.blocks import Blocks
 from radiation_layer.prediction.predictor import Predictor
 
@@ -23,7 +23,7 @@ class GaussianProcess(Predictor):
     likelihood. The rate is the posterior's median.
     """
 
-    def _predict(self, data: Counts, lattice: Blocks) -> tuple[Floats, Floats]:
+    def _predict(self, data: Counts, blocks: Blocks, z: float) -> tuple[Floats, Floats]:
         used = ~data.saturated
         if not used.any():
             used = data.saturated
@@ -31,9 +31,9 @@ class GaussianProcess(Predictor):
             # A lower bound says something only where the other readings put the rate below it.
             used |= np.log(data.rates) > _Regression(data, used).at(data.places)[0]
         posterior = _Regression(data, used)
-        coarse = lattice.coarse(float(np.average(data.places[:, 2], weights=data.exposures)))
+        coarse = blocks.coarse(z)
         mean, variance = (
-            lattice.refine(values.reshape(coarse.shape[:2]))
+            blocks.refine(values.reshape(coarse.shape[:2]))
             for values in posterior.at(coarse.reshape(-1, 3))
         )
         rates = np.where(variance < _KNOWN * posterior.amplitude**2, np.exp(mean), np.nan)
@@ -44,7 +44,7 @@ class _Regression:
     def __init__(self, data: Counts, used: np.ndarray) -> None:
         self._places, logs = data.places[used], np.log(data.rates[used])
         self._mean = logs.mean()
-        noise = np.diag(1 / (data.counts[used] + 0.5) + SCATTER**2)
+        noise = np.diag(1 / (data.counts[used] + 0.5) + USUAL_NOISE**2)
         distances, lowest = cdist(self._places, self._places), np.inf
         for length, amplitude in itertools.product(_LENGTHS, _AMPLITUDES):
             root = cholesky(_matern(distances, length, amplitude) + noise, lower=True)

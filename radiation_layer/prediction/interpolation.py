@@ -8,20 +8,23 @@ from numpy.typing import NDArray
 from radiation_core.grid import Grid
 from radiation_core.reading import Flag
 from radiation_core.readings import Measurement
-from radiation_layer.estimator import Cells
+from radiation_layer.estimator import CellEstimator, Cells
 from radiation_layer.prediction.tiles import Tiles
+from radiation_layer.settings import LayerSettings
 from radiation_layer.survey.footprint import Footprint
 
 _CLOCK_RESET = 5.0  # s. A stamp that is further back than this starts a new stretch of time.
 _SATURATION_LASTS = 10  # half-lives
 
 
-class Interpolation:
+class Interpolation(CellEstimator):
     """The inverse-distance weighting of West et al. (2022), Front. Robot. AI 9:862067.
 
     A cell's rate is sum(w v) / sum(w) over the readings within `radius` of its middle, where
     w = exp(-d² / (2 scale²)) (equations 5 and 6). The sums are kept, so a reading costs the same
-    however large the grid or long the survey. It says nothing of places not yet visited.
+    however large the grid or long the survey. It says nothing of places not yet visited. Its
+    uncertainty is that of counting alone. Near a source, the change of the field between a reading
+    and the cell is the larger error.
 
     Args:
         power: If given, w = 1 / d^power instead, with d no less than half a cell.
@@ -88,27 +91,6 @@ class Interpolation:
         weights, values, variances = (sums.take(slots) for sums in self._tiles.arrays[:3])
         return Cells(self._tiles.indices(slots), values / weights, np.sqrt(variances) / weights)
 
-    def rates(self) -> NDArray[np.float64]:
-        """Return each cell's rate, in the readings' unit. NaN where no reading reaches."""
-        cells = self.cells()
-        return self._on_grid(cells.indices, cells.rates)
-
-    def uncertainties(self) -> NDArray[np.float64]:
-        """Return the standard deviation that counting noise gives each rate.
-
-        It leaves out how the field changes between a reading and the cell, which near a source
-        is the larger error.
-        """
-        cells = self.cells()
-        return self._on_grid(cells.indices, cells.uncertainties)
-
-    def _on_grid(
-        self, indices: NDArray[np.intp], values: NDArray[np.float64]
-    ) -> NDArray[np.float64]:
-        result = np.full(self.grid.shape, np.nan)
-        result.put(indices, values)
-        return result
-
     def _weigh(self, squares: NDArray[np.float64]) -> NDArray[np.float64]:
         if self._power is None:
             return np.exp(squares / (-2 * self._scale**2))
@@ -126,3 +108,15 @@ class Interpolation:
         values[slots] *= kept
         variances[slots] *= kept**2
         return self._age - saturated_at[slots] <= _SATURATION_LASTS
+
+
+def from_settings(grid: Grid, settings: LayerSettings) -> Interpolation:
+    """Make the estimator of West et al. (2022), as the settings describe it."""
+    return Interpolation(
+        grid,
+        settings.radius,
+        settings.scale,
+        power=settings.power if settings.weighting == "inverse_distance" else None,
+        footprint=settings.polygon(),
+        half_life=settings.half_life,
+    )

@@ -1,32 +1,33 @@
 """The retreat's settings. Each is a parameter of its node, under the same name."""
 
-import math
 from dataclasses import dataclass
 
 from radiation_core.errors import InputError, Place
-from radiation_core.ranges import POSITIVE
+from radiation_core.settings import POSITIVE, Settings, setting
 from radiation_core.units import DOSE, Kind, parse_any, parse_number
-from radiation_layer.settings import overload_level, setting
+from radiation_layer.settings import overload_level
 
 _COUNTS = Kind("number of counts", "counts", {"counts": 1.0})
 
 
 @dataclass(frozen=True)
-class RetreatSettings:
+class RetreatSettings(Settings):
     """When a robot turns back, and where to."""
 
-    budget: str = setting("", "The dose to be home within, such as 50 uSv or 20000 counts.")
+    budget: str = setting(
+        "", "The dose to be home within, such as 50 uSv or 20000 counts.", has_unit=True
+    )
     home: str = setting("start", "x y, or x y yaw, in m and rad. start: the first pose.")
     return_speed: float = setting(0.2, "The mean speed on the way home, in m/s.", POSITIVE)
-    overload_rate: str = setting("auto", "The rate from which a detector may go blind, or none.")
+    overload_rate: str = setting(
+        "auto", "The rate from which a detector may go blind, or none.", has_unit=True
+    )
     silence_timeout: float = setting(
         5.0, "The time with no reading that ends a mission, in s.", POSITIVE
     )
 
     def __post_init__(self) -> None:
-        for name in ("return_speed", "silence_timeout"):
-            if not 0 < (number := getattr(self, name)) < math.inf:
-                raise InputError(Place(f"parameter {name}"), f"{number} is not above zero")
+        super().__post_init__()
         self.overload()
         self.home_pose()
 

@@ -6,12 +6,14 @@ import numpy as np
 from sensor_msgs.msg import PointCloud2, PointField
 from std_msgs.msg import Header
 
-from radiation_layer.estimator import Estimator
+from radiation_layer.estimator import Cells, Estimator
 
 
-def estimate_to_message(estimate: Estimator, unit: str, header: Header) -> PointCloud2:
+def estimate_to_message(
+    estimate: Estimator, cells: Cells, unit: str, header: Header
+) -> PointCloud2:
     """Encode x, y, z, the rate under the name of its unit, `uncertainty`, `saturated`."""
-    indices, rates, uncertainties = estimate.cells()
+    indices, rates, uncertainties = cells
     places = estimate.grid.centre_of(*np.unravel_index(indices, estimate.grid.shape))
     saturated = estimate.saturated.take(indices)
     points = np.column_stack([places, np.zeros(len(places)), rates, uncertainties, saturated])

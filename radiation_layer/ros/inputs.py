@@ -27,37 +27,33 @@ class Inputs:
         self._layer = layer
         self._after = after
         self.costmaps = CostmapSizes(after)
-        self._feeds: dict[DetectorTopic, ReadingSubscriber] = {}
+        self._subscribers: dict[DetectorTopic, ReadingSubscriber] = {}
         self._groups: dict[str, tuple[object, list[Any]]] = {}
         self._grid_problems: dict[str, str] = {}
 
-    def connect(self, wiring: LayerNodeSettings) -> None:
-        """Subscribe as `wiring` says. What it leaves as it was goes on without a gap."""
-        grids = self._layer.settings.frame, wiring.other_masks
-        self._renew("grids", grids, lambda: self._listen_for_grids(wiring))
+    def connect(self, settings: LayerNodeSettings) -> None:
+        """Subscribe as `settings` says. What it leaves as it was goes on without a gap."""
+        grids = self._layer.settings.frame, settings.other_masks
+        self._renew("grids", grids, lambda: self._listen_for_grids(settings))
         self._renew(
             "poses",
-            wiring.odometry,
-            lambda: PoseListener(self._node, self._on_pose, wiring.odometry),
+            settings.odometry,
+            lambda: PoseListener(self._node, self._on_pose, settings.odometry),
         )
-        topics = wiring.costmaps
+        topics = settings.costmaps
         self._renew("costmaps", topics, lambda: self.costmaps.listen(self._node, topics))
-        detectors = wiring.detectors()
-        for gone in self._feeds.keys() - detectors:
-            self._feeds.pop(gone).close()
+        detectors = settings.detectors()
+        for gone in self._subscribers.keys() - detectors:
+            self._subscribers.pop(gone).close()
         for detector in detectors:
-            if detector not in self._feeds:
-                self._feeds[detector] = ReadingSubscriber(
+            if detector not in self._subscribers:
+                self._subscribers[detector] = ReadingSubscriber(
                     self._node, detector, self._layer, self._after
                 )
 
-    def match_publishers(self) -> None:
-        for feed in self._feeds.values():
-            feed.match_publishers()
-
     def problems(self, silence_timeout: float) -> list[str]:
         """Return a sentence for each input that is at fault, among empty ones."""
-        detectors = [feed.problem(silence_timeout) for feed in self._feeds.values()]
+        detectors = [each.problem(silence_timeout) for each in self._subscribers.values()]
         return [*self._grid_problems.values(), *(detectors or ["readings names no detector"])]
 
     def _renew(self, group: str, key: object, subscribe: Callable[[], object]) -> None:
@@ -69,12 +65,12 @@ class Inputs:
             subscribe()
             self._groups[group] = key, [s for s in self._node.subscriptions if s not in before]
 
-    def _listen_for_grids(self, wiring: LayerNodeSettings) -> None:
-        self._layer.keep_other_masks(wiring.other_masks)
-        self._grid_problems = {topic: f"no mask yet on {topic}" for topic in wiring.other_masks}
+    def _listen_for_grids(self, settings: LayerNodeSettings) -> None:
+        self._layer.keep_other_masks(settings.other_masks)
+        self._grid_problems = {topic: f"no mask yet on {topic}" for topic in settings.other_masks}
         takers: list[tuple[str, Callable[..., None]]] = [("map", self._layer.set_map)]
         takers += [
-            (t, functools.partial(self._layer.set_other_mask, t)) for t in wiring.other_masks
+            (t, functools.partial(self._layer.set_other_mask, t)) for t in settings.other_masks
         ]
         for topic, take in takers:
             callback = functools.partial(self._on_grid, topic, take)

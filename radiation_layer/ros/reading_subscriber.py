@@ -5,12 +5,15 @@ import time
 from collections.abc import Callable
 from typing import Any, Protocol
 
+from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.validate_topic_name import validate_topic_name
 
-from radiation_core.errors import InputError
+from radiation_core.errors import InputError, Place
 from radiation_core.reading import Reading
 from radiation_core.ros import qos
+from radiation_core.ros.node import every
 from radiation_core.ros.readings import reading_from_message
 from radiation_layer.survey import dose_rate
 from radiation_layer.survey.topics import DetectorTopic
@@ -19,7 +22,7 @@ _OURS = "sensor_msgs/msg/PointCloud2"
 
 
 class Listener(Protocol):
-    """What takes a feed's readings, as `Layer` does."""
+    """What takes readings, as a `Layer` and a `Placement` do."""
 
     def add_reading(self, reading: Reading, detector: str) -> None: ...
 
@@ -42,13 +45,14 @@ class ReadingSubscriber:
         self._fault = self._warning = ""
         self._heard: float | None = None
         node.get_logger().info(f"Listening for readings on {self.topic}")
-        self.match_publishers()
+        self._matching = every(node, 0.25, self._match_publishers)
+        self._match_publishers()
 
-    def match_publishers(self) -> None:
+    def _match_publishers(self) -> None:
         """Subscribe anew if the topic's publishers have another type or reliability than we do."""
         offers = self._node.get_publishers_info_by_topic(self.topic)
         types = {offer.topic_type for offer in offers}
-        self._fault = ""
+        known, self._fault = self._fault, ""
         if not self._detector.field:
             if others := types - {_OURS, dose_rate.TYPE}:
                 self._fault = f"carries {min(others)}. Add its field= and unit= in readings."
@@ -59,6 +63,8 @@ class ReadingSubscriber:
             kind = types.pop(), qos.best_reliability(offers)
             if kind != self._kind:
                 self._subscribe(*kind)
+        if self._fault not in ("", known):
+            self._node.get_logger().warning(f"{self.topic} {self._fault}")
 
     def problem(self, timeout: float) -> str:
         """Say what is wrong with the detector, if it has been silent for `timeout` s or worse."""
@@ -70,6 +76,10 @@ class ReadingSubscriber:
         return f"{self.topic} has been silent for {silence:.0f} s" if silence > timeout else ""
 
     def close(self) -> None:
+        self._node.destroy_timer(self._matching)
+        self._unsubscribe()
+
+    def _unsubscribe(self) -> None:
         if self._subscription is not None:
             self._node.destroy_subscription(self._subscription)
             self._subscription = None
@@ -81,7 +91,7 @@ class ReadingSubscriber:
         except (ImportError, AttributeError, ValueError):
             self._fault = f"carries {type_name}, which is not installed. Source its workspace."
             return
-        self.close()
+        self._unsubscribe()
         profile = QoSProfile(depth=qos.READINGS.depth, reliability=reliability)
         self._subscription = self._node.create_subscription(
             message_type, self._detector.topic, self._on_message, profile
@@ -106,3 +116,20 @@ class ReadingSubscriber:
         else:
             self._listener.add_reading(reading, f"{self.topic} {self._detector.field}".strip())
         self._after()
+
+
+def parse_topic(entry: str, place: Place) -> DetectorTopic:
+    """Read a parameter that names a detector's topic, with any options."""
+    detector = DetectorTopic.parse(entry, place)
+    check_topic(detector.topic, place)
+    return detector
+
+
+def check_topic(topic: str, place: Place) -> None:
+    try:
+        validate_topic_name(topic)
+        is_sound = "//" not in topic and "{" not in topic
+    except InvalidTopicNameException:
+        is_sound = False
+    if not is_sound:
+        raise InputError(place, f"{topic!r} is not the name of a topic")

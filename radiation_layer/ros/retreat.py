@@ -5,34 +5,32 @@ from dataclasses import dataclass
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from geometry_msgs.msg import PoseStamped
-from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
-from std_srvs.srv import Trigger
 
 from radiation_core.errors import InputError, Place
 from radiation_core.pose_history import MissingPoseError, PoseHistory
 from radiation_core.reading import UNITS, Reading
-from radiation_core.ros.node import spin
+from radiation_core.ros.node import every, serve, spin
+from radiation_core.ros.parameters import declare_settings
 from radiation_core.ros.poses import PoseListener
+from radiation_core.settings import parameter, setting
 from radiation_core.transforms import Floats
 from radiation_layer.retreat.guard import Guard
 from radiation_layer.retreat.settings import RetreatSettings
-from radiation_layer.ros.parameters import build, check_topics, declare_fields
-from radiation_layer.ros.reading_subscriber import ReadingSubscriber
-from radiation_layer.settings import setting
-from radiation_layer.survey.topics import DetectorTopic
+from radiation_layer.ros.reading_subscriber import ReadingSubscriber, parse_topic
 
 
 @dataclass(frozen=True)
-class RetreatNodeSettings:
+class RetreatNodeSettings(RetreatSettings):
     detector: str = setting("radiation/gamma", "The detector's topic and options.")
     frame: str = setting("map", "The frame of home.")
     robot_frame: str = setting("base_link", "The frame of the robot.")
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         for name in ("frame", "robot_frame"):
             if not getattr(self, name):
-                raise InputError(Place(f"parameter {name}"), "it is empty. Name a frame.")
+                raise InputError(parameter(name), "it is empty. Name a frame.")
 
 
 class RetreatNode(Node):
@@ -40,16 +38,8 @@ class RetreatNode(Node):
 
     def __init__(self) -> None:
         super().__init__("radiation_retreat")
-        values = declare_fields(self, RetreatSettings, RetreatNodeSettings, read_only=True)
-        self._settings, self._wiring = (
-            build(RetreatSettings, values),
-            build(RetreatNodeSettings, values),
-        )
-        try:
-            detector = DetectorTopic.parse(self._wiring.detector)
-        except InputError as error:
-            raise InputError(Place("parameter detector"), error.cause) from None
-        check_topics("detector", [detector.topic])
+        self._settings = declare_settings(self, RetreatNodeSettings, strict=True)
+        detector = parse_topic(self._settings.detector, parameter("detector"))
         self._guard = Guard(self._settings)
         if detector.unit not in ("", self._guard.unit):
             cause = f"the detector's readings add up to {UNITS[detector.unit][1]}. Use that unit."
@@ -62,13 +52,11 @@ class RetreatNode(Node):
         self._goals = self.create_publisher(PoseStamped, "goal_pose", 10)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self.create_subscription(PoseStamped, "goal_pose", self._on_goal, 10)
-        self.create_service(Trigger, "~/reset", self._on_reset)
+        serve(self, "~/reset", self._reset)
         PoseListener(self, self._on_pose)
-        self._feed = ReadingSubscriber(self, detector, self, self._step)
-        wall = Clock(clock_type=ClockType.STEADY_TIME)  # goes on while a simulation is paused
-        self.create_timer(0.25, self._feed.match_publishers, clock=wall)
-        self.create_timer(0.25, self._step, clock=wall)
-        self.create_timer(1.0, self._diagnose, clock=wall)
+        self._subscriber = ReadingSubscriber(self, detector, self, self._step)
+        every(self, 0.25, self._step)
+        every(self, 1.0, self._diagnose)
         self.get_logger().info(f"Counting from zero, to a budget of {self._settings.budget}")
 
     def add_reading(self, reading: Reading, detector: str) -> None:
@@ -82,10 +70,12 @@ class RetreatNode(Node):
 
     def _on_pose(self, parent: str, child: str, time: float | None, pose: Floats) -> None:
         self._poses.add(parent, child, time, pose)
-        if time is None or self._poses.moves_with(self._wiring.robot_frame) not in (child, None):
+        if time is None or self._poses.moves_with(self._settings.robot_frame) not in (child, None):
             return
         try:
-            robot = self._poses.pose(self._wiring.robot_frame, self._wiring.frame, time, hold=True)
+            robot = self._poses.pose(
+                self._settings.robot_frame, self._settings.frame, time, hold=True
+            )
         except MissingPoseError as error:
             self._pose_fault = str(error)
         else:
@@ -98,17 +88,16 @@ class RetreatNode(Node):
             self._guard.hear_other_goal()
             self.get_logger().warning(f"Overruling a goal. Call {self.get_name()}/reset first.")
 
-    def _on_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        response.success, response.message = True, f"Counting from zero, after {self._spent()}"
-        self.get_logger().info(response.message)
+    def _reset(self) -> str:
+        self.get_logger().info(message := f"Counting from zero, after {self._spent()}")
         self._guard.reset()
-        return response
+        return message
 
     def _step(self) -> None:
         if self._guard.step(self._now()) and self._guard.home:
             # With no stamp, Nav2 sees a repeat as the same goal, and goes on with a recovery.
             goal = self._sent = PoseStamped()
-            goal.header.frame_id = self._wiring.frame
+            goal.header.frame_id = self._settings.frame
             goal.pose.position.x, goal.pose.position.y, yaw = self._guard.home
             goal.pose.orientation.z, goal.pose.orientation.w = math.sin(yaw / 2), math.cos(yaw / 2)
             self._goals.publish(goal)
@@ -127,7 +116,7 @@ class RetreatNode(Node):
             "nothing listens on goal_pose" if self._goals.get_subscription_count() < 2 else "",
             *doubts,
             self._pose_fault if guard.is_lost else "",
-            self._feed.problem(self._settings.silence_timeout),
+            self._subscriber.problem(self._settings.silence_timeout),
         ]
         text = "; ".join(filter(None, notes))
         if text and text != self._logged:

@@ -4,13 +4,21 @@ import contextlib
 import fcntl
 import itertools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Protocol
 
 from radiation_core.errors import InputError, Place
-from radiation_layer.layer import Layer
+from radiation_core.readings import Measurement, Readings
 from radiation_layer.survey.file_format import heading, read_survey, rows, write_survey
+
+
+class SurveyOwner(Protocol):
+    """What keeps a survey, as a `Layer` does."""
+
+    survey: Readings
+
+    def replace_survey(self, measurements: Iterable[Measurement] = ()) -> None: ...
 
 
 class Claim:
@@ -58,7 +66,7 @@ class Autosave:
         InputError: The file is not a survey that fits the layer, or another layer is saving to it.
     """
 
-    def __init__(self, path: Path, layer: Layer, warn: Callable[[str], None]) -> None:
+    def __init__(self, path: Path, layer: SurveyOwner, warn: Callable[[str], None]) -> None:
         self.path = path
         self._layer = layer
         self._file: BinaryIO | None = None
@@ -101,7 +109,7 @@ class Autosave:
         if layer.survey:
             cause = "to resume this file would drop the present survey. Choose a new name."
             raise InputError(Place(str(self.path)), cause)
-        survey = read_survey(self.path, layer.settings.frame, layer.thresholds.unit, warn)
+        survey = read_survey(self.path, layer.survey.frame, layer.survey.unit, warn)
         self._open()
         layer.replace_survey(survey)
 
@@ -111,7 +119,7 @@ class Autosave:
             self._file = None
 
     def _current_heading(self) -> str:
-        return heading(self._layer.settings.frame, self._layer.thresholds.unit)
+        return heading(self._layer.survey.frame, self._layer.survey.unit)
 
     def _begin(self) -> None:
         layer, path = self._layer, self.path
@@ -119,7 +127,7 @@ class Autosave:
             names = (path.with_stem(f"{path.stem}.{number}") for number in itertools.count(1))
             path.rename(next(name for name in names if not name.exists()))
         if layer.survey:
-            write_survey(path, layer.survey, layer.settings.frame, layer.thresholds.unit)
+            write_survey(path, layer.survey, layer.survey.frame, layer.survey.unit)
             self._open()
         self._survey, self._heading = layer.survey, self._current_heading()
         self._saved = len(layer.survey)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from radiation_core.pose_history import MissingPoseError, PoseHistory
 from radiation_core.reading import Reading
-from radiation_core.readings import Measurement
+from radiation_core.readings import Measurement, fault_of
 
 _PATIENCE = 5.0  # s, by the readings' own stamps
 _OUT_OF_ORDER = 1.0  # s. A stamp that is further back than this means that the clock was reset.
@@ -17,12 +17,12 @@ _LONGEST_QUEUE = 10_000  # for a detector whose stamps stand still
 
 
 class Placement:
-    """Places readings in `frame`. `report` is told the kind and the cause of each problem."""
+    """Places readings of one `unit` in `frame`. `report` hears each problem's kind and cause."""
 
-    def __init__(self, frame: str, report: Callable[[str, str], None]) -> None:
-        self.frame = frame
+    def __init__(self, frame: str, unit: str, report: Callable[[str, str], None]) -> None:
+        self.frame, self.unit = frame, unit
         self.poses = PoseHistory()
-        self._report = report
+        self.count_problem = report
         # A queue for each detector, so that one with no transform holds up no other.
         self._queues: dict[str, deque[Reading]] = {}
         self._placed_up_to: dict[str, float] = {}
@@ -44,23 +44,30 @@ class Placement:
             return
         newest = self._posed_up_to.get(child, time)
         if time < newest - _OUT_OF_ORDER:
-            self._report("times reset", f"{child!r} went from {newest:.3f} s back to {time:.3f} s")
+            self.count_problem(
+                "times reset", f"{child!r} went from {newest:.3f} s back to {time:.3f} s"
+            )
             self._placed_up_to.clear()
             for queue in self._queues.values():
                 self._drop_after(queue, time)
             newest = time
         self._posed_up_to[child] = max(newest, time)
 
-    def add(self, reading: Reading, detector: str) -> None:
+    def add_reading(self, reading: Reading, detector: str) -> None:
+        if fault := fault_of(reading, self.unit):
+            self.count_problem("refused", fault)
+            return
         behind = self._placed_up_to.get(detector, -math.inf) - reading.time
         if behind > _OUT_OF_ORDER and reading.frame != self.frame:
             # After a reset, the poses of the run before would put it in the wrong place.
-            self._report("late", f"it is {behind:.3f} s older than the last from {detector!r}")
+            self.count_problem(
+                "late", f"it is {behind:.3f} s older than the last from {detector!r}"
+            )
             return
         queue = self._queues.setdefault(detector, deque())
         self._drop_after(queue, reading.time)
         if behind > 0 or (queue and queue[-1].time > reading.time):
-            self._report("out of order", f"{detector!r} went back to {reading.time:.3f} s")
+            self.count_problem("out of order", f"{detector!r} went back to {reading.time:.3f} s")
         queue.append(reading)
 
     def ready(self) -> Iterator[Measurement]:
@@ -75,7 +82,7 @@ class Placement:
                     if not (error.final or overdue or len(queue) > _LONGEST_QUEUE):
                         break
                     queue.popleft()
-                    self._report("unplaced", str(error))
+                    self.count_problem("unplaced", str(error))
                 else:
                     self._placed_up_to[detector] = reading.time
                     yield Measurement.placed(queue.popleft(), pose, detector)
@@ -83,4 +90,4 @@ class Placement:
     def _drop_after(self, queue: deque[Reading], time: float) -> None:
         while queue and queue[-1].time > time + _OUT_OF_ORDER:
             cause = f"the clock went back before the pose at {queue.pop().middle:.3f} s came"
-            self._report("unplaced", cause)
+            self.count_problem("unplaced", cause)

@@ -7,15 +7,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from radiation_core.errors import InputError, Place
-from radiation_layer.layer import Layer
-from radiation_layer.survey.autosave import Autosave, Claim
+from radiation_layer.survey.autosave import Autosave, Claim, SurveyOwner
 from radiation_layer.survey.file_format import read_survey, write_survey
 
 
 class Storage:
     """The files of one layer. `save`, `load` and `clear` return a sentence on what they did."""
 
-    def __init__(self, layer: Layer, warn: Callable[[str], None]) -> None:
+    def __init__(self, layer: SurveyOwner, warn: Callable[[str], None]) -> None:
         self._layer = layer
         self._warn = warn
         self._autosave: Autosave | None = None
@@ -55,7 +54,7 @@ class Storage:
         try:
             with contextlib.suppress(OSError):  # Writing fails too, and says why.
                 claim.take()
-            write_survey(path, layer.survey, layer.settings.frame, layer.thresholds.unit)
+            write_survey(path, layer.survey, layer.survey.frame, layer.survey.unit)
         finally:
             claim.release()
         return f"saved {len(layer.survey)} readings to {path}"
@@ -63,7 +62,7 @@ class Storage:
     def load(self, name: str) -> str:
         layer, path = self._layer, _path(name, "load_file")
         self.autosave()
-        survey = read_survey(path, layer.settings.frame, layer.thresholds.unit, self._warn)
+        survey = read_survey(path, layer.survey.frame, layer.survey.unit, self._warn)
         layer.replace_survey(survey)
         self._loaded.add(path)
         self.autosave()

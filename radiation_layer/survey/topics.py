@@ -11,12 +11,11 @@ from radiation_core.reading import Flag, Reading
 from radiation_core.units import COUNT_RATE, DOSE_RATE, TIME, parse_any, parse_quantity
 
 _KEYS = ("field", "unit", "frame", "duration", "limit")
-_PLACE = Place("parameter readings")
 
 
 @dataclass(frozen=True)
 class DetectorTopic:
-    """One entry of the parameter `readings`.
+    """A topic with its options, such as an entry of the parameter `readings`.
 
     Attributes:
         field: The path to the rate in a message, such as `channels[0].rate`. If it is empty, the
@@ -36,32 +35,32 @@ class DetectorTopic:
     limit: float = float("inf")
 
     @classmethod
-    def parse(cls, entry: str) -> "DetectorTopic":
+    def parse(cls, entry: str, place: Place | None = None) -> "DetectorTopic":
         """Read `TOPIC`, or `TOPIC field=data unit=cpm frame=base_link duration=1s limit=9kcps`."""
         try:
             topic, *words = shlex.split(entry)
         except ValueError:
-            raise InputError(_PLACE, f"{entry!r} has no topic, or an open quote") from None
+            raise InputError(place, f"{entry!r} has no topic, or an open quote") from None
         options: dict[str, str] = {}
         for key, _, value in (word.partition("=") for word in words):
             if key not in _KEYS:
-                raise unknown(_PLACE, "option", key, _KEYS)
+                raise unknown(place, "option", key, _KEYS)
             if not value or key in options:
-                raise InputError(_PLACE, f"{topic}: give {key} once, as {key}=VALUE")
+                raise InputError(place, f"{topic}: give {key} once, as {key}=VALUE")
             options[key] = value
         if not options:
             return cls(topic)
         if not {"field", "unit"} <= options.keys():
-            raise InputError(_PLACE, f"{topic} needs a field and its unit: field=data unit=cpm")
-        factor, kind = parse_any(f"1 {options['unit']}", [COUNT_RATE, DOSE_RATE], _PLACE)
+            raise InputError(place, f"{topic} needs a field and its unit: field=data unit=cpm")
+        factor, kind = parse_any(f"1 {options['unit']}", [COUNT_RATE, DOSE_RATE], place)
         return cls(
             topic,
             options["field"],
             "cps" if kind is COUNT_RATE else "usv_h",
             factor,
             options.get("frame", ""),
-            parse_quantity(options.get("duration", "0 s"), TIME, _PLACE),
-            parse_quantity(options["limit"], kind, _PLACE) if "limit" in options else cls.limit,
+            parse_quantity(options.get("duration", "0 s"), TIME, place),
+            parse_quantity(options["limit"], kind, place) if "limit" in options else cls.limit,
         )
 
     def reading(self, message: Any, now: float) -> Reading:

@@ -4,8 +4,9 @@ from typing import Any
 
 import click
 
-from radiation_core.cli import config_option
+from radiation_core.cli import config_option, setting_option
 from radiation_core.errors import InputError, Place
+from radiation_core.settings import Range
 from radiation_missions.commands.options import (
     Batch,
     area_option,
@@ -14,6 +15,7 @@ from radiation_missions.commands.options import (
     trial_options,
     world_option,
 )
+from radiation_missions.missions.search.settings import SearchSettings
 
 
 @click.command("search")
@@ -27,8 +29,8 @@ from radiation_missions.commands.options import (
     place_option("--start"),
     area_option,
     choice("--fault", ["none", "position", "wall", "height"], "What the robot is wrong about."),
-    click.option("--weakest", default="1000 cps", show_default=True, help="To rule out, at 1 m."),
-    click.option("--lanes", default=1.0, show_default=True, help="The sweep's spacing, in m."),
+    setting_option(SearchSettings, "weakest"),
+    setting_option(SearchSettings, "lanes", within=Range(0.1, 100)),
 )
 def command(batch: Batch, **given: Any) -> None:
     """Find lost sources with a skid-steer robot, as in the thesis of Cihlář.
@@ -40,22 +42,12 @@ def command(batch: Batch, **given: Any) -> None:
     from radiation_missions.trials.search.running import SearchOutcome, area_of, run_search
     from radiation_missions.trials.search.scenarios import SearchTrial, staged
 
-    trial = SearchTrial(**_settings(given))
-    with staged(trial, batch.first_seed) as scenario:
-        area_of(trial, scenario)
-        scenario.true_field(stride=max(scenario.grid.shape) // 3)
-    run_trial(batch, trial, run_search, SearchOutcome, report, bulky=("track", "frames"))
-
-
-def _settings(given: dict[str, Any]) -> dict[str, Any]:
-    from radiation_core.units import COUNT_RATE, parse_quantity
-
     if given["world"] and (given["scene"] != "1" or given["fault"] in ("wall", "height")):
         raise InputError(
             Place("--world"), "it has its own sources and walls. Leave out the others."
         )
-    if not 0.1 <= given["lanes"] <= 100:
-        raise InputError(Place("--lanes"), f"{given['lanes']} is not from 0.1 to 100 m")
-    if not (weakest := parse_quantity(given["weakest"], COUNT_RATE, Place("--weakest"))):
-        raise InputError(Place("--weakest"), "it cannot be zero")
-    return given | {"weakest": weakest}
+    trial = SearchTrial(**given)
+    with staged(trial, batch.first_seed) as scenario:
+        area_of(trial, scenario)
+        scenario.true_field(stride=max(scenario.grid.shape) // 3)
+    run_trial(batch, trial, run_search, SearchOutcome, report, bulky=("track", "frames"))

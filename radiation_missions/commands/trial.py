@@ -6,8 +6,9 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from radiation_core.cli import config_option, warn
+from radiation_core.cli import config_option, setting_option, warn
 from radiation_core.errors import InputError, Place
+from radiation_layer.settings import LayerSettings
 from radiation_missions.commands import inspect, search
 from radiation_missions.commands.options import (
     Batch,
@@ -17,13 +18,13 @@ from radiation_missions.commands.options import (
     world_option,
 )
 from radiation_missions.commands.track import track
+from radiation_missions.navigation.settings import NavigatorSettings
 
 _METHODS = ("unaware", "paper", "ours", "oracle")
 
 
 def _options(lower: int, upper: int) -> Callable[[Any], Any]:
     """Return the options of both missions, with the paper's thresholds for this one."""
-    rate: dict[str, Any] = {"metavar": "RATE", "show_default": True}
     return trial_options(
         _METHODS,
         world_option,
@@ -33,10 +34,10 @@ def _options(lower: int, upper: int) -> Callable[[Any], Any]:
             "--mount", ["offset", "centred"], "The detector's: offset is 0.2 m ahead, 0.1 m left."
         ),
         choice("--field", ["unknown", "known"], "known gives the layer an earlier survey."),
-        click.option("--lower", default=f"{lower} cps", help="No cost up to here.", **rate),
-        click.option("--upper", default=f"{upper} cps", help="The highest cost.", **rate),
-        click.option("--neutral-cost", default=10.0, help="NavFn's is 50.", show_default=True),
-        choice("--estimator", ["sources", "gaussian_process"], "That of the method ours."),
+        setting_option(LayerSettings, "lower_threshold", "--lower", default=f"{lower} cps"),
+        setting_option(LayerSettings, "upper_threshold", "--upper", default=f"{upper} cps"),
+        setting_option(NavigatorSettings, "neutral_cost"),
+        setting_option(LayerSettings, "estimator", description="That of the method ours."),
     )
 
 

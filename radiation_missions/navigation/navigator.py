@@ -1,39 +1,18 @@
 """A map, a mask and a goal in; velocity commands out."""
 
 import math
-from dataclasses import dataclass, fields
 
 import numpy as np
 from numpy.typing import NDArray
 
-from radiation_core.errors import InputError, Place
+from radiation_core.errors import InputError
 from radiation_core.grid import OCCUPIED, Grid
 from radiation_core.planner import Planner
 from radiation_core.transforms import Floats
 from radiation_missions.navigation.costmap import charges, inflate, with_mask
 from radiation_missions.navigation.follower import pursue
+from radiation_missions.navigation.settings import NavigatorSettings
 from radiation_missions.robot.records import Command, Pose2D
-
-
-@dataclass(frozen=True)
-class NavigatorSettings:
-    """In metres, radians and seconds. Speed and neutral cost are those of West et al. (2022)."""
-
-    speed: float = 0.4
-    turn_rate: float = 1.5
-    lookahead: float = 0.4
-    goal_tolerance: float = 0.15
-    neutral_cost: float = 10.0
-    robot_radius: float = 0.4  # with room for the follower to cut a corner
-    inflation_radius: float = 0.9
-    cost_scaling_factor: float = 5.0
-
-    def __post_init__(self) -> None:
-        for name in (field.name for field in fields(self)):
-            if not 0 < (value := getattr(self, name)) < math.inf:
-                raise InputError(Place(f"parameter {name}"), f"{value} is not a number above zero")
-        if self.neutral_cost < 1:
-            raise InputError(Place("parameter neutral_cost"), f"{self.neutral_cost} is below 1")
 
 
 class Navigator:

@@ -2,6 +2,7 @@
 
 import array
 import math
+from dataclasses import dataclass
 
 from geometry_msgs.msg import TransformStamped, Twist
 from nav_msgs.msg import Odometry
@@ -13,10 +14,18 @@ from gazebo_radiation.gazebo.drive import Drive, Motion, Sweep
 from gazebo_radiation.gazebo.images import CameraFeed, RawImage
 from gazebo_radiation.gazebo.imu_gnss import Fix, Inertial, NavigationSensors
 from radiation_core.errors import InputError
-from radiation_core.ros.node import declare, spin, to_stamp
+from radiation_core.ros.node import spin, to_stamp
+from radiation_core.ros.parameters import declare_settings
 from radiation_core.ros.poses import TFMessage
+from radiation_core.settings import setting
 from radiation_core.transforms import Floats, from_quaternion, invert, to_quaternion
-from radiation_missions.robot.ros.velocity import subscribe_to_velocity
+from radiation_missions.robot.ros.velocity import VelocitySettings, subscribe_to_velocity
+
+
+@dataclass(frozen=True)
+class BridgeNodeSettings(VelocitySettings):
+    model: str = setting("robot", "The robot's name in Gazebo.")
+    odom_frame: str = setting("", "A frame at the robot's start, between map and robot on /tf.")
 
 
 class BridgeNode(Node):
@@ -28,10 +37,8 @@ class BridgeNode(Node):
 
     def __init__(self) -> None:
         super().__init__("radiation_bridge")
-        model = declare(self, "model", "robot", "The robot's name in Gazebo.")
-        self._odom_frame = declare(
-            self, "odom_frame", "", "A frame at the robot's start, between map and robot on /tf."
-        )
+        settings = declare_settings(self, BridgeNodeSettings)
+        model, self._odom_frame = settings.model, settings.odom_frame
         self._start: Floats | None = None
         self._time = -math.inf
         self._clock_out = self.create_publisher(Clock, "/clock", 10)
@@ -43,7 +50,7 @@ class BridgeNode(Node):
         self._imu = self.create_publisher(Imu, "imu/data", 100)
         self._fixes = self.create_publisher(NavSatFix, "gps/fix", 10)
         self._drive = Drive(model, self._on_motion, self._on_clock, self._on_sweep)
-        subscribe_to_velocity(self, self._on_command)
+        subscribe_to_velocity(self, settings, self._on_command)
         self.create_subscription(JointState, "cmd_torque", self._on_torques, 10)
         self._sensors = NavigationSensors(model, self._on_inertial, self._on_fix)
         self._images = {

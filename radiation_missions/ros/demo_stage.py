@@ -1,6 +1,7 @@
 """The `radiation_demo_stage` node, which sets up the demo for its launch files."""
 
 import contextlib
+from dataclasses import dataclass
 
 from geometry_msgs.msg import PoseStamped, Twist
 from nav_msgs.msg import OccupancyGrid
@@ -10,10 +11,11 @@ from std_msgs.msg import Header
 from gazebo_radiation.description.sdf.robots import robot_xml
 from gazebo_radiation.gazebo.client import Client
 from gazebo_radiation.gazebo.server import Server
-from radiation_core.errors import Place, unknown
 from radiation_core.ros import qos
 from radiation_core.ros.grids import grid_to_message
-from radiation_core.ros.node import declare, spin
+from radiation_core.ros.node import spin
+from radiation_core.ros.parameters import declare_settings
+from radiation_core.settings import Settings, setting
 from radiation_missions.robot.ros.messages import point_to_message
 from radiation_missions.simulation.scenario import ROBOT_NAME
 from radiation_missions.simulation.worlds import WORLDS, demo_scenario
@@ -21,17 +23,20 @@ from radiation_missions.simulation.worlds import WORLDS, demo_scenario
 _FRAME = "map"  # as in the odometry of worlds/robots/rover.urdf.xacro
 
 
+@dataclass(frozen=True)
+class StageNodeSettings(Settings):
+    world: str = setting("demo", "The world to cross.", choices=WORLDS)
+    send_goal: bool = setting(True, "Send the robot across the world.")
+
+
 class StageNode(Node):
     """Start Gazebo with the robot, publish the map, and send the goal once there is a mask."""
 
     def __init__(self) -> None:
         super().__init__("radiation_demo_stage")
-        send_goal = declare(self, "send_goal", True, "Send the robot across the world.")
-        name = declare(self, "world", "demo", f"The world to cross: one of {', '.join(WORLDS)}.")
-        if name not in WORLDS:
-            raise unknown(Place("parameter world"), "world", name, WORLDS)
+        settings = declare_settings(self, StageNodeSettings)
         with contextlib.ExitStack() as running:
-            self._scenario = scenario = running.enter_context(demo_scenario(name))
+            self._scenario = scenario = running.enter_context(demo_scenario(settings.world))
             server = running.enter_context(Server(scenario.world))
             with Client() as client:
                 client.wait_for_world(check=server.check)
@@ -44,7 +49,7 @@ class StageNode(Node):
         )
         self._goal = self.create_publisher(PoseStamped, "goal_pose", 1)
         self._has_mask = False
-        if send_goal:
+        if settings.send_goal:
             self._timer = self.create_timer(1.0, self._send_goal)
             self.create_subscription(Twist, "cmd_vel", self._on_command, 1)
             self.create_subscription(OccupancyGrid, "radiation/mask", self._on_mask, qos.LATCHED)

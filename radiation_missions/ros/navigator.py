@@ -1,6 +1,7 @@
 """The `radiation_navigator` node, which stands in for Nav2."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped
@@ -13,29 +14,26 @@ from std_msgs.msg import Header
 from radiation_core.errors import InputError
 from radiation_core.grid import Grid
 from radiation_core.pose_history import MissingPoseError, PoseHistory
-from radiation_core.ranges import POSITIVE, Range
 from radiation_core.ros import qos
 from radiation_core.ros.grids import grid_from_message
-from radiation_core.ros.node import declare, from_stamp, spin
+from radiation_core.ros.node import from_stamp, spin
+from radiation_core.ros.parameters import declare_settings
 from radiation_core.ros.poses import PoseListener
+from radiation_core.settings import setting
 from radiation_core.transforms import Floats, apply
-from radiation_missions.navigation.navigator import Navigator, NavigatorSettings
+from radiation_missions.navigation.navigator import Navigator
+from radiation_missions.navigation.settings import NavigatorSettings
 from radiation_missions.robot.records import Command
 from radiation_missions.robot.ros.messages import path_to_message, pose_from_message
-from radiation_missions.robot.ros.velocity import VelocityPublisher
+from radiation_missions.robot.ros.velocity import VelocityPublisher, VelocitySettings
 
 _PERIOD = 0.2  # s between plans, by the stamps of the odometry
 _NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
-_SETTINGS = {
-    "speed": ("The highest speed, in m/s.", POSITIVE),
-    "turn_rate": ("The highest rate of turn, in rad/s.", POSITIVE),
-    "lookahead": ("How far along the path the robot aims, in m.", POSITIVE),
-    "goal_tolerance": ("How near the goal it stops, in m.", POSITIVE),
-    "neutral_cost": ("The charge for a free cell. Lower gives radiation more weight.", Range(1)),
-    "robot_radius": ("The robot's radius, with a margin for cutting corners, in m.", POSITIVE),
-    "inflation_radius": ("How far an obstacle's cost reaches, in m.", POSITIVE),
-    "cost_scaling_factor": ("How fast an obstacle's cost falls, in 1/m.", POSITIVE),
-}
+
+
+@dataclass(frozen=True)
+class NavigatorNodeSettings(NavigatorSettings, VelocitySettings):
+    aware: bool = setting(True, "Steer by radiation/mask, and wait for it.")
 
 
 class NavigatorNode(Node):
@@ -43,19 +41,13 @@ class NavigatorNode(Node):
 
     def __init__(self) -> None:
         super().__init__("radiation_navigator")
-        self._settings = NavigatorSettings(
-            **{
-                name: declare(self, name, getattr(NavigatorSettings, name), about, within=within)
-                for name, (about, within) in _SETTINGS.items()
-            }
-        )
-        self._aware = declare(self, "aware", True, "Steer by radiation/mask, and wait for it.")
+        self._settings = declare_settings(self, NavigatorNodeSettings)
         self._maps: dict[str, tuple[str, Grid, NDArray[np.int8]]] = {}
         self._goal: PoseStamped | None = None
         self._navigator: Navigator | None = None
         self._steered = -math.inf
         self._poses = PoseHistory()
-        self._velocity = VelocityPublisher(self)
+        self._velocity = VelocityPublisher(self, self._settings)
         self._plan = self.create_publisher(Path, "plan", 1)
         self.create_subscription(OccupancyGrid, "map", self._on_map, qos.LATCHED)
         self.create_subscription(OccupancyGrid, "radiation/mask", self._on_mask, qos.LATCHED)
@@ -93,7 +85,7 @@ class NavigatorNode(Node):
         self._velocity.publish(command, time, message.child_frame_id)
 
     def _steer(self, goal: PoseStamped, odometry: Odometry) -> Command:
-        for topic in ["map", "radiation/mask"] if self._aware else ["map"]:
+        for topic in ["map", "radiation/mask"] if self._settings.aware else ["map"]:
             if topic not in self._maps:
                 raise InputError(None, f"nothing has come on {topic}")
         frame, grid, occupancy = self._maps["map"]
@@ -106,7 +98,7 @@ class NavigatorNode(Node):
             at = goal.pose.position
             x, y, _ = apply(goal_frame, (at.x, at.y, at.z)).tolist()
             self._navigator = Navigator(grid, occupancy, (x, y), self._settings)
-        if self._aware:
+        if self._settings.aware:
             mask_frame, mask_grid, mask = self._maps["radiation/mask"]
             if (mask_frame, mask_grid) != (frame, grid):
                 raise InputError(None, "the mask is not on the map's grid")

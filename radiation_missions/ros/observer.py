@@ -6,15 +6,15 @@ import math
 import numpy as np
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
-from sensor_msgs.msg import LaserScan, PointCloud2
+from sensor_msgs.msg import LaserScan
 
-from radiation_core.errors import InputError
-from radiation_core.pose_history import MissingPoseError, PoseHistory
+from radiation_core.pose_history import MissingPoseError
 from radiation_core.reading import Reading
-from radiation_core.ros import qos
 from radiation_core.ros.node import from_stamp
-from radiation_core.ros.readings import reading_from_message
-from radiation_core.transforms import Floats, apply, from_xyz_rpy, invert
+from radiation_core.transforms import Floats, from_xyz_rpy, invert
+from radiation_layer.ros.reading_subscriber import ReadingSubscriber
+from radiation_layer.survey.placement import Placement
+from radiation_layer.survey.topics import DetectorTopic
 from radiation_missions.robot.records import Observation, Pose2D, Scan
 from radiation_missions.robot.ros.camera import FrameListener, looking_along_x
 from radiation_missions.robot.ros.messages import scan_from_message
@@ -30,16 +30,16 @@ class Observer:
     Args:
         frame: The frame of the observations' poses.
         robot: The frame that is driven.
-        camera: The camera's `Frame.mount`, or None to take it from TF.
+        camera: The camera's `mount`, or None to take it from TF.
 
     Attributes:
-        poses: To be fed by the caller.
+        placement: The caller gives it the poses.
     """
 
     def __init__(
-        self, node: Node, frame: str, robot: str, topic: str, camera: Floats | None
+        self, node: Node, frame: str, robot: str, topic: DetectorTopic, camera: Floats | None
     ) -> None:
-        self.poses = PoseHistory()
+        self.placement = Placement(robot, "cps", self._warn)
         self._logger = node.get_logger()
         self._frame, self._robot, self._camera_mount = frame, robot, camera
         self._camera = FrameListener(node)
@@ -48,7 +48,7 @@ class Observer:
         self._scanned = self._looked = -math.inf
         self._began = math.inf
         self._assumed: set[str] = set()
-        node.create_subscription(PointCloud2, topic, self._on_reading, qos.READINGS)
+        ReadingSubscriber(node, topic, self.placement, self._take_placed)
         node.create_subscription(LaserScan, "scan", self._on_scan, qos_profile_sensor_data)
 
     def observe(self, time: float) -> Observation:
@@ -70,14 +70,17 @@ class Observer:
             scan, self._scanned = scan_from_message(self._scan, since @ lidar), scanned
         if self._camera.time != self._looked:
             look, self._looked = self._camera.take(camera), self._camera.time
+        self._take_placed()
         readings, self._readings = tuple(self._readings), []
         return Observation(time, pose, readings, scan, look)
 
     def _pose_at(self, time: float) -> Pose2D:
-        return Pose2D.from_matrix(self.poses.pose(self._robot, self._frame, time, hold=True))
+        return Pose2D.from_matrix(
+            self.placement.poses.pose(self._robot, self._frame, time, hold=True)
+        )
 
     def _on_robot(self, frame: str, time: float) -> Floats:
-        return self.poses.pose(frame.lstrip("/"), self._robot, time, hold=True)
+        return self.placement.poses.pose(frame.lstrip("/"), self._robot, time, hold=True)
 
     def _mounts(self, lidar_frame: str, time: float) -> tuple[Floats, Floats]:
         self._began = min(self._began, time)
@@ -102,15 +105,10 @@ class Observer:
     def _on_scan(self, message: LaserScan) -> None:
         self._scan = message
 
-    def _on_reading(self, message: PointCloud2) -> None:
-        try:
-            reading = reading_from_message(message)
-            if reading.unit != "cps" or not 0 <= reading.value < math.inf:
-                raise ValueError("it is no rate in cps")
-            mount = self._on_robot(reading.frame, reading.time)
-        except (InputError, ValueError, MissingPoseError) as error:
-            self._logger.warning(f"A reading is unused: {error}", throttle_duration_sec=5.0)
-            return
-        (x, y, z), (ax, ay, az) = apply(mount, reading.position), mount[:3, :3] @ reading.axis
-        placed = dataclasses.replace(reading, position=(x, y, z), axis=(ax, ay, az))
-        self._readings = [*self._readings[-200:], placed]
+    def _take_placed(self) -> None:
+        for m in self.placement.ready():
+            placed = dataclasses.replace(m.reading, position=(m.x, m.y, m.z), axis=m.axis)
+            self._readings = [*self._readings[-200:], placed]
+
+    def _warn(self, kind: str, cause: str) -> None:
+        self._logger.warning(f"reading {kind}: {cause}", throttle_duration_sec=5.0)

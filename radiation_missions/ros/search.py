@@ -3,50 +3,70 @@
 import dataclasses
 import json
 import math
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import OccupancyGrid
 from rclpy.node import Node
-from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Header, String
 from visualization_msgs.msg import MarkerArray
 
 from radiation_core.detector.dead_time import DeadTime
-from radiation_core.errors import InputError, Place, unknown
+from radiation_core.detector.model import DetectorModel
+from radiation_core.errors import InputError, Place
+from radiation_core.grid import WALL
 from radiation_core.pose_history import MissingPoseError
-from radiation_core.ranges import POSITIVE, Range
 from radiation_core.reading import Flag
-from radiation_core.readings import fault_of
 from radiation_core.ros import qos
 from radiation_core.ros.grids import grid_from_message
-from radiation_core.ros.node import declare, declare_untyped, spin, to_stamp
+from radiation_core.ros.node import spin, to_stamp
+from radiation_core.ros.parameters import declare_settings
 from radiation_core.ros.poses import PoseListener
-from radiation_core.ros.readings import reading_from_message
+from radiation_core.settings import POSITIVE, parameter, setting
 from radiation_core.units import (
     ATTENUATION,
-    COUNT_RATE,
     LENGTH,
     SHARE,
     TIME,
-    Kind,
-    parse_quantity,
 )
-from radiation_layer.inference.forward_model import Walls
-from radiation_layer.inference.posterior import Model, unshielded
-from radiation_layer.prediction.sources import compile_now
+from radiation_layer.inference.forward_model import ForwardModel, Walls, unshielded
+from radiation_layer.inference.likelihood import Prior
+from radiation_layer.inference.pooling import BatchPool
+from radiation_layer.inference.posterior import Posterior, compile_now
+from radiation_layer.ros.reading_subscriber import ReadingSubscriber, parse_topic
 from radiation_layer.survey.placement import Placement
-from radiation_missions.missions.search.active import ActiveSearch, Aims
+from radiation_missions.missions.search.active import ActiveSearch
 from radiation_missions.missions.search.area import Area, check_polygon
 from radiation_missions.missions.search.boustrophedon import Boustrophedon
 from radiation_missions.missions.search.mission import Point, Strategy
+from radiation_missions.missions.search.settings import SearchSettings
 from radiation_missions.robot.ros.messages import point_to_message
 from radiation_missions.ros.markers import belief_markers, source_markers
 
 _NEAR = 0.6  # m from a goal, at which the next is sent, so that the robot need not stop
 _STUCK = 3.0  # s without moving, after which the goal is sent again
 _PATIENCE = 30.0  # s, after which a goal is given up
-_STRATEGIES = ("active", "boustrophedon")
+
+
+@dataclass(frozen=True)
+class SearchNodeSettings(SearchSettings):
+    strategy: str = setting("active", "How to search.", choices=("active", "boustrophedon"))
+    readings: str = setting("radiation/gamma", "The detector's topic and options. It must count.")
+    frame: str = setting("map", "The frame of the map, the area and the goals.")
+    robot_frame: str = setting("base_link", "The frame that is driven.")
+    clearance: float = setting(
+        0.8, "The least distance from a goal to an obstacle, in m.", POSITIVE
+    )
+    area: Any = setting(None, "The corners x, y, x, y, … to search, in m. Not set: the whole map.")
+    dead_time: float = setting("0 us", "The detector's dead time.", kind=TIME)
+    paralysable: bool = setting(True, "Whether a lost pulse adds dead time.")
+    source_height: float | None = setting("auto", "The z of every source, or auto.", kind=LENGTH)
+    scatter: float | None = setting("auto", "The readings' noise beyond counting.", kind=SHARE)
+    walls: float | None = setting(
+        "auto", "The walls' attenuation, such as 15 1/m. auto: none.", kind=ATTENUATION
+    )
 
 
 class SearchNode(Node):
@@ -54,53 +74,13 @@ class SearchNode(Node):
 
     def __init__(self) -> None:
         super().__init__("radiation_search")
-        self._name = declare(self, "strategy", "active", "How to search: active or boustrophedon.")
-        if self._name not in _STRATEGIES:
-            raise unknown(Place("parameter strategy"), "strategy", self._name, _STRATEGIES)
-        self._frame = declare(self, "frame", "map", "The frame of the map, the area and the goals.")
-        self._robot = declare(self, "robot_frame", "base_link", "The frame that is driven.")
-        about = "The least distance from a goal to any obstacle, in m."
-        self._clearance = declare(self, "clearance", 0.8, about, within=POSITIVE)
-        about = "The boustrophedon's spacing, in m."
-        self._lanes = declare(self, "lanes", 1.0, about, within=Range(0.1))
-        about = "The corners x, y, x, y, … of the area to search, in m. Not set: the whole map."
-        self._polygon = declare_untyped(self, "area", None, about)
-        if self._polygon is not None:
-            self._polygon = check_polygon(self._polygon, Place("parameter area"))
-        seconds = self._quantity("dead_time", "0 us", TIME, "The detector's dead time.") or 0.0
-        paralysable = declare(self, "paralysable", True, "Whether a lost pulse adds dead time.")
-        self._model = Model(
-            DeadTime(seconds, paralysable),
-            self._quantity("source_height", "auto", LENGTH, "The z of every source, or auto."),
-            self._quantity("scatter", "auto", SHARE, "The readings' noise beyond counting."),
-        )
-        self._walls = self._quantity(
-            "walls",
-            "auto",
-            ATTENUATION,
-            "The walls' attenuation, such as 15 1/m. auto: they do not shield.",
-        )
-        self._aims = Aims(
-            self._quantity(
-                "weakest",
-                "1000 cps",
-                COUNT_RATE,
-                "The weakest source to rule out, as its rate at 1 m.",
-            )
-            or 0.0,
-            self._quantity(
-                "precision", "5 cm", LENGTH, "The standard deviation wanted of a source's place."
-            )
-            or 0.0,
-            self._quantity(
-                "dear_rate", "10 kcps", COUNT_RATE, "The rate at which a second costs double."
-            )
-            or 0.0,
-        )
+        self._settings = settings = declare_settings(self, SearchNodeSettings)
+        self._frame, area = settings.frame, settings.area
+        self._polygon = None if area is None else check_polygon(area, parameter("area"))
         self.get_logger().info("Loading the source fit")
         compile_now()
 
-        self._placement = Placement(self._frame, self._warn)
+        self._placement = Placement(self._frame, "cps", self._warn)
         self._map: OccupancyGrid | None = None
         self._strategy: Strategy | None = None
         self._goal: Point | None = None
@@ -111,15 +91,10 @@ class SearchNode(Node):
         self._belief = self.create_publisher(MarkerArray, "radiation/belief", qos.LATCHED)
         self._found = self.create_publisher(MarkerArray, "radiation/found", qos.LATCHED)
         self._result = self.create_publisher(String, "radiation/search_result", qos.LATCHED)
-        topic = declare(self, "readings", "radiation/gamma", "The detector's topic, in cps.")
-        self.create_subscription(PointCloud2, topic, self._on_reading, qos.READINGS)
+        topic = parse_topic(settings.readings, parameter("readings"))
+        ReadingSubscriber(self, topic, self._placement, self._take_placed)
         self.create_subscription(OccupancyGrid, "map", self._on_map, qos.LATCHED)
         PoseListener(self, self._on_pose)
-
-    def _quantity(self, name: str, default: str, kind: Kind, description: str) -> float | None:
-        text = declare(self, name, default, description)
-        is_open = text == default == "auto"
-        return None if is_open else parse_quantity(text, kind, Place(f"parameter {name}"))
 
     def _warn(self, kind: str, cause: str) -> None:
         self.get_logger().warning(f"reading {kind}: {cause}", throttle_duration_sec=5.0)
@@ -134,26 +109,18 @@ class SearchNode(Node):
         self._placement.add_pose(parent, child, time, pose)
         self._take_placed()
 
-    def _on_reading(self, message: PointCloud2) -> None:
-        try:
-            reading = reading_from_message(message)
-        except (InputError, ValueError) as error:
-            return self._warn("refused", str(error))
-        fault = fault_of(reading, reading.unit) or (reading.unit != "cps" and "it is not in cps")
-        if fault or reading.flags & (Flag.STALE | Flag.INCOMPLETE):
-            return self._warn("refused", fault or f"it is flagged {reading.flags!r}")
-        self._placement.add(
-            dataclasses.replace(reading, frame=reading.frame.lstrip("/")), "detector"
-        )
-        self._take_placed()
-
     def _take_placed(self) -> None:
         for measurement in self._placement.ready():
             time = measurement.reading.middle
             if self._done:
                 continue
+            if flags := measurement.reading.flags & (Flag.STALE | Flag.INCOMPLETE):
+                self._warn("refused", f"it is flagged {flags!r}")
+                continue
             try:
-                x, y = self._placement.poses.pose(self._robot, self._frame, time)[:2, 3].tolist()
+                x, y = self._placement.poses.pose(self._settings.robot_frame, self._frame, time)[
+                    :2, 3
+                ].tolist()
             except MissingPoseError as error:
                 self._warn("unused", str(error))
                 continue
@@ -166,11 +133,16 @@ class SearchNode(Node):
 
     def _begin(self, message: OccupancyGrid, start: Point) -> Strategy:
         grid, occupancy = grid_from_message(message)
-        area = Area(grid, occupancy, start, self._clearance, self._polygon, Place("parameter area"))
-        if self._name == "boustrophedon":
-            return Boustrophedon(area, start, self._lanes)
-        walls = Walls(grid, occupancy >= 65, self._walls) if self._walls else unshielded
-        return ActiveSearch(area, dataclasses.replace(self._model, transmission=walls), self._aims)
+        settings = self._settings
+        area = Area(grid, occupancy, start, settings.clearance, self._polygon, parameter("area"))
+        if settings.strategy == "boustrophedon":
+            return Boustrophedon(area, start, settings.lanes)
+        walls = Walls(grid, occupancy >= WALL, settings.walls) if settings.walls else unshielded
+        detector = DetectorModel(dead_time=DeadTime(settings.dead_time, settings.paralysable))
+        prior = Prior(settings.source_height, settings.scatter)
+        return ActiveSearch(
+            area, Posterior(BatchPool(detector), ForwardModel(walls), prior), settings
+        )
 
     def _decide(self, strategy: Strategy, x: float, y: float, time: float) -> None:
         header = Header(frame_id=self._frame, stamp=to_stamp(time))

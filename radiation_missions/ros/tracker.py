@@ -1,6 +1,7 @@
 """The `radiation_tracker` node, which follows a path with one of the thesis's controllers."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 from nav_msgs.msg import Odometry, Path
@@ -9,34 +10,36 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Header
 
-from radiation_core.errors import InputError, Place, unknown
+from radiation_core.errors import InputError
 from radiation_core.pose_history import MissingPoseError, PoseHistory
-from radiation_core.ranges import NOT_NEGATIVE, Range
 from radiation_core.ros import qos
-from radiation_core.ros.node import declare, from_stamp, spin
+from radiation_core.ros.node import from_stamp, spin
+from radiation_core.ros.parameters import declare_settings
 from radiation_core.ros.poses import PoseListener
+from radiation_core.settings import NOT_NEGATIVE, Range, setting
 from radiation_missions.missions.tracking.model import SkidSteer
 from radiation_missions.missions.tracking.pilot import Pilot
 from radiation_missions.missions.tracking.tracker import CONTROLLERS
-from radiation_missions.missions.tracking.trajectory import LIMIT_RANGE, Limits
+from radiation_missions.missions.tracking.trajectory import Limits
 from radiation_missions.missions.tracking.waypoints import Origin, to_map
 from radiation_missions.robot.records import Observation, Torques
 from radiation_missions.robot.ros import messages
-from radiation_missions.robot.ros.velocity import VelocityPublisher
+from radiation_missions.robot.ros.velocity import VelocityPublisher, VelocitySettings
 
 _GEODETIC = "wgs84"  # A path in this frame has longitudes for x, and latitudes for y.
 _SILENCE = 0.5  # s without odometry, after which the robot is stopped
 _NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
-_LIMITS = {
-    "speed": "The highest speed, in m/s.",
-    "acceleration": "The highest acceleration along the path, and across it, in m/s².",
-    "turn_rate": "The highest rate of turn, in rad/s.",
-}
-_ORIGIN = {
-    "latitude": (math.nan, "degrees", Range(-90, 90)),
-    "longitude": (math.nan, "degrees", Range(-360, 360)),
-    "elevation": (0.0, "m", Range(-20_000, 20_000)),
-}
+
+
+@dataclass(frozen=True)
+class TrackerNodeSettings(Limits, VelocitySettings):
+    controller: str = setting("lq-lq", "The outer and the inner loop.", choices=CONTROLLERS)
+    spacing: float = setting(0.25, "Waypoints nearer than this, in m, are dropped.", NOT_NEGATIVE)
+    origin_latitude: float = setting(
+        math.nan, "Of the map's origin, in degrees, for a path in wgs84.", Range(-90, 90)
+    )
+    origin_longitude: float = setting(math.nan, "Of that origin, in degrees.", Range(-360, 360))
+    origin_elevation: float = setting(0.0, "Of that origin, in m.", Range(-20_000, 20_000))
 
 
 class TrackerNode(Node):
@@ -44,28 +47,14 @@ class TrackerNode(Node):
 
     def __init__(self) -> None:
         super().__init__("radiation_tracker")
-        name = declare(self, "controller", "lq-lq", "The controller: t-pi, lq-pi or lq-lq.")
-        if name not in CONTROLLERS:
-            raise unknown(Place("parameter controller"), "controller", name, CONTROLLERS)
-        limits = Limits(
-            **{
-                key: declare(self, key, getattr(Limits, key), about, within=LIMIT_RANGE)
-                for key, about in _LIMITS.items()
-            }
-        )
-        about = "Waypoints nearer than this, in m, are dropped."
-        spacing = declare(self, "spacing", 0.25, about, within=NOT_NEGATIVE)
-        origin = {}
-        for key, (default, unit, within) in _ORIGIN.items():
-            about = f"The {key} of the map's origin, in {unit}, for a path in {_GEODETIC}."
-            origin[key] = declare(self, f"origin_{key}", default, about, within=within)
-        self._origin = Origin(**origin)
-        self._pilot = Pilot(CONTROLLERS[name], SkidSteer.fitted(), limits, spacing)
+        given = declare_settings(self, TrackerNodeSettings)
+        self._origin = Origin(given.origin_latitude, given.origin_longitude, given.origin_elevation)
+        self._pilot = Pilot(CONTROLLERS[given.controller], SkidSteer.fitted(), given, given.spacing)
         self._path: Path | None = None
         self._has_heard = False
         self._poses = PoseHistory()
         self._frame = ""  # that of the path which is followed
-        self._velocity = VelocityPublisher(self)
+        self._velocity = VelocityPublisher(self, given)
         self._torques = self.create_publisher(JointState, "cmd_torque", 10)
         self._spline = self.create_publisher(Path, "trajectory", qos.LATCHED)
         self.create_subscription(Path, "path", self._on_path, 1)

@@ -14,6 +14,7 @@ from radiation_missions.trials.runs import Job
 
 VERSION = 1
 _PACKAGES = (
+    "radiation_analysis",
     "radiation_core",
     "gazebo_radiation",
     "radiation_layer",

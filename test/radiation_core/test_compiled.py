@@ -53,3 +53,21 @@ def test_with_nowhere_to_cache_the_code_runs_and_says_so(tmp_path):
 
     assert result == ["6", "0"]
     assert "NUMBA_CACHE_DIR" in logged
+
+
+def test_a_change_of_a_constant_two_imports_away_in_another_folder_is_noticed(tmp_path):
+    (tmp_path / "project/far").mkdir(parents=True)
+    (tmp_path / "project/near").mkdir()
+    (tmp_path / "project/__init__.py").touch()
+    caller = CALLER.replace("from callee", "from project.far.callee")
+    (tmp_path / "project/near/caller.py").write_text(caller)
+    (tmp_path / "project/far/callee.py").write_text(
+        "from project.size import SIZE" + CALLEE.format("SIZE")
+    )
+    results = []
+    for size in (1, 4):
+        (tmp_path / "project/size.py").write_text(f"SIZE = {size}")
+        command = [sys.executable, "-B", "-c", "import project.near.caller"]
+        results.append(subprocess.check_output(command, cwd=tmp_path, text=True).split()[0])
+
+    assert results == ["2", "8"]

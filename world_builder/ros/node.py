@@ -3,16 +3,16 @@
 import functools
 import json
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rclpy.node import Node
-from std_srvs.srv import Trigger
 
 from gazebo_radiation.gazebo.client import Client
-from radiation_core.errors import InputError, Place, RunError
-from radiation_core.ranges import NOT_NEGATIVE
-from radiation_core.ros.node import declare, spin
+from radiation_core.errors import InputError, Place
+from radiation_core.ros.node import serve, spin
+from radiation_core.ros.parameters import declare_settings, present_values
+from radiation_core.settings import NOT_NEGATIVE, Settings, setting
 from world_builder.ageing.generations import EVERYTHING
 from world_builder.ageing.live import LiveWorld
 from world_builder.ageing.recipe import aimed, read_recipe
@@ -27,17 +27,21 @@ _SERVICES = {
 }
 
 
+@dataclass(frozen=True)
+class AgeingNodeSettings(Settings):
+    world: str = setting("", "The folder of the world that Gazebo was started on.")
+    seed: int = setting(0, "Seed of the random numbers.", NOT_NEGATIVE)
+    recipe: str = setting("", "The YAML file, read at each call.", is_changeable=True)
+    items: str = setting("", "Patterns, parted by commas, of items to act on.", is_changeable=True)
+    snapshot_folder: str = setting("", "Where ~/snapshot writes the world.", is_changeable=True)
+
+
 class AgeingNode(Node):
     """Age a running world on request. Each answer's message is JSON, or else the error."""
 
     def __init__(self) -> None:
         super().__init__("radiation_ageing")
-        world = declare(self, "world", "", "The folder of the world that Gazebo was started on.")
-        self._seed = declare(self, "seed", 0, "Seed of the random numbers.", within=NOT_NEGATIVE)
-        declare(self, "recipe", "", "The YAML file, read at each call.", read_only=False)
-        declare(self, "items", "", "Patterns, parted by commas, of items to act on.", False)
-        declare(self, "snapshot_folder", "", "Where ~/snapshot writes the world.", False)
-        if not world:
+        if not (world := declare_settings(self, AgeingNodeSettings).world):
             raise InputError(Place("parameter world"), "give the folder that `gzrad world` made")
         self._client = Client()
         self._world = LiveWorld(Path(world).expanduser(), self._client)
@@ -52,40 +56,32 @@ class AgeingNode(Node):
         self._client.close()
         super().destroy_node()
 
-    def _text(self, name: str) -> str:
-        if not isinstance(value := self.get_parameter(name).value, str):
-            raise InputError(Place(f"parameter {name}"), f"{value!r} is not text")
-        return value.strip()
-
-    def _apply(self, process: str | None) -> dict:
-        path, place = self._text("recipe"), Place("parameter items")
+    def _apply(self, process: str | None, settings: AgeingNodeSettings) -> dict:
+        path, place = settings.recipe.strip(), Place("parameter items")
         recipe = read_recipe(Path(path).expanduser() if path else None)
-        items = tuple(filter(None, map(str.strip, self._text("items").split(","))))
+        items = tuple(filter(None, map(str.strip, settings.items.strip().split(","))))
         if process:
             recipe = aimed(recipe, process, items, place)
         elif items:
             recipe = replace(recipe, only=items, place=place)
         changes, warnings = self._world.apply(
-            recipe, [process] if process else EVERYTHING, self._seed
+            recipe, [process] if process else EVERYTHING, settings.seed
         )
         for text in warnings:
             self.get_logger().warning(text)
         return {"date": self._world.site.date, "changes": changes, "warnings": warnings}
 
-    def _snapshot(self) -> dict:
-        if not (folder := self._text("snapshot_folder")):
+    def _snapshot(self, settings: AgeingNodeSettings) -> dict:
+        if not (folder := settings.snapshot_folder.strip()):
             raise InputError(Place("parameter snapshot_folder"), "set it to a new or empty folder")
         return {"world": str(self._world.snapshot(Path(folder).expanduser()))}
 
-    def _serve(self, name: str, act: Callable[[], dict]) -> None:
-        def respond(_: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-            try:
-                response.message, response.success = json.dumps(act()), True
-            except (InputError, RunError) as error:
-                response.message, response.success = str(error), False
-            return response
-
-        self.create_service(Trigger, f"~/{name}", respond)
+    def _serve(self, name: str, act: Callable[[AgeingNodeSettings], dict]) -> None:
+        serve(
+            self,
+            f"~/{name}",
+            lambda: json.dumps(act(AgeingNodeSettings.parse(present_values(self)))),
+        )
 
 
 def main() -> None:

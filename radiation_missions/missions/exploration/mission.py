@@ -9,7 +9,7 @@ from radiation_missions.navigation.costmap import LETHAL, Costs, charges, inflat
 from radiation_missions.navigation.follower import pursue
 from radiation_missions.navigation.layer_link import LayerLink
 from radiation_missions.navigation.mapping import Mapper, frontiers, pockets
-from radiation_missions.navigation.navigator import NavigatorSettings
+from radiation_missions.navigation.settings import NavigatorSettings
 from radiation_missions.robot.records import Command, Observation, Pose2D
 
 _LEAST_FRONTIER = 0.5  # m, as Explore Lite's min_frontier_size

@@ -9,7 +9,8 @@ import numpy as np
 from radiation_core.grid import Grid
 from radiation_core.transforms import Floats
 from radiation_missions.navigation.mapping import Mapper
-from radiation_missions.navigation.navigator import Navigator, NavigatorSettings
+from radiation_missions.navigation.navigator import Navigator
+from radiation_missions.navigation.settings import NavigatorSettings
 from radiation_missions.robot.records import Command, Observation, Pose2D
 
 T = TypeVar("T")

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from radiation_core.errors import InputError, Place
 from radiation_core.files import write_atomic
 from radiation_core.grid import Grid
-from radiation_layer.inference.strengths import Count
+from radiation_core.readings import Readings
 from radiation_missions.missions.inspection.cloud import DepthCloud
 from radiation_missions.missions.inspection.containers import Container
 from radiation_missions.missions.inspection.settings import InspectionSettings
@@ -133,7 +133,7 @@ class Inventory:
         self,
         visit: Visit,
         containers: Iterable[Container] = (),
-        counts: Iterable[Count] = (),
+        counts: Readings | None = None,
         cloud: DepthCloud | None = None,
     ) -> None:
         """Store a visit's progress, with those of its containers that changed, and new counts."""
@@ -153,8 +153,15 @@ class Inventory:
             )
             rows = [(number, *dataclasses.astuple(container)) for container in containers]
             db.executemany(f"REPLACE INTO containers VALUES (?{', ?' * 12})", rows)
-            rows = [(number, *count) for count in counts]
-            db.executemany(f"INSERT INTO counts VALUES (?{', ?' * 8})", rows)
+            if counts:
+                columns = (
+                    counts.points,
+                    counts.axes,
+                    counts.values * counts.durations,
+                    counts.durations,
+                )
+                rows = [(number, *row) for row in np.column_stack(columns).tolist()]
+                db.executemany(f"INSERT INTO counts VALUES (?{', ?' * 8})", rows)
             if cloud is not None:
                 db.execute("UPDATE visits SET cloud = ? WHERE number = ?", (bytes(cloud), number))
 
@@ -193,9 +200,12 @@ class Inventory:
                 return jpeg, np.load(io.BytesIO(face))
         return None
 
-    def counts(self, visit: Visit) -> list[Count]:
+    def counts(self, visit: Visit) -> Readings:
+        """Return the true rates that were counted while the robot stood still."""
         query = "SELECT * FROM counts WHERE visit = ?"
-        return [Count(*row[1:]) for row in self._all(query, visit.number)]
+        rows = np.reshape(self._all(query, visit.number), (-1, 9))
+        rates, seconds = rows[:, 7] / rows[:, 8], rows[:, 8]
+        return Readings(points=rows[:, 1:4], axes=rows[:, 4:7], values=rates, durations=seconds)
 
     def cloud(self, visit: Visit) -> DepthCloud:
         with self._blaming():

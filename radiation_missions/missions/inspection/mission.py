@@ -6,11 +6,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from radiation_core.detector.dead_time import DeadTime
 from radiation_core.grid import Grid
 from radiation_core.reading import Flag, Reading
+from radiation_core.readings import Readings
 from radiation_core.transforms import Floats, apply, invert
-from radiation_layer.inference.strengths import Count, separate
+from radiation_layer.inference.forward_model import ForwardModel
+from radiation_layer.inference.strengths import fit_strengths
 from radiation_missions.missions.exploration.mission import Exploration
 from radiation_missions.missions.inspection import containers as states
 from radiation_missions.missions.inspection.circling import circle, viewpoint
@@ -162,17 +163,17 @@ class Inspection:
         settings, visit = self._settings, self.visit
         while left := [c for c in visit.containers if not c.is_visited]:
             container = min(left, key=lambda c: self._gap(c.ahead(settings.depth + 1)[:2]))
-            counts = []
+            counts = Readings()
             if view := (yield from self._face(container)):
                 frame, camera = view
                 face = surface(*frame.points(camera, 2, _RANGE), container, settings)
                 jpeg = cv2.imencode(".jpg", frame.colour[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 80])
                 self._inventory.save_view(visit, container, bytes(jpeg[1]), face)
                 counts = yield from self._count(container)
-            container.is_visited, container.seconds = True, sum(c.seconds for c in counts)
+            container.is_visited, container.seconds = True, float(counts.durations.sum())
             self._inventory.save(visit, [container], counts)
 
-    def _count(self, container: Container) -> Steps[list[Count]]:
+    def _count(self, container: Container) -> Steps[Readings]:
         """Close in, where the neighbours shine least into the detector, and count."""
         driver, settings = self.driver, self._settings
         here = np.array(driver.now.pose[:2])
@@ -191,13 +192,13 @@ class Inspection:
                 break
         return self._pooled(readings)
 
-    def _pooled(self, readings: list[Reading]) -> list[Count]:
+    def _pooled(self, readings: list[Reading]) -> Readings:
         if not (seconds := sum(reading.duration for reading in readings)):
-            return []
+            return Readings()
         pose, shown = self.driver.now.pose.matrix(), sum(r.dose for r in readings) / seconds
         place, axis = apply(pose, readings[0].position), pose[:3, :3] @ readings[0].axis
-        rate = DeadTime(self._settings.dead_time).true_rate(shown)
-        return [Count._make(map(float, (*place, *axis, rate * seconds, seconds)))]
+        pooled = Readings(points=place, axes=axis, values=[shown], durations=seconds)
+        return self._settings.detector.corrected(pooled)
 
     def _sought(self, earlier: list[Visit]) -> list[Container]:
         """Return the containers of the last visit that this one has no record of yet."""
@@ -226,13 +227,14 @@ class Inspection:
         visit, counts = self.visit, self._inventory.counts(self.visit)
         seen = [container for container in visit.containers if container.state == states.SEEN]
         if seen and counts:
-            fit = separate(counts, np.array([c.centre for c in seen]), self._settings.fwhm)
+            centres = np.array([container.centre for container in seen])
+            fit = fit_strengths(counts, centres, ForwardModel(), self._settings.detector)
             for container, value, deviation in zip(seen, *fit[:2], strict=True):
                 if container.seconds:
                     container.strength, container.deviation = float(value), float(deviation)
-            if fit.scatter > _STRAYING:
+            if fit.noise > _STRAYING:
                 visit.doubts.append(
-                    f"the counts stray by {fit.scatter:.0%} from the strengths. Containers shield "
+                    f"the counts stray by {fit.noise:.0%} from the strengths. Containers shield "
                     "each other, or some that were not seen shine, so a strength may be another's"
                 )
         visit.is_finished = True

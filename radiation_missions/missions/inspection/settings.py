@@ -1,49 +1,49 @@
 """What an inspection is told: the kind of container, its detector, and how to go about it."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
-from radiation_core.errors import InputError, Place, unknown
+from radiation_core.detector.dead_time import DeadTime
+from radiation_core.detector.model import DetectorModel
+from radiation_core.detector.sensitivity import Gaussian
+from radiation_core.settings import Range, Settings, setting
+from radiation_core.units import ANGLE, LENGTH, SHARE, TIME
 
 NEAREST = 0.55
 """In m. The robot's centre comes no nearer to a container."""
+_SOME = Range(0.001, 1000)
 
 
 @dataclass(frozen=True)
-class InspectionSettings:
-    """In metres, radians and seconds.
+class InspectionSettings(Settings):
+    """All containers are cylinders of one size. The fields are in metres, radians and seconds."""
 
-    Attributes:
-        radius: That of a container. All are cylinders of one size.
-        plate: `end` if they lie with a plate on an end, `side` if they stand with it half-way up.
-        distance: From the robot's centre to the pile that it circles.
-        stride: The way between two stops.
-        quiet_turns: The robot leaves a pile after so many quarter laps with nothing new.
-        precision: The relative standard deviation to which it counts.
-        longest_count: The most that it counts at one container.
-        fwhm: The width of the detector's Gaussian sensitivity, or 0 if it sees all round.
-        dead_time: The detector's.
-    """
+    radius: float = setting("0.15 m", "A container's radius.", _SOME, kind=LENGTH)
+    length: float = setting("1.2 m", "A container's length.", _SOME, kind=LENGTH)
+    plate: str = setting(
+        "end",
+        "Containers lie with a plate on an end, or stand with one half-way up the side.",
+        choices=("end", "side"),
+    )
+    distance: float = setting(
+        "0.9 m",
+        "From the robot's centre to the pile that it circles.",
+        Range(NEAREST, 1000),
+        kind=LENGTH,
+    )
+    stride: float = setting("0.5 m", "The way between two stops.", Range(0.1, 1000), kind=LENGTH)
+    quiet_turns: int = setting(4, "Quarter laps with nothing new, to leave a pile.", Range(1, 99))
+    precision: float = setting("1%", "The relative error to which it counts.", _SOME, kind=SHARE)
+    longest_count: float = setting("8 s", "The most that it counts at one.", _SOME, kind=TIME)
+    fwhm: float = setting(
+        "38 deg", "The width of a Gaussian sensitivity. 0 deg: all round.", kind=ANGLE
+    )
+    dead_time: float = setting("0 us", "The detector's paralysable dead time.", kind=TIME)
 
-    radius: float = 0.15
-    length: float = 1.2
-    plate: str = "end"
-    distance: float = 0.9
-    stride: float = 0.5
-    quiet_turns: int = 4
-    precision: float = 0.01
-    longest_count: float = 8.0
-    fwhm: float = math.radians(38)
-    dead_time: float = 0.0
-
-    def __post_init__(self) -> None:
-        if self.plate not in ("end", "side"):
-            raise unknown(Place("parameter plate"), "place", self.plate, ("end", "side"))
-        least = {"distance": NEAREST, "stride": 0.1, "fwhm": 0, "dead_time": 0, "quiet_turns": 1}
-        for name in (field.name for field in fields(self) if field.name != "plate"):
-            if not least.get(name, 1e-3) <= (value := getattr(self, name)) <= 1000:
-                cause = f"{value:g} is not from {least.get(name, 1e-3):g} to 1,000"
-                raise InputError(Place(f"parameter {name}"), cause)
+    @property
+    def detector(self) -> DetectorModel:
+        sensitivity = Gaussian(self.fwhm / math.sqrt(8 * math.log(2))) if self.fwhm else None
+        return DetectorModel(dead_time=DeadTime(self.dead_time), sensitivity=sensitivity)
 
     @property
     def depth(self) -> float:

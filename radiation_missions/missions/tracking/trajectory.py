@@ -1,36 +1,33 @@
 """A cubic spline through waypoints, and when to be where on it."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.interpolate import CubicHermiteSpline, CubicSpline
 
-from radiation_core.errors import InputError, Place
-from radiation_core.ranges import Range
+from radiation_core.errors import InputError
+from radiation_core.settings import Range, Settings, setting
 from radiation_core.transforms import Floats
 from radiation_missions.robot.records import Command, Pose2D
 
 _SAME_PLACE = 1e-3  # m
 _SPACING = 0.01  # m between the samples at which the limits are kept
 _LONGEST = 5000.0  # m
-LIMIT_RANGE = Range(0.01, 10)
+_LIMIT_RANGE = Range(0.01, 10)
 
 
 @dataclass(frozen=True)
-class Limits:
-    """In m/s, m/s² and rad/s. The acceleration holds along the path, and again across it."""
+class Limits(Settings):
+    """How fast a trajectory may be."""
 
-    speed: float = 0.5
-    acceleration: float = 0.5
-    turn_rate: float = 0.8
-
-    def __post_init__(self) -> None:
-        for name, value in asdict(self).items():
-            if not LIMIT_RANGE.holds(value):
-                raise InputError(Place(f"parameter {name}"), f"{value:g} is not {LIMIT_RANGE}")
+    speed: float = setting(0.5, "The highest speed, in m/s.", _LIMIT_RANGE)
+    acceleration: float = setting(
+        0.5, "The highest acceleration along the path, and across it, in m/s².", _LIMIT_RANGE
+    )
+    turn_rate: float = setting(0.8, "The highest rate of turn, in rad/s.", _LIMIT_RANGE)
 
 
 class Reference(NamedTuple):

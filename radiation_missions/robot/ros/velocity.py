@@ -1,25 +1,28 @@
 """`cmd_vel`, as a `Twist` or a `TwistStamped`, chosen by the parameter that Nav2 has for it."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from geometry_msgs.msg import Twist, TwistStamped
 from rclpy.node import Node
 from std_msgs.msg import Header
 
-from radiation_core.ros.node import declare, to_stamp
+from radiation_core.ros.node import to_stamp
+from radiation_core.settings import Settings, setting
 from radiation_missions.robot.records import Command
 from radiation_missions.robot.ros.messages import command_to_message
 
 
-def _is_stamped(node: Node) -> bool:
-    return declare(node, "enable_stamped_cmd_vel", False, "cmd_vel is a TwistStamped, not a Twist.")
+@dataclass(frozen=True)
+class VelocitySettings(Settings):
+    enable_stamped_cmd_vel: bool = setting(False, "cmd_vel is a TwistStamped, not a Twist.")
 
 
 class VelocityPublisher:
     """Stamps a command with the pose that it answers, which is on the clock of the robot's base."""
 
-    def __init__(self, node: Node) -> None:
-        self._is_stamped = _is_stamped(node)
+    def __init__(self, node: Node, settings: VelocitySettings) -> None:
+        self._is_stamped = settings.enable_stamped_cmd_vel
         kind = TwistStamped if self._is_stamped else Twist
         self._publisher = node.create_publisher(kind, "cmd_vel", 10)
         self._header = Header()
@@ -37,8 +40,10 @@ class VelocityPublisher:
         self._publisher.publish(stamped or twist)
 
 
-def subscribe_to_velocity(node: Node, take: Callable[[Twist], None]) -> None:
-    if _is_stamped(node):
+def subscribe_to_velocity(
+    node: Node, settings: VelocitySettings, take: Callable[[Twist], None]
+) -> None:
+    if settings.enable_stamped_cmd_vel:
         node.create_subscription(TwistStamped, "cmd_vel", lambda message: take(message.twist), 10)
     else:
         node.create_subscription(Twist, "cmd_vel", take, 10)

@@ -6,10 +6,12 @@ from scipy import ndimage
 
 from radiation_core.transforms import Floats
 from radiation_layer import LayerSettings
+from radiation_layer.costmap.cost import cost_mask
 from radiation_missions.missions.avoidance.mission import Crossing
 from radiation_missions.missions.exploration.mission import Exploration
 from radiation_missions.navigation.layer_link import LayerLink
-from radiation_missions.navigation.navigator import Navigator, NavigatorSettings
+from radiation_missions.navigation.navigator import Navigator
+from radiation_missions.navigation.settings import NavigatorSettings
 from radiation_missions.robot.records import Observation
 from radiation_missions.simulation.backends import simulate
 from radiation_missions.simulation.scenario import Scenario
@@ -24,7 +26,7 @@ class TrueLayer:
 
     def __init__(self, scenario: Scenario, settings: LayerSettings) -> None:
         self._rates = scenario.true_field()[1]
-        self._mask = settings.thresholds().mask(self._rates)
+        self._mask = cost_mask(self._rates, settings.thresholds())
 
     def set_map(self, occupancy: NDArray[np.int8]) -> None:
         pass

@@ -15,7 +15,6 @@ from radiation_core.grid import Grid
 from radiation_core.reading import Reading
 from radiation_core.resources import share_path
 from radiation_layer import Measurement
-from radiation_missions.navigation.navigator import NavigatorSettings
 from radiation_missions.robot.records import Pose2D
 from radiation_missions.simulation import robots, rooms
 from radiation_missions.simulation.backends import require_gazebo
@@ -65,11 +64,10 @@ def check(trial: AvoidTrial, seed: int) -> list[str]:
     """Refuse a trial that cannot run, before any worker starts. Return its world's warnings."""
     try:
         trial.layer("ours")
-        NavigatorSettings(neutral_cost=trial.neutral_cost)
     except InputError as error:
         name = str(error.place).removeprefix("parameter ").removesuffix("_threshold")
         cause = error.cause.replace("lower_threshold", "--lower")
-        raise InputError(Place("--" + name.replace("_", "-")), cause) from None
+        raise InputError(Place(f"--{name}"), cause) from None
     if trial.sim == "gazebo":
         require_gazebo()
     with staged(trial, seed) as scenario:

@@ -8,7 +8,8 @@ from radiation_core.reading import UNITS
 from radiation_core.transforms import Floats
 from radiation_layer import LayerSettings
 from radiation_missions.missions.avoidance.mission import Crossing
-from radiation_missions.navigation.navigator import Navigator, NavigatorSettings
+from radiation_missions.navigation.navigator import Navigator
+from radiation_missions.navigation.settings import NavigatorSettings
 from radiation_missions.robot.records import Observation
 from radiation_missions.simulation.backends import simulate
 from radiation_missions.simulation.scenario import Scenario

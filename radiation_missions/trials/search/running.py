@@ -10,17 +10,22 @@ from scipy.spatial.distance import cdist
 
 from gazebo_radiation.description.records import Source
 from radiation_core.detector.dead_time import DeadTime
+from radiation_core.detector.model import DetectorModel
 from radiation_core.errors import Place
 from radiation_core.reading import Flag
 from radiation_core.transforms import Floats
-from radiation_layer.inference.forward_model import Walls
-from radiation_layer.inference.posterior import Model, unshielded
-from radiation_missions.missions.search.active import ActiveSearch, Aims
+from radiation_layer.inference.forward_model import ForwardModel, Walls, unshielded
+from radiation_layer.inference.likelihood import Prior
+from radiation_layer.inference.pooling import BatchPool
+from radiation_layer.inference.posterior import Posterior
+from radiation_missions.missions.search.active import ActiveSearch
 from radiation_missions.missions.search.area import Area
 from radiation_missions.missions.search.boustrophedon import Boustrophedon
 from radiation_missions.missions.search.mission import Answer, Search, Strategy
 from radiation_missions.missions.search.particle_filter import ParticleFilter
-from radiation_missions.navigation.navigator import Navigator, NavigatorSettings
+from radiation_missions.missions.search.settings import SearchSettings
+from radiation_missions.navigation.navigator import Navigator
+from radiation_missions.navigation.settings import NavigatorSettings
 from radiation_missions.robot.records import Command, Mission, Observation, Pose2D
 from radiation_missions.simulation.backends import simulate_alone
 from radiation_missions.simulation.rooms import CONCRETE
@@ -126,8 +131,12 @@ def _strategy(trial: SearchTrial, scenario: Scenario, job: Job) -> Strategy:
     # In a world of the user's, nothing is known of the walls' make or of the sources' height.
     knows_walls = trial.world is None and trial.fault != "wall"
     walls = Walls(scenario.grid, scenario.occupancy > 0, CONCRETE) if knows_walls else unshielded
-    model = Model(_DEAD_TIME, None if trial.world else 0.0, _SCATTER, walls)
-    return ActiveSearch(area, model, Aims(weakest=trial.weakest), job.seed)
+    pool, prior = (
+        BatchPool(DetectorModel(dead_time=_DEAD_TIME)),
+        Prior(None if trial.world else 0.0, _SCATTER),
+    )
+    posterior = Posterior(pool, ForwardModel(walls), prior, job.seed)
+    return ActiveSearch(area, posterior, SearchSettings(weakest=trial.weakest))
 
 
 class _Misplaced:

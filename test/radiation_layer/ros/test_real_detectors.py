@@ -29,7 +29,7 @@ from radiation_missions.simulation.ros.lockstep import join_ros
 
 COMMAND = [sys.executable, "-m", "radiation_layer.ros.node", "--ros-args"]
 COMMAND += ["-p", "estimator:=interpolation"]
-SAMPLE = Path(__file__).parents[1] / "data/survey_v1.csv"
+SAMPLE = Path(__file__).parents[1] / "survey/data/survey_v1.csv"
 
 
 def test_a_field_is_converted_from_its_unit_and_stamped_by_the_header():

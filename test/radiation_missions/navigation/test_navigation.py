@@ -7,7 +7,8 @@ from radiation_core.errors import InputError
 from radiation_core.grid import Grid
 from radiation_core.planner import Planner
 from radiation_missions.navigation.costmap import charges, inflate, with_mask
-from radiation_missions.navigation.navigator import Navigator, NavigatorSettings
+from radiation_missions.navigation.navigator import Navigator
+from radiation_missions.navigation.settings import NavigatorSettings
 from radiation_missions.robot.records import Command, Pose2D
 from radiation_missions.simulation.kinematic import drive
 

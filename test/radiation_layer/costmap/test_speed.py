@@ -5,33 +5,40 @@ from radiation_core.grid import Grid
 from radiation_layer.costmap.speed import SpeedMask
 
 
+def speed_mask(layer):
+    values = SpeedMask().values
+    return lambda percent: values(
+        layer.estimate, layer.estimate.cells(), layer.survey, layer.settings, percent
+    )
+
+
 def within(radius, x, y, grid=GRID):
     return np.linalg.norm(grid.centres() - (x, y), axis=-1) <= radius
 
 
 def test_only_ground_that_no_reading_reaches_is_limited_however_hot_the_rest():
     layer, _ = make_layer(np.full_like(FREE, -1), estimator="interpolation")
-    speeds = SpeedMask(layer)
-    assert (speeds.values(30) == 30).all()
+    speeds = speed_mask(layer)
+    assert (speeds(30) == 30).all()
 
     layer.add_reading(at(-1, 0, 0.0))
-    speeds.values(30)
+    speeds(30)
     layer.add_reading(at(1, 1, 500.0))
 
     measured = within(0.5, -1, 0) | within(0.5, 1, 1)
-    np.testing.assert_array_equal(speeds.values(25), np.where(measured, 0, 25))
+    np.testing.assert_array_equal(speeds(25), np.where(measured, 0, 25))
 
 
 def test_the_limits_follow_a_new_map_and_a_cleared_survey():
     layer, _ = make_layer(estimator="interpolation")
-    speeds, grid = SpeedMask(layer), Grid((-3.0, -3.0), 0.2, (40, 35))
+    speeds, grid = speed_mask(layer), Grid((-3.0, -3.0), 0.2, (40, 35))
     layer.add_reading(at(1, 1, 5.0))
-    speeds.values(30)
+    speeds(30)
 
     layer.set_map(grid, np.zeros(grid.shape, dtype=np.int8))
-    np.testing.assert_array_equal(speeds.values(30), np.where(within(0.5, 1, 1, grid), 0, 30))
+    np.testing.assert_array_equal(speeds(30), np.where(within(0.5, 1, 1, grid), 0, 30))
     layer.replace_survey()
-    assert (speeds.values(30) == 30).all()
+    assert (speeds(30) == 30).all()
 
 
 def test_a_prediction_lifts_the_limit_only_where_it_is_hot():
@@ -41,7 +48,7 @@ def test_a_prediction_lifts_the_limit_only_where_it_is_hot():
             rate = 45 / (x**2 + 0.5**2 + 0.2**2)
             layer.add_reading(at(x, y, rate, time=60.0 * time, duration=60.0, counts=60 * rate))
 
-    mask = SpeedMask(layer).values(30)
+    mask = speed_mask(layer)(30)
 
     assert mask[GRID.cell_of((-0.05, 0.55))] == 0  # over the source, 0.9 m from any reading
     assert mask[GRID.cell_of((-1.95, 1.95))] == 30

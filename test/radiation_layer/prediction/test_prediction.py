@@ -4,12 +4,14 @@ import numpy as np
 import pytest
 
 from layers import at, cost_at, rate_at
+from radiation_core.detector.model import DetectorModel
 from radiation_core.errors import InputError
 from radiation_core.grid import Grid
 from radiation_core.reading import Flag
+from radiation_core.readings import Readings
 from radiation_layer import Layer, LayerSettings, Measurement
 from radiation_layer.inference.forward_model import ATTENUATION, Walls
-from radiation_layer.inference.pooling import MOST_BINS, Bins
+from radiation_layer.inference.pooling import RUNNING_BINS, RunningPool
 from radiation_layer.prediction.sources import SourceFit
 
 GRID = Grid((-5.05, -5.05), 0.1, (101, 101))  # Cells have their middles at whole tenths.
@@ -175,14 +177,13 @@ def test_dose_rates_without_counts_are_fitted_too():
 
 
 def test_bins_stay_few_and_lose_no_count():
-    bins, rng = Bins(upper=50), np.random.default_rng(0)
+    bins, rng = RunningPool(DetectorModel()), np.random.default_rng(0)
     places, counts = rng.uniform(-50, 50, (3000, 2)), rng.poisson(20, 3000)
-    for (x, y), count in zip(places, counts, strict=True):
-        bins.add(Measurement(x, y, 0, at(x, y, float(count))))
+    bins.add(Readings(points=np.pad(places, [(0, 0), (0, 1)]), values=counts, durations=1))
 
     data = bins.counts()
 
-    assert len(data.counts) <= MOST_BINS
+    assert len(data.counts) <= RUNNING_BINS
     assert (data.counts.sum(), data.exposures.sum()) == pytest.approx((counts.sum(), 3000))
     assert data.exposures @ data.places[:, :2] == pytest.approx(places.sum(axis=0))
 

@@ -22,8 +22,7 @@ def test_a_batch_gives_what_readings_added_one_by_one_give(radius, scale):
         reading = Reading(index, 0 if index % 30 == 0 else 2, random.uniform(0, 99), flags=flags)
         measurements.append(Measurement(x, y, 0, reading))
         layer.add(measurements[-1])
-    rows = np.array([(m.reading.value, m.variance, m.reading.flags) for m in measurements])
-    log = Log(points, rows[:, 0], "cps", rows[:, 1], rows[:, 2] > 0)
+    log = Log.of(measurements)
 
     batch = interpolate(log, grid, radius, scale)
 

@@ -13,14 +13,19 @@ from PIL import Image
 from scipy.spatial import KDTree
 
 from radiation_core.detector.dead_time import DeadTime
+from radiation_core.detector.model import DetectorModel
 from radiation_core.errors import InputError
 from radiation_core.grid import Grid
 from radiation_core.reading import Reading
 from radiation_layer import Measurement
-from radiation_layer.inference.posterior import Model
-from radiation_missions.missions.search.active import ActiveSearch, Aims
+from radiation_layer.inference.forward_model import ForwardModel
+from radiation_layer.inference.likelihood import Prior
+from radiation_layer.inference.pooling import BatchPool
+from radiation_layer.inference.posterior import Posterior
+from radiation_missions.missions.search.active import ActiveSearch
 from radiation_missions.missions.search.area import Area, check_polygon
 from radiation_missions.missions.search.boustrophedon import sweep
+from radiation_missions.missions.search.settings import SearchSettings
 from radiation_missions.trials.runs import Job
 from radiation_missions.trials.search import report
 from radiation_missions.trials.search.running import run_search
@@ -103,7 +108,13 @@ def test_the_report_gives_the_doubts_and_shows_a_seed_that_has_a_source(tmp_path
 
 def test_a_search_that_starts_in_a_strong_field_does_not_stop_there():
     area = Area(GRID, np.zeros(GRID.shape, np.int8), (0, 0), 0.4)
-    search = ActiveSearch(area, Model(DeadTime(19.7e-6), 0.0, 0.1), Aims())
+    search = ActiveSearch(
+        area,
+        Posterior(
+            BatchPool(DetectorModel(dead_time=DeadTime(19.7e-6))), ForwardModel(), Prior(0.0, 0.1)
+        ),
+        SearchSettings(),
+    )
 
     search.add(Measurement(0, 0, 0.19, Reading(1.0, 1.0, 12_000, counts=12_000)))
 

@@ -9,7 +9,7 @@ _PATIENCE = 120  # s
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     """What was found of one thing.
 
     Attributes:
@@ -27,10 +27,10 @@ class Finding:
     needed_for: str
 
 
-def finding(name: str, result: tuple[bool, str], fix: str, needed_for: str) -> Finding:
+def finding(name: str, result: tuple[bool, str], fix: str, needed_for: str) -> Diagnosis:
     """Make a finding from whether a thing works and what was seen."""
     ok, found = result
-    return Finding(name, ok, found, None if ok else fix, needed_for)
+    return Diagnosis(name, ok, found, None if ok else fix, needed_for)
 
 
 def attempt(command: Sequence[str]) -> tuple[bool, str]:

@@ -6,11 +6,15 @@ import re
 import numpy as np
 import pytest
 
+from radiation_core.detector.model import DetectorModel
 from radiation_core.grid import Grid
-from radiation_layer.inference.detection_limit import DetectionLimit, responses
-from radiation_layer.inference.forward_model import Walls
-from radiation_layer.inference.posterior import Model, Posterior, unshielded
-from radiation_layer.inference.source_report import findings
+from radiation_core.readings import Readings
+from radiation_layer.inference.detection_limit import DetectionLimit
+from radiation_layer.inference.forward_model import ForwardModel, Walls
+from radiation_layer.inference.likelihood import Prior
+from radiation_layer.inference.pooling import BatchPool
+from radiation_layer.inference.posterior import Posterior
+from radiation_layer.inference.source_report import report_sources
 
 LAWN = np.array([(x * (-1) ** y, y, 0.19) for y in range(-5, 6) for x in np.arange(-5, 5.1, 0.5)])
 TWO = [(2.2, 1.4, 30e3), (-3.1, -2.6, 5e3)]
@@ -85,16 +89,12 @@ def test_nine_in_ten_intervals_hold_the_truth_whatever_the_noise(noise):
     rng, held, places = np.random.default_rng(1), [], LAWN[::3] + np.array([0, 0, 0.8])
     for seed in range(30):
         x, y, strength = rng.uniform((-3, -3, 2e3), (3, 3, 2e4))
-        locator = Posterior(Model(height=0.0), seed)
+        posterior = Posterior(BatchPool(DetectorModel()), ForwardModel(), Prior(height=0.0), seed)
         order = rng.permutation(len(places))
-        locator.add(
-            places[order],
-            shown(places[order], [(x, y, strength)], rng, noise),
-            np.ones(len(places)),
-            np.zeros(len(places)),
-        )
-        locator.update(3)
-        source = vars(findings(locator).sources[0])
+        values = shown(places[order], [(x, y, strength)], rng, noise)
+        posterior.readings.add(Readings(points=places[order], values=values))
+        posterior.update(3)
+        source = vars(report_sources(posterior).sources[0])
         held += [holds(source, *pair) for pair in (("x", x), ("y", y), ("strength", strength))]
 
     # 90 draws at 90% have a standard deviation of 3%. Pure counting noise is given 1% more.
@@ -155,13 +155,14 @@ def test_what_cannot_be_located_is_refused(locate, places, options, message):
 
 def test_the_weakest_hidden_source_is_where_the_signal_is_six_deviations():
     places = np.array([[0.0, 0.0, 0.0]] * 4 + [[500.0, 0.0, 0.0]] * 1000)
-    locator, spots = Posterior(Model(height=0.0, scatter=0.1)), np.array([[0.0, 3.0, 0.0]])
-    locator.add(places, [400] * 1004, [1] * 1004, [False] * 1004)
-    locator.update()
+    posterior = Posterior(BatchPool(DetectorModel()), ForwardModel(), Prior(height=0.0, noise=0.1))
+    spots = np.array([[0.0, 3.0, 0.0]])
+    posterior.readings.add(Readings(points=places, values=[400] * 1004))
+    posterior.update()
 
-    hiding = DetectionLimit(locator, spots, responses(unshielded, spots, places))
+    limit = DetectionLimit(posterior, spots, ForwardModel()(spots, places))
 
-    assert hiding.weakest() == pytest.approx(6 * np.sqrt((400 + 40**2) / 4) * 3**2, rel=0.01)
+    assert limit.weakest() == pytest.approx(6 * np.sqrt((400 + 40**2) / 4) * 3**2, rel=0.01)
 
 
 @pytest.mark.parametrize("seed", range(3))

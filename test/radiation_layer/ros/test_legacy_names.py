@@ -68,7 +68,7 @@ def test_the_node_starts_on_the_manuals_file_and_listens_on_their_topic(env, wri
     from radiation_core.processes import Child
     from radiation_missions.simulation.ros.lockstep import join_ros
 
-    page = (Path(__file__).parents[2] / "docs/manchester.md").read_text()
+    page = (Path(__file__).parents[3] / "docs/manchester.md").read_text()
     file = write(page.split("```yaml\n")[1].split("```")[0], "layer.yaml")
     command = [sys.executable, "-m", "radiation_layer.ros.node", "--ros-args"]
     command += ["--params-file", file, "-p", "estimator:=interpolation"]

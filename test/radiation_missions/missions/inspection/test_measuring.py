@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from radiation_core.detector.dead_time import DeadTime
-from radiation_layer.inference.strengths import Count, separate
+from radiation_core.readings import Readings
+from radiation_layer.inference.forward_model import ForwardModel
+from radiation_layer.inference.strengths import fit_strengths
 from radiation_missions.missions.inspection.cloud import DepthCloud
 from radiation_missions.missions.inspection.containers import Container
 from radiation_missions.missions.inspection.settings import InspectionSettings
@@ -25,9 +27,14 @@ def counts(centres, strengths, rng):
         angles = np.arccos(-rays[:, 0] / np.sqrt(squares))
         rate = 20 + strengths @ (0.5 ** (2 * angles / FWHM) ** 2 / squares)
         made.append(
-            Count(x, y, 0.3, -1, 0, 0, rng.poisson(rate * seconds * rng.normal(1, 0.02)), seconds)
+            (x, y, 0.3, rng.poisson(rate * seconds * rng.normal(1, 0.02)) / seconds, seconds)
         )
-    return made
+    rows = np.array(made)
+    return Readings(points=rows[:, :3], axes=(-1, 0, 0), values=rows[:, 3], durations=rows[:, 4])
+
+
+def separate(readings, centres, fwhm):
+    return fit_strengths(readings, centres, ForwardModel(), InspectionSettings(fwhm=fwhm).detector)
 
 
 def test_an_empty_container_between_full_ones_is_seen_to_be_empty_and_intervals_hold():
@@ -36,7 +43,7 @@ def test_an_empty_container_between_full_ones_is_seen_to_be_empty_and_intervals_
         true = rng.uniform(500, 2000, 6) * [1, 1, 0, 1, 1, 1]
         fit = separate(counts(ROW, true, rng), ROW, FWHM)
         scores += list(np.abs(fit.values - true) / fit.deviations)
-        assert fit.values[2] + 3 * fit.deviations[2] < 450 and fit.scatter < 0.04
+        assert fit.values[2] + 3 * fit.deviations[2] < 450 and fit.noise < 0.04
 
     assert 0.87 < np.mean(np.array(scores) < 1.645) < 0.99
 
@@ -44,14 +51,14 @@ def test_an_empty_container_between_full_ones_is_seen_to_be_empty_and_intervals_
 def test_a_source_that_was_not_seen_makes_the_counts_stray():
     centres, true = np.vstack([ROW, [0, 3.2, 0.15]]), np.full(7, 1000.0)
 
-    assert separate(counts(centres, true, np.random.default_rng(0)), ROW, FWHM).scatter > 0.1
+    assert separate(counts(centres, true, np.random.default_rng(0)), ROW, FWHM).noise > 0.1
 
 
 @pytest.mark.parametrize("paralysable", [True, False])
 def test_dead_time_is_undone(paralysable):
     shown = 1e4 * np.exp(-0.2) if paralysable else 1e4 / 1.2
 
-    assert DeadTime(20e-6, paralysable).true_rate(shown) == pytest.approx(1e4)
+    assert DeadTime(20e-6, paralysable).true_rates(shown) == pytest.approx(1e4)
 
 
 def drum(bump=lambda angle, z: 0 * z, shift=(0, 0, 0), rust_above=1.0, colour=(230, 200, 80)):
