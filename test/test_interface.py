@@ -22,7 +22,9 @@ NODES = {
 }
 # The deeper modules that the manual has shown, or whose names those need.
 SHOWN = {
-    "gazebo_radiation.geometry.shapes": "Box Capsule Cone Cylinder Ellipsoid Mesh MeshCopy Plane Sphere",
+    "gazebo_radiation.geometry.shapes": (
+        "Box Capsule Cone Cylinder Ellipsoid Mesh MeshCopy Plane Sphere"
+    ),
     "gazebo_radiation.geometry.tracer": "Tracer",
     "gazebo_radiation.geometry.crossings": "Crossings",
     "gazebo_radiation.scene.custom": "set_sensitivity",
@@ -35,7 +37,9 @@ SHOWN = {
     "radiation_missions.tracking.tracker": "Tracker",
     "radiation_missions.tracking.trajectory": "Limits Trajectory",
     "world_builder.plates": "plate_image",
-    "world_builder.site": "Box Cylinder GeographicOrigin Item MapLayout Mesh Plane Solid Source Sphere",
+    "world_builder.site": (
+        "Box Cylinder GeographicOrigin Item MapLayout Mesh Plane Solid Source Sphere"
+    ),
 }
 # A class's other methods serve the suite itself.
 METHODS = {

@@ -167,7 +167,7 @@ def test_with_no_map_the_grid_grows_around_the_readings_but_not_to_a_wild_one():
         ({"lower_threshold": "10"}, "lower_threshold: '10' has no unit"),
         ({"lower_threshold": "50 cps"}, "upper_threshold: '50 cps' is not above"),
         ({"upper_threshold": "50 uSv/h"}, "another kind of rate"),
-        ({"radius": np.nan}, "radius: nan is not a length"),
+        ({"radius": np.nan}, "radius: nan is not above zero"),
         ({"scale": 0.001}, "Raise the scale"),
         ({"weighting": "gausian"}, "Did you mean 'gaussian'"),
         ({"cost_curve": "logarithmic", "lower_threshold": "0 cps"}, "cannot start at zero"),

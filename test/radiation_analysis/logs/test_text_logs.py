@@ -242,7 +242,7 @@ def test_a_safecast_log_gives_only_its_sound_rows(write):
 
     log = read_log(path)
 
-    assert (log.frame.latitude, log.frame.longitude, log.points[0, 2]) == (-33.5, -70.75, 12.5)
+    assert (log.origin.latitude, log.origin.longitude, log.points[0, 2]) == (-33.5, -70.75, 12.5)
     assert (log.values.tolist(), read_log(path, "counts_5s").values.tolist()) == ([2], [3])
     assert "2 of 4" in log.warnings[0] and "checksum (first: line 5)" in log.warnings[1]
 
@@ -254,7 +254,7 @@ def test_a_safecast_log_gives_only_its_sound_rows(write):
 def test_each_safecast_firmware_gives_the_same_reading(write, firmware):
     log = read_log(write(sentence(120, 15, **firmware), "a.log"))
 
-    assert (log.frame.latitude, log.frame.longitude, log.values.tolist()) == (-33.5, -70.75, [2])
+    assert (log.origin.latitude, log.origin.longitude, log.values.tolist()) == (-33.5, -70.75, [2])
 
 
 def test_a_real_safecast_log_has_17_valid_rows():
