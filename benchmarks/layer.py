@@ -15,7 +15,7 @@ from radiation_core.reading import Reading
 from radiation_core.ros.grids import grid_to_message
 from radiation_core.transforms import from_xyz_rpy
 from radiation_layer import Layer, LayerSettings
-from radiation_layer.ros.estimate import estimate_to_message
+from radiation_layer.ros.node import estimate_to_message
 from radiation_layer.survey.autosave import Autosave
 
 COUNT = 10_000

@@ -19,6 +19,10 @@ class Flag(enum.IntFlag):
     INCOMPLETE = 4  # a shield or a source could not be mirrored
     OUT_OF_DATA = 8  # the value rests on more than the data cover
 
+    def names(self) -> str:
+        """Name the flags that are set, as `saturated, stale`."""
+        return ", ".join(str(f.name).lower() for f in Flag if f & self) or f"flags {int(self)}"
+
 
 @dataclass(frozen=True)
 class Reading:

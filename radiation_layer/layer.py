@@ -237,9 +237,8 @@ class Layer:
         if not reached:
             place = f"({measurement.x:.2f}, {measurement.y:.2f})"
             self.count_problem("off the map", f"no cell is within the radius of {place}")
-        if flags := reading.flags:
-            names = [str(flag.name).lower() for flag in Flag if flag & flags]
-            self.count_problem("flagged", ", ".join(names) or f"flags {int(flags)}")
+        if reading.flags:
+            self.count_problem("flagged", Flag(reading.flags).names())
         if is_blind:
             cause = f"{detector!r} fell faster than the field can, and is taken as saturated"
             self.count_problem("in doubt", cause)

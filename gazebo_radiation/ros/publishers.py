@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from sensor_msgs.msg import PointCloud2
-from std_msgs.msg import Float64
+from std_msgs.msg import Float64, Header
 
 from gazebo_radiation.description.records import Detector, Dosimeter
 from gazebo_radiation.description.tags.detectors import topic_word
 from gazebo_radiation.ros.dosimeters import DosimeterPublishers
-from gazebo_radiation.ros.spectra import spectrum_to_message
 from gazebo_radiation.sensing.sampler import Sample
+from gazebo_radiation.sensing.spectra import Spectrum
+from radiation_core.ros.clouds import cloud_to_message
 from radiation_core.ros.qos import READINGS
 from radiation_core.ros.readings import reading_to_message
 
@@ -132,3 +133,8 @@ class DetectorPublishers:
         if isinstance(detector, Dosimeter):
             self._dosimeters.open(detector, topic)
         logger.info(f"detector {detector.name} on {topic}: {detector.describe()}")
+
+
+def spectrum_to_message(spectrum: Spectrum, header: Header) -> PointCloud2:
+    middles = (spectrum.edges[1:] + spectrum.edges[:-1]) / 2
+    return cloud_to_message({"energy_kev": middles, "counts": spectrum.counts}, header, 8)

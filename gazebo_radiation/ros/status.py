@@ -77,8 +77,7 @@ class Status:
         if errors and not waiting:
             level, summary = DiagnosticStatus.ERROR, errors[0]
         elif flags and not waiting:
-            names = " and ".join(str(flag.name).lower() for flag in Flag if flag & flags)
-            level, summary = DiagnosticStatus.WARN, f"readings are flagged: {names}"
+            level, summary = DiagnosticStatus.WARN, f"readings are flagged: {flags.names()}"
         values = [KeyValue(key=name, value=str(count)) for name, count in counts.items()]
         values += [KeyValue(key="error", value=error) for error in errors]
         name = f"{self._node.get_fully_qualified_name()}: world"

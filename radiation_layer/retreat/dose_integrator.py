@@ -52,8 +52,7 @@ class DoseIntegrator:
         elif gap <= -_NOTABLE:
             self.doubts["overlap"] = "counting windows overlapped, and each was charged in full"
         if flags := reading.flags & ~Flag.SATURATED:
-            names = ", ".join(str(flag.name).lower() for flag in Flag if flag & flags)
-            self.doubts["flags"] = f"a reading was flagged as {names or int(flags)}"
+            self.doubts["flags"] = f"a reading was flagged as {Flag(flags).names()}"
         self.dose += rate * window + max(rate, self._last_rate) * max(gap, 0.0)
         share = -math.expm1(-max(elapsed, window) / _SMOOTHING)
         self._earlier += (self.rate - self._earlier) * share

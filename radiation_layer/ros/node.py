@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 
+import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from nav_msgs.msg import OccupancyGrid
 from rcl_interfaces.msg import SetParametersResult
@@ -10,15 +11,17 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.timer import Timer
 from sensor_msgs.msg import PointCloud2
+from std_msgs.msg import Header
 
 from radiation_core.errors import InputError
 from radiation_core.ros import qos
+from radiation_core.ros.clouds import cloud_to_message
 from radiation_core.ros.grids import grid_to_message
 from radiation_core.ros.node import every, serve, spin
 from radiation_core.ros.parameters import declare_settings, present_values
+from radiation_layer.estimator import Cells, Estimator
 from radiation_layer.layer import Layer
 from radiation_layer.ros.diagnostics import LayerDiagnostics
-from radiation_layer.ros.estimate import estimate_to_message
 from radiation_layer.ros.inputs import Inputs
 from radiation_layer.ros.legacy import accept_legacy_names
 from radiation_layer.ros.parameters import LayerNodeSettings
@@ -157,6 +160,17 @@ class LayerNode(Node):
         message = DiagnosticArray(status=[self._health.status(self._layer, problems)])
         message.header.stamp = self.get_clock().now().to_msg()
         self._diagnostics.publish(message)
+
+
+def estimate_to_message(
+    estimate: Estimator, cells: Cells, unit: str, header: Header
+) -> PointCloud2:
+    """Encode a point for each cell that has a rate."""
+    x, y = estimate.grid.centre_of(*np.unravel_index(cells.indices, estimate.grid.shape)).T
+    columns = {"x": x, "y": y, "z": 0 * x, unit: cells.rates, "uncertainty": cells.uncertainties}
+    return cloud_to_message(
+        columns | {"saturated": estimate.saturated.take(cells.indices)}, header, 4
+    )
 
 
 def main() -> None:

@@ -44,7 +44,8 @@ def command(sim: str | None, world: str, output: Path, seed: int, as_json: bool)
     from radiation_missions.simulation.scoring import score_estimate
     from radiation_missions.simulation.worlds import demo_scenario, layer_settings
     from radiation_missions.trials.demo.comparison import compare
-    from radiation_missions.trials.demo.report import results, summary, write_report
+    from radiation_missions.trials.demo.report import page, results, summary
+    from radiation_missions.trials.tables import write_report
 
     settings = layer_settings(world)
     if sim is None:
@@ -52,10 +53,9 @@ def command(sim: str | None, world: str, output: Path, seed: int, as_json: bool)
         sim = "kinematic" if cause else "gazebo"
         if cause:
             click.echo(f"Using the kinematic simulator. {cause}", err=True)
-    page, picture = output.resolve() / "report.html", output.resolve() / "demo.png"
     with demo_scenario(world) as scenario:
         comparison = compare(scenario, settings, sim, seed)
-        write_report(comparison, page, picture)
+        html, picture = write_report(page(comparison), output, "demo.png")
 
     runs = comparison.runs
     result = {
@@ -68,10 +68,10 @@ def command(sim: str | None, world: str, output: Path, seed: int, as_json: bool)
         "reached_goal": all(run.reached_goal for run in runs.values()),
         "collided": any(run.collided for run in runs.values()),
         "estimate": score_estimate(comparison.estimate, comparison.field, settings)._asdict(),
-        "report": str(page),
+        "report": str(html),
         "picture": str(picture),
     }
-    text = f"{summary(comparison)}\n\n{results(comparison).text()}\n\nReport: {page}"
+    text = f"{summary(comparison)}\n\n{results(comparison).text()}\n\nReport: {html}"
     emit(as_json, result, text)
     if comparison.failures:
         raise RunError(" ".join(comparison.failures))

@@ -1,49 +1,19 @@
 """What every `gzrad trial` does once its settings are checked: run, store, report and print."""
 
 import functools
-from collections.abc import Callable, Collection, Sequence
-from pathlib import Path
-from typing import Protocol, TypeVar
+from collections.abc import Callable, Collection
+from types import ModuleType
+from typing import TypeVar
 
 from radiation_core.cli import emit, warn
-from radiation_core.report.page import PageTable
 from radiation_missions.commands.options import Batch
 from radiation_missions.trials.batch import run_batch
 from radiation_missions.trials.runs import Job
 from radiation_missions.trials.store import RunStore
-from radiation_missions.trials.tables import Summary
+from radiation_missions.trials.tables import write_report
 
-
-class TrialSettings(Protocol):
-    """A trial's dataclass."""
-
-    @property
-    def sim(self) -> str: ...
-
-
-Trial = TypeVar("Trial", bound=TrialSettings)
+Trial = TypeVar("Trial")
 Outcome = TypeVar("Outcome")
-Trial_contra = TypeVar("Trial_contra", contravariant=True)
-Outcome_contra = TypeVar("Outcome_contra", contravariant=True)
-
-
-class Report(Protocol[Trial_contra, Outcome_contra]):
-    """The functions of a trial's `report` module."""
-
-    def summarise(self, outcomes: Sequence[Outcome_contra]) -> Summary: ...
-
-    def results(self, trial: Trial_contra, summary: Summary) -> PageTable: ...
-
-    def failures(self, outcomes: Sequence[Outcome_contra]) -> list[str]: ...
-
-    def write_report(
-        self,
-        trial: Trial_contra,
-        outcomes: Sequence[Outcome_contra],
-        summary: Summary,
-        page: Path,
-        picture: Path,
-    ) -> None: ...
 
 
 def run_trial(
@@ -51,7 +21,7 @@ def run_trial(
     trial: Trial,
     run: Callable[[Trial, Job], Outcome],
     kind: type[Outcome],
-    report: Report[Trial, Outcome],
+    report: ModuleType,
     *,
     bulky: Collection[str],
     dose_unit: str = "counts",
@@ -61,6 +31,8 @@ def run_trial(
     Args:
         run: Does one run. It must be picklable.
         kind: The dataclass that `run` returns.
+        report: Its `summarise(outcomes)` gives the figures, and its `page(trial, outcomes,
+            summary, folder)` the report, which begins with the table of results.
         bulky: Its fields that are stored, but left out of `--json`.
     """
     seeds = range(batch.first_seed, batch.first_seed + batch.seeds)
@@ -69,16 +41,16 @@ def run_trial(
     outcomes = run_batch(functools.partial(run, trial), jobs, store, batch.workers, batch.scheduler)
 
     summary = report.summarise(outcomes)
-    page, picture = batch.output.resolve() / "report.html", batch.output.resolve() / "trial.png"
-    report.write_report(trial, outcomes, summary, page, picture)
-    for failure in report.failures(outcomes):
-        warn(failure)
+    page = report.page(trial, outcomes, summary, batch.output.resolve())
+    html, picture = write_report(page, batch.output, "trial.png")
+    for warning in page.warnings:
+        warn(warning)
     result = {
-        "sim": trial.sim,
+        "sim": vars(trial)["sim"],
         "dose_unit": dose_unit,
         "runs": [{k: v for k, v in vars(each).items() if k not in bulky} for each in outcomes],
         "summary": summary,
-        "report": str(page),
+        "report": str(html),
         "picture": str(picture),
     }
-    emit(batch.as_json, result, f"{report.results(trial, summary).text()}\n\nReport: {page}")
+    emit(batch.as_json, result, f"{page.sections[0].text()}\n\nReport: {html}")

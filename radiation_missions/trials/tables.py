@@ -1,9 +1,11 @@
 """The tables and warnings of any trial's report."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
-from radiation_core.report.page import PageTable, figure_text
+from radiation_core.files import write_atomic
+from radiation_core.report.page import Page, PageTable, Picture, figure_text
 from radiation_missions.trials.runs import MissionOutcome
 
 Summary = Mapping[str, Mapping[str, Any]]
@@ -19,10 +21,12 @@ def results_table(names: Mapping[str, str], summary: Summary) -> PageTable:
     return PageTable("Results", ["", *summary], rows)
 
 
-def settings_table(settings: Mapping[str, Any], first_seed: int, last_seed: int) -> PageTable:
+def settings_table(settings: Mapping[str, Any], outcomes: Sequence[Any]) -> PageTable:
     rows = [[name.replace("_", " "), str(value)] for name, value in settings.items() if value]
     return PageTable(
-        "Settings", ["Setting", "Value"], [*rows, ["seeds", f"{first_seed} to {last_seed}"]]
+        "Settings",
+        ["Setting", "Value"],
+        [*rows, ["seeds", f"{outcomes[0].seed} to {outcomes[-1].seed}"]],
     )
 
 
@@ -53,3 +57,11 @@ def _cell(figures: Mapping[str, Any], name: str) -> str:
         return f"{value} of {figures['runs']}"
     text, ends = figure_text(value), [figure_text(end) for end in interval or ()]
     return f"{text} ({ends[0]} to {ends[1]})" if len(set(ends)) == 2 else text
+
+
+def write_report(page: Page, folder: Path, picture: str) -> tuple[Path, Path]:
+    """Write a page as report.html, and its first picture again as a PNG file. Return both paths."""
+    paths = folder.resolve() / "report.html", folder.resolve() / picture
+    write_atomic(paths[1], next(part.png for part in page.sections if isinstance(part, Picture)))
+    page.write(paths[0])
+    return paths

@@ -13,13 +13,12 @@ import json
 import sys
 from collections.abc import Collection, Mapping
 
-from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from std_msgs.msg import String
 
 from radiation_core.errors import RunError
 from radiation_core.ros import qos
-from radiation_core.ros.node import spin
+from radiation_core.ros.node import every, spin
 from radiation_missions.simulation.ros.lockstep import PATIENCE, Lockstep
 
 # For each publisher and subscription of a node: its side, its topic, and how many it has matched.
@@ -92,7 +91,7 @@ def _reporting(node: Node) -> Node:
         if publisher.get_subscription_count():
             publisher.publish(String(data=json.dumps(_matches(node))))
 
-    node.create_timer(_PERIOD, report, clock=Clock(clock_type=ClockType.STEADY_TIME))
+    every(node, _PERIOD, report)
     return node
 
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from radiation_core.files import write_atomic
 from radiation_core.reading import UNITS
 from radiation_core.report.page import Page, PageTable, Picture
 from radiation_core.report.plots import to_png
@@ -31,7 +30,7 @@ def dose_unit(trial: AvoidTrial) -> str:
     return UNITS[trial.layer("paper").thresholds().unit][1]
 
 
-def results(trial: AvoidTrial, summary: Summary) -> PageTable:
+def _results(trial: AvoidTrial, summary: Summary) -> PageTable:
     names = {
         "dose": f"Dose ({dose_unit(trial)})",
         "cut": "Times less than unaware",
@@ -45,25 +44,24 @@ def results(trial: AvoidTrial, summary: Summary) -> PageTable:
     return results_table(names, summary)
 
 
-def failures(outcomes: Sequence[AvoidOutcome]) -> list[str]:
-    return failed_runs([run for run in outcomes if not run.success])
-
-
-def write_report(
-    trial: AvoidTrial, outcomes: Sequence[AvoidOutcome], summary: Summary, page: Path, picture: Path
-) -> None:
-    """Write the HTML page, and its picture again as a PNG file."""
+def page(
+    trial: AvoidTrial, outcomes: Sequence[AvoidOutcome], summary: Summary, folder: Path
+) -> Page:
     png = to_png(draw(trial, outcomes))
     caption = (
         "The robot starts at the white dot. Dose is summed from the true rate at its detector."
     )
     sections: list[PageTable | Picture] = [
-        results(trial, summary),
+        _results(trial, summary),
         Picture("Paths and doses", png, caption),
-        settings_table(dataclasses.asdict(trial), outcomes[0].seed, outcomes[-1].seed),
+        settings_table(dataclasses.asdict(trial), outcomes),
     ]
-    write_atomic(picture, png)
-    Page(_TITLES[trial.mission], _LEGEND, sections, failures(outcomes)).write(page)
+    return Page(
+        _TITLES[trial.mission],
+        _LEGEND,
+        sections,
+        failed_runs([run for run in outcomes if not run.success]),
+    )
 
 
 def summarise(outcomes: Sequence[AvoidOutcome]) -> dict[str, dict[str, Any]]:

@@ -1,8 +1,5 @@
 """The demo's figures, in words and as a page."""
 
-from pathlib import Path
-
-from radiation_core.files import write_atomic
 from radiation_core.report.page import Page, PageTable, Picture, figure_text
 from radiation_core.report.plots import to_png
 from radiation_missions.simulation.scoring import score_estimate
@@ -45,8 +42,7 @@ def survey_score(comparison: Comparison) -> PageTable:
     return PageTable("The aware robot's estimate, against the true field", ["", "share"], rows)
 
 
-def write_report(comparison: Comparison, page: Path, picture: Path) -> None:
-    """Write the HTML page, and its picture again as a PNG file."""
+def page(comparison: Comparison) -> Page:
     layer = comparison.settings
     png = to_png(draw(comparison))
     caption = (
@@ -68,7 +64,4 @@ def write_report(comparison: Comparison, page: Path, picture: Path) -> None:
         survey_score(comparison),
         PageTable("Settings", ["Setting", "Value"], settings),
     ]
-    write_atomic(picture, png)
-    Page("A robot goes round radiation", summary(comparison), sections, comparison.failures).write(
-        page
-    )
+    return Page("A robot goes round radiation", summary(comparison), sections, comparison.failures)

@@ -80,7 +80,7 @@ def summarise(outcomes: Sequence[InspectOutcome]) -> Summary:
     return {"ours": figures}
 
 
-def results(trial: InspectTrial, summary: Summary) -> PageTable:
+def _results(summary: Summary) -> PageTable:
     figures = dict(summary["ours"])
     figures["successes"], rows = [figures["successes"], figures["runs"]], []
     for name, label in _ROWS.items():
@@ -96,19 +96,12 @@ def results(trial: InspectTrial, summary: Summary) -> PageTable:
     return PageTable("Results", ["", "ours"], rows)
 
 
-failures = shortfalls
-
-
-def write_report(
-    trial: InspectTrial,
-    outcomes: Sequence[InspectOutcome],
-    summary: Summary,
-    page: Path,
-    picture: Path,
-) -> None:
+def page(
+    trial: InspectTrial, outcomes: Sequence[InspectOutcome], summary: Summary, folder: Path
+) -> Page:
     figure = new_figure(7 * len(outcomes[0].tracks), 5.5)
     for run in outcomes:
-        path = page.parent / f"seed_{run.seed}" / "inventory.db"
+        path = folder / f"seed_{run.seed}" / "inventory.db"
         write_atomic(path, run.database())
         with contextlib.closing(Inventory(path)) as inventory:
             export(inventory, path.parent, run.manifest, [])
@@ -120,10 +113,10 @@ def write_report(
                     axes.plot(*np.transpose(track), color="#0b63c5", lw=0.6)
                     draw_visit(axes, inventory, visit, found)
                     axes.set_title(f"seed {run.seed}, visit {visit.number}")
-    write_atomic(picture, png := to_png(figure))
+    png = to_png(figure)
     sections: list[PageTable | Picture] = [
-        results(trial, summary),
+        _results(summary),
         Picture("The first run", png, "The robot's own map and inventory, and its true path."),
-        settings_table(dataclasses.asdict(trial), outcomes[0].seed, outcomes[-1].seed),
+        settings_table(dataclasses.asdict(trial), outcomes),
     ]
-    Page("Inspecting a container store", _LEGEND, sections, failures(outcomes)).write(page)
+    return Page("Inspecting a container store", _LEGEND, sections, shortfalls(outcomes))

@@ -12,8 +12,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 from PIL import Image
 
-from radiation_core.files import write_atomic
-from radiation_core.report.page import Page, PageTable, Picture
+from radiation_core.report.page import Page, Picture
 from radiation_core.report.plots import draw_field, draw_plan, log_scale, new_figure, to_png
 from radiation_missions.trials.search.running import FOUND_WITHIN, SearchOutcome
 from radiation_missions.trials.search.scenarios import SearchTrial, staged
@@ -63,11 +62,7 @@ def summarise(outcomes: Sequence[SearchOutcome]) -> dict[str, dict[str, Any]]:
     return summary
 
 
-def results(trial: SearchTrial, summary: Summary) -> PageTable:
-    return results_table(_ROWS, summary)
-
-
-def failures(outcomes: Sequence[SearchOutcome]) -> list[str]:
+def _warnings(outcomes: Sequence[SearchOutcome]) -> list[str]:
     """Name the runs that fell short, and give the first of the searches' own doubts."""
     doubts = [f"{run.method}, seed {run.seed}: {text}" for run in outcomes for text in run.doubts]
     if more := doubts[_MOST_DOUBTS:]:
@@ -75,14 +70,9 @@ def failures(outcomes: Sequence[SearchOutcome]) -> list[str]:
     return shortfalls(outcomes) + doubts
 
 
-def write_report(
-    trial: SearchTrial,
-    outcomes: Sequence[SearchOutcome],
-    summary: Summary,
-    page: Path,
-    picture: Path,
-) -> None:
-    """Write the HTML page, and its picture again as a PNG file."""
+def page(
+    trial: SearchTrial, outcomes: Sequence[SearchOutcome], summary: Summary, folder: Path
+) -> Page:
     seed = next((run for run in outcomes if run.truth), outcomes[0]).seed
     firsts = [run for run in outcomes if run.seed == seed]
     with staged(trial, seed) as scenario:
@@ -114,15 +104,14 @@ def write_report(
     trade.legend()
     png = to_png(figure)
     sections: list[Any] = [
-        results(trial, summary),
+        results_table(_ROWS, summary),
         Picture("Paths", png, "Stars are the true sources, and rings the reported ones."),
     ]
     if believers := [run for run in firsts if any(belief for _, belief in run.frames)]:
         caption = "Each dot is a place where a source may be, given the readings so far."
         sections.append(Picture("The belief", _animation(believers, backdrop), caption))
-    sections.append(settings_table(dataclasses.asdict(trial), outcomes[0].seed, outcomes[-1].seed))
-    write_atomic(picture, png)
-    Page("Searching for sources", _LEGEND, sections, failures(outcomes)).write(page)
+    sections.append(settings_table(dataclasses.asdict(trial), outcomes))
+    return Page("Searching for sources", _LEGEND, sections, _warnings(outcomes))
 
 
 def _animation(runs: Sequence[SearchOutcome], backdrop: Any) -> bytes:

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from radiation_core.files import write_atomic
 from radiation_core.report.page import Page, PageTable, Picture
 from radiation_core.report.plots import to_png
 from radiation_missions.trials.statistics import median
@@ -41,7 +40,7 @@ def summarise(outcomes: Sequence[TrackOutcome]) -> Summary:
     return summary
 
 
-def results(trial: TrackTrial, summary: Summary) -> PageTable:
+def _results(summary: Summary) -> PageTable:
     columns = list(summary.values())
     lengths = {"RMSE": [figures["rmse"] for figures in columns]}
     for path in columns[0]["rmse_by_path"]:
@@ -57,7 +56,7 @@ def results(trial: TrackTrial, summary: Summary) -> PageTable:
     return PageTable("Results", ["", *summary], rows)
 
 
-def failures(outcomes: Sequence[TrackOutcome]) -> list[str]:
+def _warnings(outcomes: Sequence[TrackOutcome]) -> list[str]:
     return [
         f"{run.method}, seed {run.seed}: "
         + ("it touched an obstacle" if run.collided else f"it strayed by {run.worst:.2f} m")
@@ -66,10 +65,9 @@ def failures(outcomes: Sequence[TrackOutcome]) -> list[str]:
     ]
 
 
-def write_report(
-    trial: TrackTrial, outcomes: Sequence[TrackOutcome], summary: Summary, page: Path, picture: Path
-) -> None:
-    """Write the HTML page, and its picture again as a PNG file."""
+def page(
+    trial: TrackTrial, outcomes: Sequence[TrackOutcome], summary: Summary, folder: Path
+) -> Page:
     png = to_png(draw(outcomes))
     chosen = {
         "simulator": trial.sim,
@@ -78,10 +76,9 @@ def write_report(
         "feedforward": "on" if trial.feedforward else "off",
     }
     sections: list[PageTable | Picture] = [
-        results(trial, summary),
+        _results(summary),
         Picture("Paths, errors and speeds", png, "The first seed of each kind of path."),
-        settings_table(chosen, outcomes[0].seed, outcomes[-1].seed),
+        settings_table(chosen, outcomes),
     ]
-    write_atomic(picture, png)
     legend = _LEGEND.format(sim=_SIMULATORS[trial.sim])
-    Page("Following waypoints", legend, sections, failures(outcomes)).write(page)
+    return Page("Following waypoints", legend, sections, _warnings(outcomes))

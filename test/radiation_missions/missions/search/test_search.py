@@ -99,7 +99,7 @@ def test_the_report_gives_the_doubts_and_shows_a_seed_that_has_a_source(tmp_path
     empty = dataclasses.replace(run, seed=0, truth=[], frames=[], doubts=["it may be two"] * 11)
     runs, page = [empty, dataclasses.replace(run, doubts=[])], tmp_path / "report.html"
 
-    report.write_report(trial, runs, report.summarise(runs), page, tmp_path / "trial.png")
+    report.page(trial, runs, report.summarise(runs), tmp_path).write(page)
 
     text = page.read_text(encoding="utf-8")
     assert text.count("ours, seed 0: it may be two") == 8 and "3 are not shown" in text
