@@ -47,6 +47,7 @@ setup(
     ],
     install_requires=[
         "actigamma>=0.1.5",
+        "beautifulsoup4>=4.10",
         "click>=8.0",
         "coverage>=7.6.1",  # numba does not import beside an older one, such as Ubuntu 24.04's
         "jinja2",
@@ -69,6 +70,7 @@ setup(
         "all": [name for names in EXTRAS.values() for name in names],
         "dev": [
             "import-linter",
+            "mkdocs>=1.6,<2",
             "mypy",
             "onnx",
             "psutil",

@@ -1,46 +1,54 @@
 """Reading text as people save it, and writing files whole or not at all."""
 
-import codecs
 import contextlib
 import errno
 import fcntl
 import glob
+import logging
 import os
 import shutil
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from radiation_core.errors import InputError, Place
 
 MAX_TEXT_BYTES = 64 * 2**20
+_ENCODINGS = ("utf-8", "utf-16le", "utf-16be", "cp1252")
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # It warns of what `read_text` refuses.
+
+
+@contextlib.contextmanager
+def open_input(path: Path) -> Iterator[BinaryIO]:
+    """Open a user's file for its bytes. A failure to open or to read it is an `InputError`."""
+    try:
+        with open(path, "rb") as file:
+            yield file
+    except OSError as error:
+        raise InputError(Place(str(path)), f"cannot read the file: {error.strerror}") from None
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """Read a file or a pipe of up to `limit` bytes."""
+    with open_input(path) as file:
+        data = file.read(limit + 1)
+    if len(data) > limit:
+        cause = f"the file is larger than the limit of {limit / 2**20:g} MiB"
+        raise InputError(Place(str(path)), cause)
+    return data
 
 
 def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
     """Read UTF-8, UTF-16 or Windows-1252 text, with any line ending and no byte-order mark."""
-    place = Place(str(path))
-    try:
-        with open(path, "rb") as file:
-            data = file.read(limit + 1)
-    except OSError as error:
-        raise InputError(place, f"cannot read the file: {error.strerror}") from None
-    if len(data) > limit:
-        raise InputError(place, f"the file is larger than the limit of {limit / 2**20:g} MiB")
-    text = _decode(data)
-    if text is None or "\0" in text:
-        raise InputError(place, "this is not a text file. Save it as UTF-8.")
+    from bs4 import UnicodeDammit  # Its 40 ms are spared where no file is read.
+
+    decoded = UnicodeDammit(read_bytes(path, limit), user_encodings=["utf-8", "cp1252"])
+    text, is_damaged = decoded.unicode_markup or "", decoded.contains_replacement_characters
+    # Any other encoding was guessed, and a wrong guess could change the µ of a unit.
+    if text and (decoded.original_encoding not in _ENCODINGS or is_damaged or "\0" in text):
+        raise InputError(Place(str(path)), "this is not a text file. Save it as UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _decode(data: bytes) -> str | None:
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ["utf-16"] if wide else ["utf-8-sig", "cp1252"]:
-        try:
-            return data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-    return None
 
 
 def write_atomic(path: Path, content: str | bytes) -> None:

@@ -10,8 +10,6 @@ import numpy as np
 import yaml
 from numpy.typing import ArrayLike, NDArray
 
-from radiation_core.files import write_together
-
 UNKNOWN = -1
 """The value of a cell of an occupancy grid about which nothing is known."""
 
@@ -112,36 +110,34 @@ def check_occupancy(grid: Grid, occupancy: ArrayLike) -> NDArray[np.int8]:
     return values.astype(np.int8, copy=False)
 
 
-def write_nav2_map(path: Path, grid: Grid, occupancy: ArrayLike) -> None:
-    """Write a map for Nav2's map server: the YAML file `path`, and a PGM image beside it.
+def nav2_map_files(path: Path, grid: Grid, occupancy: ArrayLike) -> dict[Path, bytes]:
+    """Return a map for Nav2's map server: the YAML file `path`, and a PGM image beside it.
 
-    The map is in `raw` mode, in which the server hands on every value as it is.
+    The map is in `raw` mode, in which the server hands on every value as it is. That mode ignores
+    the thresholds, but the server refuses a file without them.
 
     Args:
-        path: The YAML file.
-        grid: Where the cells lie.
         occupancy: Integers from 0 to 100, or -1 for unknown, in the shape of the grid.
     """
-    write_together(nav2_map_files(path, grid, occupancy))
+    return map_server_files(path, grid, check_occupancy(grid, occupancy), "raw", 1.0, 0.0)
 
 
-def nav2_map_files(path: Path, grid: Grid, occupancy: ArrayLike) -> dict[Path, bytes]:
-    """Return what `write_nav2_map` writes, to be written together with other files."""
-    pixels = check_occupancy(grid, occupancy)[::-1]  # An image starts at the top.
-    image = path.with_suffix(".pgm")
-    rows, columns = grid.shape
+def map_server_files(
+    path: Path, grid: Grid, pixels: np.ndarray, mode: str, occupied: float, free: float
+) -> dict[Path, bytes]:
+    """Return the files of a map with a byte for each cell, in any mode and with its thresholds."""
+    image, (rows, columns) = path.with_suffix(".pgm"), grid.shape
     description = {
         "image": image.name,
-        "mode": "raw",
+        "mode": mode,
         "resolution": float(grid.resolution),
         "origin": [float(grid.origin[0]), float(grid.origin[1]), 0.0],
-        # Raw mode ignores these three, but the server refuses a file without them.
         "negate": 0,
-        "occupied_thresh": 1.0,
-        "free_thresh": 0.0,
+        "occupied_thresh": occupied,
+        "free_thresh": free,
     }
     return {
-        image: f"P5\n{columns} {rows}\n255\n".encode() + pixels.tobytes(),
+        image: f"P5\n{columns} {rows}\n255\n".encode() + pixels[::-1].tobytes(),  # top row first
         path: yaml.safe_dump(description, sort_keys=False, default_flow_style=None).encode(),
     }
 

@@ -99,16 +99,16 @@ class Child:
         descriptor = self._log.fileno()
         return os.pread(descriptor, os.fstat(descriptor).st_size, 0).decode(errors="replace")
 
-    def last_words(self) -> str:
+    def output_tail(self) -> str:
         """Return the last lines that it printed, to follow an error's own line."""
         return "".join(f"\n  {line}" for line in self.output().splitlines()[-12:])
 
     def check(self) -> None:
-        """Raise a RunError, with the process's name and last words, if it has ended."""
+        """Raise a RunError, with the process's name and last output, if it has ended."""
         code = self._process.poll()
         if code is not None:
             how = f"signal {-code}" if code < 0 else f"exit status {code}"
-            raise RunError(f"{self.name} died ({how}){self.last_words()}")
+            raise RunError(f"{self.name} died ({how}){self.output_tail()}")
 
     def stop(self) -> None:
         """Ask the process to end, then end it and all that it started."""

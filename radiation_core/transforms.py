@@ -1,4 +1,7 @@
-"""Rigid poses as 4 × 4 matrices. Quaternions are x, y, z, w, as in ROS."""
+"""Rigid poses as 4 × 4 matrices. Quaternions are x, y, z, w, as in ROS.
+
+SciPy's Rotation is slow to import, and these run at every start and for every pose message.
+"""
 
 import math
 from collections.abc import Sequence

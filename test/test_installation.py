@@ -41,6 +41,7 @@ def python(write, tmp_path):
 
 def test_rosdep_and_the_manuals_pip_commands_install_every_requirement():
     rosdep = {"opencv-python-headless": "opencv", "pillow": "pil", "pyyaml": "yaml"}
+    rosdep["beautifulsoup4"] = "bs4"
     required = {name_of(r) for r in metadata.requires("gazebo_radiation") if "extra" not in r}
 
     by_rosdep = {n for n in required if {n, f"python3-{rosdep.get(n, n)}"} & KEYS.keys()}

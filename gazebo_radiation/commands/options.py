@@ -38,11 +38,11 @@ _OPTIONS = [
 
 
 def field_options(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Add the options that `Question` takes."""
+    """Add the options that `FieldQuery` takes."""
     return functools.reduce(lambda inner, option: option(inner), reversed(_OPTIONS), function)
 
 
-class Question:
+class FieldQuery:
     """A world, and what the command line asks of it. Warnings are printed, and kept."""
 
     def __init__(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gazebo_radiation.commands.options import Question, field_options
+from gazebo_radiation.commands.options import FieldQuery, field_options
 from radiation_core.cli import PATH, emit, json_option
 from radiation_core.errors import InputError
 
@@ -44,45 +44,45 @@ def command(
     if bool(at) == bool(points):
         raise InputError(None, "give either --at X Y Z or --points CSV")
     places = read_table(points, "xyz").points() if points else np.array(at)
-    question = Question(world, **options)
+    query = FieldQuery(world, **options)
     result: dict[str, Any] = {"points": places.tolist()}
-    detector = question.scene.detector(options["detector"]) if options["detector"] else None
+    detector = query.scene.detector(options["detector"]) if options["detector"] else None
     if detector and options["quantity"] in (None, "cps" if detector.meter.unit == "cps" else "h10"):
-        result |= _readings(question, detector, places)
+        result |= _readings(query, detector, places)
     else:
-        result |= {"values": question.values(places).tolist(), "unit": question.unit}
+        result |= {"values": query.values(places).tolist(), "unit": query.unit}
     values, unit = result["values"], result["unit"]
     truths = result.get("true_values", values)
     if explain:
-        result["explain"] = [[_as_dict(*share) for share in question.explain(p)] for p in places]
+        result["explain"] = [[_as_dict(*share) for share in query.explain(p)] for p in places]
     lines = []
     for index, (x, y, z) in enumerate(result["points"]):
         lines.append(f"({x:.10g}, {y:.10g}, {z:.10g}): {values[index]:.6g} {unit}")
         if not math.isclose(truths[index], values[index]):
             lines[-1] += f" shown, of a true {truths[index]:.6g} {unit}"
         for share in result["explain"][index] if explain else ():
-            lines += _as_lines(share, question.unit)
-    emit(as_json, result | {"warnings": question.warnings}, "\n".join(lines))
+            lines += _as_lines(share, query.unit)
+    emit(as_json, result | {"warnings": query.warnings}, "\n".join(lines))
 
 
-def _readings(question: Question, detector: "Detector", places: "Floats") -> dict[str, Any]:
+def _readings(query: FieldQuery, detector: "Detector", places: "Floats") -> dict[str, Any]:
     """Return what a detector shows, beside the true value of what it claims to show."""
     from gazebo_radiation.physics.quantities import Response
     from radiation_core.reading import UNITS
 
     meter, counted = detector.meter, detector.view.response.quantity
-    question.ask_for(counted)
-    true = question.values(places) * detector.scale
+    query.ask_for(counted)
+    true = query.values(places) * detector.scale
     shown, saturated = meter.expected(true)
     if count := saturated.sum():
-        question.warn(
+        query.warn(
             f"{detector.name} is saturated at {count} of {len(shown)} points, and shows too little"
         )
     is_calibrated = counted == "cps" and meter.unit != "cps"
-    if is_calibrated and not question.scene.placed_field().errors(Response("h10")):
-        question.ask_for("h10")
-        true = question.values(places)
-        question.ask_for(counted)
+    if is_calibrated and not query.scene.placed_field().errors(Response("h10")):
+        query.ask_for("h10")
+        true = query.values(places)
+        query.ask_for(counted)
     return {
         "values": shown.tolist(),
         "true_values": true.tolist(),

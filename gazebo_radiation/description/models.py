@@ -11,7 +11,7 @@ from gazebo_radiation.description.sdf.frames import IDENTITY, Scope
 from gazebo_radiation.description.sdf.geometries import Geometry, read_geometry
 from gazebo_radiation.description.sdf.tag_checks import is_detector
 from gazebo_radiation.description.sdf.urdf import LUMP
-from gazebo_radiation.description.sdf.uris import Finder
+from gazebo_radiation.description.sdf.uris import UriResolver
 from gazebo_radiation.description.sdf.xml_tree import Element
 from gazebo_radiation.description.tags import detectors, dosimeters, sources
 from gazebo_radiation.description.tags.materials import read_material
@@ -55,16 +55,16 @@ class _Anchor:
 class _Draft:
     """A source or detector that the YAML file may yet change."""
 
-    site: _Anchor
+    anchor: _Anchor
     name: str
     settings: TagSettings
     is_optional: bool = False  # A source that only wildcards ask for is made if they describe one.
 
     def part(self) -> Part:
-        holder = self.site.element.make("holder")
+        holder = self.anchor.element.make("holder")
         if "pose" in self.settings:
             holder.children.append(self.settings["pose"])
-        return self.site.place(self.name, holder, self.settings.place)
+        return self.anchor.place(self.name, holder, self.settings.place)
 
 
 def _scoped(*names: str) -> str:
@@ -74,17 +74,17 @@ def _scoped(*names: str) -> str:
 class ModelReader:
     """Reads models, with one YAML file laid over their tags."""
 
-    def __init__(self, config: Config, finder: Finder) -> None:
+    def __init__(self, config: Config, resolver: UriResolver) -> None:
         self._config = config
-        self._finder = finder
+        self._resolver = resolver
 
     def read(self, element: Element, pose: Floats) -> Model:
         """Read a top-level model, whose pose in the world is given."""
         model = Model(element.name, [Part(element.name, "", pose, element.place)])
-        sites = list(
+        anchors = list(
             self._visit(_Anchor((element.name,), element, Scope(element), ""), model, None)
         )
-        self._add_radiation(model, sites)
+        self._add_radiation(model, anchors)
         return model
 
     def read_world(self, world: Element) -> Model:
@@ -95,36 +95,36 @@ class ModelReader:
         self._add_radiation(model, [_Anchor(("",), own, Scope(own), "")])
         return model
 
-    def _visit(self, site: _Anchor, model: Model, material: Element | None) -> Iterator[_Anchor]:
-        """Add a model's bodies and solids, and yield its sites, outermost first."""
-        yield site
-        own = site.element.find("rad:material")
+    def _visit(self, anchor: _Anchor, model: Model, material: Element | None) -> Iterator[_Anchor]:
+        """Add a model's bodies and solids, and yield its anchors, outermost first."""
+        yield anchor
+        own = anchor.element.find("rad:material")
         material, solids_before = own or material, len(model.solids)
-        if site.element.tag == "link":
-            for holder in site.element.find_all("collision", "visual"):
-                self._add_solid(model, site, holder, holder.find("rad:material") or material)
-            if site.element.find("visual") and not site.element.find("collision"):
+        if anchor.element.tag == "link":
+            for holder in anchor.element.find_all("collision", "visual"):
+                self._add_solid(model, anchor, holder, holder.find("rad:material") or material)
+            if anchor.element.find("visual") and not anchor.element.find("collision"):
                 own = material
-        for member in site.element.find_all("link", "model", "frame"):
-            names = (*site.names, _scoped(site.names[-1], member.name))
-            pose = site.scope.pose(member.name, member.place)
+        for member in anchor.element.find_all("link", "model", "frame"):
+            names = (*anchor.names, _scoped(anchor.names[-1], member.name))
+            pose = anchor.scope.pose(member.name, member.place)
             if member.tag != "frame":
-                model.bodies.append(Part(names[-1], site.names[-1], pose, member.place))
+                model.bodies.append(Part(names[-1], anchor.names[-1], pose, member.place))
             if member.tag == "model":
-                inner = _Anchor(names, member, site.scope.nested(member.name), "")
+                inner = _Anchor(names, member, anchor.scope.nested(member.name), "")
             else:
-                inner = _Anchor(names, member, site.scope, member.name)
+                inner = _Anchor(names, member, anchor.scope, member.name)
             yield from self._visit(inner, model, material)
         if own is not None and len(model.solids) == solids_before and read_material(own)[0]:
             model.warnings.append(
-                f"{own.place}: this material fills nothing in {site.names[-1]}, which has no "
+                f"{own.place}: this material fills nothing in {anchor.names[-1]}, which has no "
                 'collision shape. To fill its visual shapes, add fill="visual".'
             )
 
-    def _material(self, site: _Anchor, holder: Element, tag: Element | None) -> Material | None:
-        names = [*site.names, _scoped(site.names[-1], holder.attributes.get("name", ""))]
+    def _material(self, anchor: _Anchor, holder: Element, tag: Element | None) -> Material | None:
+        names = [*anchor.names, _scoped(anchor.names[-1], holder.attributes.get("name", ""))]
         if merged := _MERGED_LINK.fullmatch(holder.attributes.get("name", "")):
-            names.insert(-1, _scoped(site.names[-2], merged[1]))
+            names.insert(-1, _scoped(anchor.names[-2], merged[1]))
         rules = matching(self._config.materials, names)
         for rule in rules:
             rule.used = True
@@ -135,17 +135,19 @@ class ModelReader:
         material, fill = read_material(tag)
         return material if fill == holder.tag or tag in holder.children else None
 
-    def _add_solid(self, model: Model, site: _Anchor, holder: Element, tag: Element | None) -> None:
-        material = self._material(site, holder, tag)
+    def _add_solid(
+        self, model: Model, anchor: _Anchor, holder: Element, tag: Element | None
+    ) -> None:
+        material = self._material(anchor, holder, tag)
         if material is None and holder.tag == "visual":
             return
-        part = site.place(holder.attributes.get("name", holder.tag), holder, holder.place)
+        part = anchor.place(holder.attributes.get("name", holder.tag), holder, holder.place)
         element = holder.find("geometry") or holder.make("geometry")
         kind = element.children[0].tag if element.children else "empty"
         collides = holder.tag == "collision"
         try:
             geometry = read_geometry(
-                element, self._finder, model.warnings, bool(material), collides
+                element, self._resolver, model.warnings, bool(material), collides
             )
         except InputError as error:
             if material is not None:
@@ -158,58 +160,45 @@ class ModelReader:
         )
         model.solids += layers(solid, geometry, model.warnings)
 
-    def _add_radiation(self, model: Model, sites: list[_Anchor]) -> None:
-        tagged = [
-            _Draft(
-                site,
-                tag.attributes.get("name", f"source_{index}" if index else "source"),
-                TagSettings.of(tag, "source", sources.KEYS),
-            )
-            for site in sites
-            for index, tag in enumerate(site.element.find_all("rad:source"))
-        ]
-        for draft in _lay_over(tagged, self._config.sources, sites, "source", model.warnings):
-            model.sources.append(
-                sources.read_source(draft.part(), draft.settings, model, self._finder)
-            )
-        tagged = [
-            _Draft(site, sensor.name, detectors.sensor_settings(sensor))
-            for site in sites
-            for sensor in filter(is_detector, site.element.find_all("sensor"))
-        ]
-        for draft in _lay_over(tagged, self._config.detectors, sites, "detector", model.warnings):
-            detector = detectors.read_detector(draft.part(), draft.settings, self._config)
-            model.detectors.append(_with_frame(detector, draft.settings, sites, model.warnings))
-        tagged = [
-            _Draft(
-                site,
-                tag.attributes.get("name", f"dosimeter_{index}" if index else "dosimeter"),
-                TagSettings.of(tag, "dosimeter", dosimeters.KEYS),
-            )
-            for site in sites
-            for index, tag in enumerate(site.element.find_all("rad:dosimeter"))
-        ]
-        rules = self._config.dosimeters
-        for draft in _lay_over(tagged, rules, sites, "dosimeter", model.warnings):
+    def _add_radiation(self, model: Model, anchors: list[_Anchor]) -> None:
+        config, warnings = self._config, model.warnings
+        for draft in _drafts("source", config.sources, anchors, warnings):
+            source = sources.read_source(draft.part(), draft.settings, model, self._resolver)
+            model.sources.append(source)
+        for draft in _drafts("detector", config.detectors, anchors, warnings):
+            detector = detectors.read_detector(draft.part(), draft.settings, config)
+            model.detectors.append(_with_frame(detector, draft.settings, anchors, warnings))
+        for draft in _drafts("dosimeter", config.dosimeters, anchors, warnings):
             dosimeter = dosimeters.read_dosimeter(draft.part(), draft.settings)
-            model.detectors.append(_with_frame(dosimeter, draft.settings, sites, model.warnings))
+            model.detectors.append(_with_frame(dosimeter, draft.settings, anchors, warnings))
+
+
+def _tagged(anchor: _Anchor, what: str) -> Iterator[_Draft]:
+    """Yield the sources, detectors or dosimeters whose tags stand on an anchor."""
+    if what == "detector":
+        for sensor in filter(is_detector, anchor.element.find_all("sensor")):
+            yield _Draft(anchor, sensor.name, detectors.sensor_settings(sensor))
+    else:
+        for index, tag in enumerate(anchor.element.find_all(f"rad:{what}")):
+            name = tag.attributes.get("name", f"{what}_{index}" if index else what)
+            yield _Draft(anchor, name, TagSettings.of(tag, what, _KEYS[what]))
 
 
 def _with_frame(
-    detector: Detector, settings: TagSettings, sites: list[_Anchor], warnings: list[str]
+    detector: Detector, settings: TagSettings, anchors: list[_Anchor], warnings: list[str]
 ) -> Detector:
     """Find the link or frame that a detector's `frame_id` names, under any prefix."""
     if "frame_id" not in settings or not detector.body or detector.frame_id == "world":
         return detector
     wanted, own = _words(detector.frame_id)[::-1], _words(detector.name)
 
-    def likeness(site: _Anchor) -> tuple[int, int]:
-        words = _words(site.names[-1])
+    def likeness(anchor: _Anchor) -> tuple[int, int]:
+        words = _words(anchor.names[-1])
         return _shared(wanted, words[::-1]), _shared(own, words)
 
-    site, place = max(sites, key=likeness), settings.place_of("frame_id")
-    if likeness(site)[0]:
-        return replace(detector, frame=site.place("", site.element.make("holder"), place))
+    anchor, place = max(anchors, key=likeness), settings.place_of("frame_id")
+    if likeness(anchor)[0]:
+        return replace(detector, frame=anchor.place("", anchor.element.make("holder"), place))
     # As for Gazebo's own sensors, whose frames are often in the URDF alone.
     warnings.append(
         f"{place}: the model has no link or frame {detector.frame_id!r}, so {detector.name} is "
@@ -234,30 +223,27 @@ def _failing(error: InputError) -> Callable[[], Shape]:
     return shape
 
 
-def _lay_over(
-    drafts: list[_Draft],
-    rules: list[PatternRule],
-    sites: list[_Anchor],
-    what: str,
-    warnings: list[str],
+def _drafts(
+    what: str, rules: list[PatternRule], anchors: list[_Anchor], warnings: list[str]
 ) -> Iterator[_Draft]:
-    """Apply YAML entries. Each changes what stands under its match, or else puts one there."""
+    """Apply YAML entries to tags. Each changes what stands under its match, or puts one there."""
+    drafts = [draft for anchor in anchors for draft in _tagged(anchor, what)]
 
     def names(draft: _Draft) -> list[str]:
-        return [*draft.site.names, _scoped(draft.site.names[-1], draft.name)]
+        return [*draft.anchor.names, _scoped(draft.anchor.names[-1], draft.name)]
 
     def applies(rule: PatternRule, draft: _Draft) -> bool:
         return rule.element.value("name", draft.name) == draft.name
 
     for rule in rules:
-        for site in sites:
-            if rule.level(site.names) != len(site.names) - 1:
+        for anchor in anchors:
+            if rule.level(anchor.names) != len(anchor.names) - 1:
                 continue
-            under = [d for d in drafts if site.names[-1] in d.site.names and applies(rule, d)]
+            under = [d for d in drafts if anchor.names[-1] in d.anchor.names and applies(rule, d)]
             if not under and _adds(rule, what):
                 settings = TagSettings(what, _KEYS[what], rule.element.place)
                 name = rule.element.value("name", what)
-                drafts.append(_Draft(site, name, settings, is_optional=what == "source"))
+                drafts.append(_Draft(anchor, name, settings, is_optional=what == "source"))
     seen: dict[str, Place] = {}
     for draft in drafts:
         applied = [rule for rule in matching(rules, names(draft)) if applies(rule, draft)]

@@ -1,6 +1,6 @@
 """The parts of a world. Names are scoped, as `model::link::collision`.
 
-Each part rides on a `body`: a link, a model, or the world, whose name is empty. Its `pose` is
+Each part is fixed to a `body`: a link, a model, or the world, whose name is empty. Its `pose` is
 in the body's frame.
 """
 

@@ -10,7 +10,7 @@ from gazebo_radiation.description.records import Material, Model
 from gazebo_radiation.description.sdf.classic import SavedState, with_classic_models
 from gazebo_radiation.description.sdf.frames import Scope
 from gazebo_radiation.description.sdf.includes import Documents
-from gazebo_radiation.description.sdf.uris import Finder
+from gazebo_radiation.description.sdf.uris import UriResolver
 from gazebo_radiation.description.sdf.xml_tree import Element, is_true
 from gazebo_radiation.description.tags.materials import read_material
 from gazebo_radiation.description.tags.yaml_config import Config
@@ -40,9 +40,9 @@ class WorldReader:
     def __init__(self, path: Path, config: Config) -> None:
         self._config = config
         self._warnings: list[str] = []
-        self._finder = Finder([path.parent, path.parent / "models"])
-        self._documents = Documents(self._finder, self._warnings)
-        self._reader = ModelReader(config, self._finder)
+        self._resolver = UriResolver([path.parent, path.parent / "models"])
+        self._documents = Documents(self._resolver, self._warnings)
+        self._reader = ModelReader(config, self._resolver)
         self._root = self._documents.read(path)
         worlds = self._root.find_all("world")
         if not worlds and not self._root.find("model"):
@@ -59,7 +59,7 @@ class WorldReader:
     def files(self) -> list[Path]:
         """The files that have been read or found so far."""
         config = [self._config.path] if self._config.path else []
-        return [*self._documents.files, *self._finder.files, *config]
+        return [*self._documents.files, *self._resolver.files, *config]
 
     def surroundings(self) -> Surroundings:
         return read_surroundings(self._world, self._config)

@@ -4,8 +4,9 @@ import logging
 import time
 
 from gazebo_radiation.gazebo.client import list_worlds
-from gazebo_radiation.gazebo.modules import message, transport
+from gazebo_radiation.gazebo.modules import message
 from gazebo_radiation.gazebo.requester import Requester
+from gazebo_radiation.gazebo.topics import Subscriber
 
 _LOG = logging.getLogger("gazebo_radiation")
 _BROADCASTER = {
@@ -22,7 +23,7 @@ _TRIES, _PAUSE = 10, 0.5  # s
 LINE = '<plugin filename="{filename}" name="{name}"/>'.format(**_BROADCASTER)
 
 
-class MissingBroadcaster:
+class MissingBroadcaster(Subscriber):
     """Watches a world that offers no state, and adds the system once it is surely not loading.
 
     A broadcaster that the world has makes its offer in the first update. So it is missing if
@@ -34,12 +35,10 @@ class MissingBroadcaster:
         self._requester = requester
         self._statistics = 0
         self._has_tried = False
-        self._node = transport().Node()
-        kind = message("world_stats.WorldStatistics").DESCRIPTOR.full_name
-        options = transport().SubscribeOptions()
-        self._node.subscribe_raw(f"/world/{world}/stats", self._count, kind, options)
+        super().__init__()
+        self.subscribe_raw(f"/world/{world}/stats", "world_stats.WorldStatistics", self._count)
 
-    def attend(self) -> str:
+    def add_when_due(self) -> str:
         """Add the system if it is time to, and say what there is to wait for."""
         if self._has_tried:
             return f"the world {self.world} has no SceneBroadcaster. Add to its <world>: {LINE}"
@@ -49,10 +48,7 @@ class MissingBroadcaster:
                 _LOG.warning(f"The world {self.world} had no SceneBroadcaster, so one was added.")
         return "waiting for the world to load"
 
-    def close(self) -> None:
-        self._node.unsubscribe(f"/world/{self.world}/stats")
-
-    def _count(self, data: bytes, info: object) -> None:
+    def _count(self, data: bytes) -> None:
         self._statistics += 1
 
     def _add(self) -> bool:

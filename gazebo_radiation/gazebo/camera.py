@@ -1,17 +1,19 @@
 """Pictures of a world, rendered by Gazebo with no screen."""
 
+import contextlib
 import math
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gazebo_radiation.gazebo.client import Client
-from gazebo_radiation.gazebo.modules import message, transport
+from gazebo_radiation.gazebo.modules import message
 from gazebo_radiation.gazebo.server import Server
+from gazebo_radiation.gazebo.topics import Subscriber
 from radiation_core.errors import RunError
 
 _NAME = "gzrad_cameras"
@@ -36,31 +38,22 @@ def photograph(
     The world must not load the Sensors system itself.
     """
     frames: list[list[bytes]] = [[] for _ in shots]
-    image, node = message("image.Image"), transport().Node()
     topics = [f"/{_NAME}/{index}" for index in range(len(shots))]
     with Server(world, rendering=True) as server, Client() as client:
         client.wait_for_world(_LOADING, server.check)
         client.spawn(_cameras(shots, topics), _NAME)
         client.play()
-        try:
+        with contextlib.closing(Subscriber()) as subscriber:
             for topic, received in zip(topics, frames, strict=True):
-
-                def keep(data: bytes, info: Any, received: list[bytes] = received) -> None:
-                    received.append(data)
-
-                options = transport().SubscribeOptions()
-                node.subscribe_raw(topic, keep, image.DESCRIPTOR.full_name, options)
+                subscriber.subscribe_raw(topic, "image.Image", received.append)
             deadline = time.monotonic() + timeout
             while min(map(len, frames), default=2) < 2:  # The first may lack textures.
                 server.check()
                 if time.monotonic() > deadline:
                     cause = f"Gazebo rendered no picture within {timeout:g} s"
-                    raise RunError(cause + server.last_words())
+                    raise RunError(cause + server.output_tail())
                 time.sleep(0.05)
-        finally:
-            for topic in topics:
-                node.unsubscribe(topic)
-    pictures = [image.FromString(received[1]) for received in frames]
+    pictures = [message("image.Image").FromString(received[1]) for received in frames]
     return [np.frombuffer(p.data, np.uint8).reshape(p.height, p.width, 3) for p in pictures]
 
 

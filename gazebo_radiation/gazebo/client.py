@@ -5,7 +5,13 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from gazebo_radiation.gazebo.entities import Entity, decode_entity, is_whole, rounded_pose
+from gazebo_radiation.gazebo.entities import (
+    STATE_TYPE,
+    Entity,
+    decode_entity,
+    is_whole,
+    rounded_pose,
+)
 from gazebo_radiation.gazebo.modules import message
 from gazebo_radiation.gazebo.requester import Requester
 from radiation_core.errors import RunError
@@ -25,6 +31,11 @@ def list_worlds(requester: Requester, offering: str = "scene/info") -> list[str]
     """Name the running worlds that offer a service: by default, those whose scene is broadcast."""
     found = (re.fullmatch(f"/world/([^/]+)/{offering}", name) for name in requester.services())
     return sorted({match[1] for match in found if match})
+
+
+def request_state(requester: Requester, world: str, timeout: float) -> Any:
+    """Return the message with a world's state, or None if none came in time."""
+    return requester.request(f"/world/{world}/state", message("empty.Empty")(), STATE_TYPE, timeout)
 
 
 class Client:
@@ -58,9 +69,7 @@ class Client:
     def _has_loaded(self, world: str) -> bool:
         # The state is served from the update loop, which starts before the models exist. The
         # level that holds them all is made with them.
-        empty = message("empty.Empty")()
-        reply_type = "serialized_map.SerializedStepMap"
-        reply = self.requester.request(f"/world/{world}/state", empty, reply_type)
+        reply = request_state(self.requester, world, 5.0)
         return reply is not None and len(reply.state.entities) > 1
 
     def models(self) -> list[str]:
@@ -69,12 +78,11 @@ class Client:
 
     def state(self) -> State:
         """Say whether the world is paused, and where its top-level models are."""
-        service, empty = f"/world/{self.world}/state", message("empty.Empty")()
         deadline, reply = time.monotonic() + _STATE_PATIENCE, None
         while reply is None or not is_whole(reply.state.entities):
             if time.monotonic() > deadline:
-                raise RunError(f"Gazebo did not answer the request {service}")
-            reply = self.requester.request(service, empty, "serialized_map.SerializedStepMap", 10.0)
+                raise RunError(f"Gazebo did not answer the request /world/{self.world}/state")
+            reply = request_state(self.requester, self.world, 10.0)
         found = [(decode_entity(raw), raw) for raw in reply.state.entities.values()]
         worlds = {entity.id for entity, _ in found if entity and entity.kind == "world"}
         models = {
@@ -126,15 +134,12 @@ class Client:
         self._command("control", message("world_control.WorldControl")(**fields))
 
     def _command(self, service: str, request: Any) -> None:
-        if not self._ask(service, request, "boolean.Boolean").data:
-            raise RunError(f"Gazebo refused the request /world/{self.world}/{service}")
-
-    def _ask(self, service: str, request: Any, reply_type: str) -> Any:
         name = f"/world/{self.world}/{service}"
-        reply = self.requester.request(name, request, reply_type, timeout=10.0)
+        reply = self.requester.request(name, request, "boolean.Boolean", timeout=10.0)
         if reply is None:
             raise RunError(f"Gazebo did not answer the request {name}")
-        return reply
+        if not reply.data:
+            raise RunError(f"Gazebo refused the request {name}")
 
     def close(self) -> None:
         self.requester.close()

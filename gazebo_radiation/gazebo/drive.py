@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from gazebo_radiation.gazebo.modules import message, transport
+from gazebo_radiation.gazebo.modules import message
+from gazebo_radiation.gazebo.topics import Subscriber, header_value, seconds
 from radiation_core.errors import InputError, Place
 
 _CLOCK_RATE = 100  # messages a second of wall time. Gazebo sends one for every update.
@@ -38,12 +39,11 @@ class Sweep:
     ranges: list[float]
 
 
-class Drive:
+class Drive(Subscriber):
     """The topics of a model with Gazebo's DiffDrive system, under their default names.
 
     A lidar is heard on /model/NAME/scan. Torques go to joints that have an ApplyJointForce system.
 
-    The callbacks run on Gazebo's threads, until `close`.
     """
 
     def __init__(
@@ -53,24 +53,17 @@ class Drive:
         on_clock: Callable[[float], None],
         on_sweep: Callable[[Sweep], None],
     ) -> None:
-        self._node = transport().Node()
+        super().__init__()
         self._model = model
         self._joints: dict[str, Any] = {}
-        self._velocity = self._node.advertise(f"/model/{model}/cmd_vel", message("twist.Twist"))
+        self._velocity = self.node.advertise(f"/model/{model}/cmd_vel", message("twist.Twist"))
         if not self._velocity.valid():
             raise InputError(Place("parameter model"), f"{model!r} cannot be in a topic's name")
-        self._topics = [f"/model/{model}/odometry", "/clock", f"/model/{model}/scan"]
-        self._node.subscribe(
-            message("odometry.Odometry"), self._topics[0], lambda m: on_motion(_motion(m))
+        self.subscribe(
+            f"/model/{model}/odometry", "odometry.Odometry", lambda m: on_motion(_motion(m))
         )
-        self._node.subscribe(
-            message("laserscan.LaserScan"), self._topics[2], lambda m: on_sweep(_sweep(m))
-        )
-        throttled = transport().SubscribeOptions()
-        throttled.msgs_per_sec = _CLOCK_RATE
-        self._node.subscribe(
-            message("clock.Clock"), self._topics[1], lambda m: on_clock(seconds(m.sim)), throttled
-        )
+        self.subscribe(f"/model/{model}/scan", "laserscan.LaserScan", lambda m: on_sweep(_sweep(m)))
+        self.subscribe("/clock", "clock.Clock", lambda m: on_clock(seconds(m.sim)), _CLOCK_RATE)
 
     def command(self, speed: float, turn: float) -> bool:
         """Send a speed in m/s and a turn in rad/s. Return whether the robot is there to hear."""
@@ -83,7 +76,7 @@ class Drive:
         double = message("double.Double")
         for joint in torques.keys() - self._joints.keys():
             topic = f"/model/{self._model}/joint/{joint}/cmd_force"
-            if not (publisher := self._node.advertise(topic, double)).valid():
+            if not (publisher := self.node.advertise(topic, double)).valid():
                 raise InputError(None, f"{joint!r} cannot be the name of a joint")
             self._joints[joint] = publisher
         heard = all(self._joints[joint].has_connections() for joint in torques)
@@ -99,12 +92,7 @@ class Drive:
         """Stop the robot, which would otherwise keep its last command, and stop listening."""
         self.command(0.0, 0.0)
         self.release()
-        for topic in self._topics:
-            self._node.unsubscribe(topic)
-
-
-def seconds(time: Any) -> float:
-    return float(time.sec + time.nsec / 1e9)
+        super().close()
 
 
 def _sweep(scan: Any) -> Sweep:
@@ -114,12 +102,11 @@ def _sweep(scan: Any) -> Sweep:
 
 
 def _motion(odometry: Any) -> Motion:
-    names = {entry.key: "".join(entry.value) for entry in odometry.header.data}
     at, turn = odometry.pose.position, odometry.pose.orientation
     return Motion(
         time=seconds(odometry.header.stamp),
-        frame=names.get("frame_id", ""),
-        child_frame=names.get("child_frame_id", ""),
+        frame=header_value(odometry.header, "frame_id"),
+        child_frame=header_value(odometry.header, "child_frame_id"),
         position=(at.x, at.y, at.z),
         orientation=(turn.x, turn.y, turn.z, turn.w),
         speed=odometry.twist.linear.x,

@@ -12,6 +12,8 @@ import numpy as np
 
 from radiation_core.transforms import Floats, from_xyz_rpy
 
+STATE_TYPE = "serialized_map.SerializedStepMap"
+
 
 def _component(name: str) -> int:
     """Return a component's type id: the 64-bit FNV-1a hash of its registered name."""
@@ -91,7 +93,3 @@ def agrees(rounded: Floats, exact: Floats) -> bool:
     allowed = np.full((4, 4), 2e-5)
     allowed[:3, 3] = 6e-6 * np.abs(rounded[:3, 3]) + 1e-9
     return bool((np.abs(rounded - exact) <= allowed).all())
-
-
-def seconds(time: Any) -> float:
-    return time.sec + time.nsec / 1e9

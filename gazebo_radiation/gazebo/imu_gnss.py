@@ -4,8 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from gazebo_radiation.gazebo.drive import seconds
-from gazebo_radiation.gazebo.modules import message, transport
+from gazebo_radiation.gazebo.topics import Subscriber, header_value, seconds
 
 
 @dataclass(frozen=True)
@@ -30,28 +29,22 @@ class Fix:
     altitude: float
 
 
-class NavigationSensors:
+class NavigationSensors(Subscriber):
     """Hears /model/NAME/imu and /model/NAME/gnss, on Gazebo's threads, until `close`."""
 
     def __init__(
         self, model: str, on_inertial: Callable[[Inertial], None], on_fix: Callable[[Fix], None]
     ) -> None:
-        self._node = transport().Node()
-        imu, gnss = self._topics = f"/model/{model}/imu", f"/model/{model}/gnss"
-        self._node.subscribe(message("imu.IMU"), imu, lambda m: on_inertial(_inertial(m)))
-        self._node.subscribe(message("navsat.NavSat"), gnss, lambda m: on_fix(_fix(m)))
-
-    def close(self) -> None:
-        for topic in self._topics:
-            self._node.unsubscribe(topic)
+        super().__init__()
+        self.subscribe(f"/model/{model}/imu", "imu.IMU", lambda m: on_inertial(_inertial(m)))
+        self.subscribe(f"/model/{model}/gnss", "navsat.NavSat", lambda m: on_fix(_fix(m)))
 
 
 def _inertial(imu: Any) -> Inertial:
-    names = {entry.key: "".join(entry.value) for entry in imu.header.data}
     turn, rates, force = imu.orientation, imu.angular_velocity, imu.linear_acceleration
     return Inertial(
         time=seconds(imu.header.stamp),
-        frame=names.get("frame_id", ""),
+        frame=header_value(imu.header, "frame_id"),
         orientation=(turn.x, turn.y, turn.z, turn.w),
         rates=(rates.x, rates.y, rates.z),
         acceleration=(force.x, force.y, force.z),

@@ -7,9 +7,9 @@ from pathlib import Path
 from gazebo_radiation.description.models import ModelReader
 from gazebo_radiation.description.records import Model
 from gazebo_radiation.description.sdf.frames import read_pose, relative_to
-from gazebo_radiation.description.sdf.tag_checks import check_spelling
+from gazebo_radiation.description.sdf.tag_checks import check_tags
 from gazebo_radiation.description.sdf.urdf import LUMP
-from gazebo_radiation.description.sdf.uris import Finder
+from gazebo_radiation.description.sdf.uris import UriResolver
 from gazebo_radiation.description.sdf.xml_tree import Element, parse_xml
 from gazebo_radiation.description.tags.yaml_config import Config
 from gazebo_radiation.description.worlds import Surroundings, read_surroundings
@@ -46,8 +46,8 @@ class LiveReader:
         """
         folders = [*dict.fromkeys(Path(file).parent for file in files if file.startswith("/"))]
         world = parse_xml(f"<world>{tags}</world>", f"world {self._world} in Gazebo")
-        check_spelling(world, [])
-        model = ModelReader(self._config, Finder([*folders, *self._folders])).read_world(world)
+        check_tags(world, [])
+        model = ModelReader(self._config, UriResolver([*folders, *self._folders])).read_world(world)
         return model, read_surroundings(world, self._config)
 
     def read_model(self, entity: Entity) -> Model:
@@ -67,13 +67,13 @@ class LiveReader:
         folder = Path(entity.file).parent if entity.file.startswith("/") else None
         root = parse_xml(text, f"model {entity.name} in Gazebo", folder)
         warnings: list[str] = []
-        check_spelling(root, warnings)
+        check_tags(root, warnings)
         element = root.require("model").with_attributes(name=entity.name)
         if "<uri>" in text:
             _use_resolved_paths(element, entity)
         # The state has the last word on the pose. This one has all its digits, if they agree.
         pose = read_pose(element.find("pose"))
-        model = ModelReader(config, Finder(self._folders)).read(element, pose)
+        model = ModelReader(config, UriResolver(self._folders)).read(element, pose)
         model.warnings += [*warnings, *_merged_link_warnings(element)]
         for solid in model.solids:
             if solid.material is not None and isinstance(shape := solid.shape(), MeshCopy):

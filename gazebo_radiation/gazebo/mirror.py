@@ -6,20 +6,20 @@ from typing import Any
 
 from gazebo_radiation.description.sdf.tag_checks import LEGACY_ADVICE
 from gazebo_radiation.gazebo.broadcaster import MissingBroadcaster
-from gazebo_radiation.gazebo.client import list_worlds
-from gazebo_radiation.gazebo.entities import decode_entity, is_whole, seconds
+from gazebo_radiation.gazebo.client import list_worlds, request_state
+from gazebo_radiation.gazebo.entities import STATE_TYPE, decode_entity, is_whole
 from gazebo_radiation.gazebo.live_reader import LiveReader
 from gazebo_radiation.gazebo.modules import message
 from gazebo_radiation.gazebo.replica import Replica
 from gazebo_radiation.gazebo.requester import Requester
 from gazebo_radiation.gazebo.streams import ALL_POSES, MOVING_POSES, STATE, Event, Streams
+from gazebo_radiation.gazebo.topics import seconds
 from gazebo_radiation.scene.scene import Scene
 from gazebo_radiation.scene.updates import Tick
 from radiation_core.errors import InputError, RunError
 from radiation_core.reading import Flag
 
 _LOG = logging.getLogger("gazebo_radiation")
-_STATE_TYPE = "serialized_map.SerializedStepMap"
 _NO_GAZEBO = "waiting for Gazebo. If it has refused the world, `gzrad check WORLD` may say why"
 
 # Wall times, in s.
@@ -43,7 +43,7 @@ class Mirror:
         self.scene = scene
         self._wanted = world
         self._requester = Requester()
-        self._link: _Link | None = None
+        self._link: _Connection | None = None
         self._silent: MissingBroadcaster | None = None
         self._waiting = _NO_GAZEBO
 
@@ -76,13 +76,13 @@ class Mirror:
         matches = [name for name in worlds if self._wanted in ("", name)]
         is_silent = len(matches) == 1 and matches[0] not in list_worlds(self._requester)
         self._watch_silent(matches[0] if is_silent else None)
-        self._waiting = self._silent.attend() if self._silent else _NO_GAZEBO
+        self._waiting = self._silent.add_when_due() if self._silent else _NO_GAZEBO
         if is_silent or (self._link is not None and self._link.world in matches):
             return
         if len(matches) == 1:
             if self._link is not None:
                 self._link.close()
-            self._link = _Link(self.scene, self._requester, matches[0])
+            self._link = _Connection(self.scene, self._requester, matches[0])
         elif worlds:
             self._waiting = f"set the parameter `world` to one that runs: {', '.join(worlds)}"
 
@@ -94,7 +94,7 @@ class Mirror:
             self._silent = MissingBroadcaster(self._requester, world)
 
 
-class _Link:
+class _Connection:
     """The connection to a world of one name."""
 
     def __init__(self, scene: Scene, requester: Requester, world: str) -> None:
@@ -144,7 +144,7 @@ class _Link:
             self._scene.remove("")
 
     def _take_state(self, event: Event) -> Tick | None:
-        state = message(_STATE_TYPE).FromString(event.data)
+        state = message(STATE_TYPE).FromString(event.data)
         if not self._is_in_order(seconds(state.stats.sim_time), event):
             return None
         was_reading, version = self._replica.is_reading, self._scene.version
@@ -212,8 +212,7 @@ class _Link:
         """Return the state of the whole world, or None if Gazebo does not give it yet."""
         while event := self._streams.next(0):
             self._heard = event.arrived
-        empty = message("empty.Empty")()
-        state = self._requester.request(f"/world/{self.world}/state", empty, _STATE_TYPE, 10.0)
+        state = request_state(self._requester, self.world, 10.0)
         if state is None or len(state.state.entities) < 2:
             return None  # the clock runs before the models are loaded
         return state if is_whole(state.state.entities) else None

@@ -18,6 +18,7 @@ _LIBRARIES = {
     "numpy": ["numpy>=1.21"],
     "scipy": ["scipy>=1.8"],
     "numba": ["numba>=0.58", "coverage>=7.6.1"],
+    "bs4": ["beautifulsoup4>=4.10"],
     "cv2": ["opencv-python-headless"],
     "jinja2": ["jinja2"],
     "mapbox_earcut": ["mapbox-earcut"],

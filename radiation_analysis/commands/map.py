@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gazebo_radiation.commands.options import Question, field_options
+from gazebo_radiation.commands.options import FieldQuery, field_options
 from radiation_core.cli import PATH, emit, json_option
 from radiation_core.errors import InputError, Place
 
@@ -67,15 +67,15 @@ def command(
 
     if resolution is not None and not 0 < resolution < math.inf:
         raise InputError(Place("--resolution"), f"{resolution:g} is not a finite number above zero")
-    question = Question(world, **options)
-    top = parse_quantity(upper, RATE_KINDS[question.quantity], Place("--upper")) if upper else None
+    query = FieldQuery(world, **options)
+    top = parse_quantity(upper, RATE_KINDS[query.quantity], Place("--upper")) if upper else None
     if top == 0:
         raise InputError(Place("--upper"), "it cannot be zero")
-    scene = question.scene
+    scene = query.scene
     protect_inputs([output / name for name in _FILES], scene.files)
     grid = _grid(scene, bounds, resolution)
     points = np.dstack([grid.centres(), np.full(grid.shape, z)])
-    values, unit = question.values(points), question.unit
+    values, unit = query.values(points), query.unit
     top = top or float(np.quantile(values, 0.9)) or float(values.max()) or 1.0
     array = io.BytesIO()
     np.save(array, values)
@@ -91,7 +91,7 @@ def command(
         "resolution": grid.resolution,
         "upper": top,
         "files": [str(output / name) for name in _FILES],
-        "warnings": question.warnings,
+        "warnings": query.warnings,
     }
     text = (
         f"{grid.shape[1]} × {grid.shape[0]} cells of {grid.resolution:g} m, up to "

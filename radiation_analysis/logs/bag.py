@@ -78,7 +78,7 @@ def _opened(path: Path) -> Iterator[Any]:
     except ImportError:
         cause = "reading a bag needs the extra `bags`: pip install '.[bags]' in a checkout"
         raise RunError(cause) from None
-    with _blamed_on(path):
+    with _bag_errors(path):
         # Bags from before ROS 2 Iron do not define their types, and get the standard ones.
         bag = AnyReader([path], default_typestore=get_typestore(Stores.ROS2_HUMBLE))
         bag.open()
@@ -89,7 +89,7 @@ def _opened(path: Path) -> Iterator[Any]:
 
 
 @contextmanager
-def _blamed_on(path: Path) -> Iterator[None]:
+def _bag_errors(path: Path) -> Iterator[None]:
     """A damaged bag fails in SQLite, a decompressor or a parser, each with errors of its own."""
     try:
         yield
@@ -105,7 +105,7 @@ def _messages(bag: Any, connections: list[Any], path: Path) -> Iterator[tuple[st
                 "Convert it to MCAP with `ros2 bag convert`, where that type is installed."
             )
             raise InputError(Place(f"{path}: {connection.topic}"), cause)
-    with _blamed_on(path), progress("bag", sum(c.msgcount for c in connections), "msg") as bar:
+    with _bag_errors(path), progress("bag", sum(c.msgcount for c in connections), "msg") as bar:
         for connection, time, data in bag.messages(connections=connections):
             bar.update()
             yield connection.topic, time * 1e-9, bag.deserialize(data, connection.msgtype)

@@ -14,7 +14,7 @@ _MOST_PLACES = 10
 _MOST_SHARE = 0.05
 
 
-def strays(points: Floats) -> NDArray[np.bool_]:
+def false_fixes(points: Floats) -> NDArray[np.bool_]:
     """Mark the false fixes among points (n, 3) in m, which are in the order of their file."""
     found = np.zeros(len(points), dtype=np.bool_)
     if len(points) >= _FEWEST and max(np.ptp(axis) for axis in points.T) > _NEAR / 2:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from radiation_analysis.logs.false_fixes import strays
+from radiation_analysis.logs.false_fixes import false_fixes
 from radiation_analysis.logs.log import Log
 from radiation_analysis.logs.projection import on_globe, project
 from radiation_analysis.logs.skipped_rows import SkippedRows
@@ -45,7 +45,7 @@ class Track:
     def placed(self, bounds: Bounds | None = None) -> Log:
         """Return, in metres, the readings within `bounds`, or else all but the false fixes."""
         log, losses = self.log, copy.deepcopy(self.losses)
-        kept = self._within(bounds) if bounds else ~strays(self.metres())
+        kept = self._within(bounds) if bounds else ~false_fixes(self.metres())
         log = log.select(slice(None) if kept.all() else kept)
         if not (bounds or kept.all()):
             far = np.flatnonzero(~kept).tolist()

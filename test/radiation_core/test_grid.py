@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 import yaml
 
-from radiation_core.grid import Grid, write_nav2_map
+from radiation_core.files import write_together
+from radiation_core.grid import Grid, nav2_map_files
 
 
 def random_grid(rng):
@@ -66,7 +67,7 @@ def test_a_nav2_map_keeps_every_value_and_its_place(seed, tmp_path):
     grid = random_grid(rng)
     values = rng.integers(-1, 101, grid.shape)
 
-    write_nav2_map(tmp_path / "a: map #1.yaml", grid, values)
+    write_together(nav2_map_files(tmp_path / "a: map #1.yaml", grid, values))
 
     # As nav2_map_server's map_io.cpp reads raw mode: bytes as they are, from the bottom row up.
     description = yaml.safe_load((tmp_path / "a: map #1.yaml").read_text())
@@ -80,5 +81,5 @@ def test_a_nav2_map_keeps_every_value_and_its_place(seed, tmp_path):
 @pytest.mark.parametrize("values", [[[101]], [[-2]], [[0.5]], [[1, 2]]])
 def test_values_that_a_map_cannot_hold_are_refused(values, tmp_path):
     with pytest.raises(ValueError, match="values"):
-        write_nav2_map(tmp_path / "map.yaml", Grid((0, 0), 1.0, (1, 1)), values)
+        nav2_map_files(tmp_path / "map.yaml", Grid((0, 0), 1.0, (1, 1)), values)
     assert not list(tmp_path.iterdir())

@@ -3,7 +3,7 @@ import pytest
 
 from radiation_core import units
 from radiation_core.errors import InputError
-from radiation_core.files import write_atomic
+from radiation_core.files import read_text, write_atomic
 from radiation_core.tables import read_table
 from radiation_core.yaml_files import read_yaml
 
@@ -89,3 +89,32 @@ def test_a_failed_write_leaves_nothing_behind(tmp_path):
         write_atomic(tmp_path / "taken", "text")
 
     assert [path.name for path in tmp_path.iterdir()] == ["taken"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    "text", ["µ", "é\n", "3 µSv/h, 20 °C – “hall”", '<?xml version="1.0" encoding="koi8-r"?>µ']
+)
+def test_even_short_text_reads_the_same_in_each_encoding(tmp_path, text, encoding):
+    (path := tmp_path / "a.txt").write_bytes(text.encode(encoding))
+
+    assert read_text(path) == text
+
+
+@pytest.mark.parametrize(
+    "data",
+    [b"\x81\x8d", "x,y\n、μSv".encode("shift_jis"), "x,y".encode("utf-16le"), b"\xff\xfea\0b"],
+)
+def test_text_in_another_encoding_is_refused_and_not_guessed(tmp_path, caplog, data):
+    (path := tmp_path / "a.txt").write_bytes(data)
+
+    with pytest.raises(InputError, match="a.txt: this is not a text file"):
+        read_text(path)
+    assert not caplog.records
+
+
+@pytest.mark.parametrize("data", [b"", b"\xef\xbb\xbf"])
+def test_an_empty_file_is_empty_text(tmp_path, data):
+    (path := tmp_path / "a.txt").write_bytes(data)
+
+    assert read_text(path) == ""

@@ -88,12 +88,12 @@ class Appearances:
             return to_obj(whole._replace(vertices=moved.round(5)), smooth=True)
 
         mesh = self._share((body.shape, wear.pattern, wear.roughness, wear.bumps), obj, "obj")
-        look = SiteSolid(
+        visual = SiteSolid(
             "aged", MeshGeometry(mesh), surface_pose(wear), None, colour, texture, collides=False
         )
         hidden = replace(thinned(body, surface, wear.rust), visible=False)
         solids = (hidden if s is body else self._following(s, wear) for s in wear.new.solids)
-        return (*solids, look)
+        return (*solids, visual)
 
     def _following(self, solid: SiteSolid, wear: Wear) -> SiteSolid:
         """Keep a label on top of the surface under it."""

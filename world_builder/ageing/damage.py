@@ -23,29 +23,29 @@ _NO_HOLE = (
 )
 
 
-def dent(stock: AgeingState, rule: AgeingRule) -> None:
-    for item, random in stock.draw(rule, "dents"):
-        if (wear := _metal(stock, item)) is None or len(wear.bumps) >= _MOST_DENTS:
+def dent(state: AgeingState, rule: AgeingRule) -> None:
+    for item, random in state.draw(rule, "dents"):
+        if (wear := _metal(state, item)) is None or len(wear.bumps) >= _MOST_DENTS:
             continue
-        depth, radius = _sizes(stock, wear, rule, random)
-        centre, normal = _spot(stock, item, wear, rule, random, radius)
+        depth, radius = _sizes(state, wear, rule, random)
+        centre, normal = _damage_point(state, item, wear, rule, random, radius)
         before = -sum(b.height for b in wear.bumps if b.centre == centre and b.height < 0)
         if (depth := min(depth, radius / 2 - before)) > 0:
             bumps = (*wear.bumps, Bump(centre, normal, radius, -depth))
-            stock.history.wear[item.name] = replace(wear, bumps=bumps)
+            state.history.wear[item.name] = replace(wear, bumps=bumps)
             sizes = {"depth": depth, "radius": radius}
-            _record(stock, "dent", item, wear, centre, normal, sizes)
+            _record(state, "dent", item, wear, centre, normal, sizes)
 
 
-def bulge(stock: AgeingState, rule: AgeingRule) -> None:
+def bulge(state: AgeingState, rule: AgeingRule) -> None:
     """An item has one bulge, which grows each time, up to a quarter of its radius at the most."""
-    for item, random in stock.draw(rule, "bulges"):
-        if (wear := _metal(stock, item)) is None:
+    for item, random in state.draw(rule, "bulges"):
+        if (wear := _metal(state, item)) is None:
             continue
-        growth, radius = _sizes(stock, wear, rule, random)
+        growth, radius = _sizes(state, wear, rule, random)
         old = next((bump for bump in wear.bumps if bump.height > 0), None)
         if old is None:
-            centre, normal = _spot(stock, item, wear, rule, random, radius, off_label=False)
+            centre, normal = _damage_point(state, item, wear, rule, random, radius, off_label=False)
             ring = isinstance(worn_body(wear).shape, CylinderGeometry) and abs(normal[2]) < 0.5
             if ring:
                 normal = (*(x / math.hypot(*centre[:2]) for x in centre[:2]), 0.0)
@@ -53,68 +53,68 @@ def bulge(stock: AgeingState, rule: AgeingRule) -> None:
         height = min(old.height + growth, max(old.radius / 4, growth, old.height))
         if height > old.height:
             bumps = (*(b for b in wear.bumps if b is not old), replace(old, height=height))
-            stock.history.wear[item.name] = replace(wear, bumps=bumps)
+            state.history.wear[item.name] = replace(wear, bumps=bumps)
             sizes = {"height": height, "growth": height - old.height, "radius": old.radius}
-            _record(stock, "bulge", item, wear, old.centre, old.normal, sizes | {"ring": old.ring})
+            _record(state, "bulge", item, wear, old.centre, old.normal, sizes | {"ring": old.ring})
 
 
-def corrode(stock: AgeingState, rule: AgeingRule) -> None:
+def corrode(state: AgeingState, rule: AgeingRule) -> None:
     """Rust starts by chance. From then on it spreads and deepens in every generation."""
-    for item, random in stock.draw(rule, "corrosion"):
-        if (wear := _metal(stock, item)) and not wear.rust:
-            rust = Rust(*_spot(stock, item, wear, rule, random, 0.1), rule.colours)
-            stock.history.wear[item.name] = replace(wear, rust=rust)
-    for name, wear in list(stock.history.wear.items()):
-        if wear.rust and stock.ages(stock.items[name], rule.only):
-            _spread(stock, stock.items[name], wear, wear.rust, rule)
+    for item, random in state.draw(rule, "corrosion"):
+        if (wear := _metal(state, item)) and not wear.rust:
+            rust = Rust(*_damage_point(state, item, wear, rule, random, 0.1), rule.colours)
+            state.history.wear[item.name] = replace(wear, rust=rust)
+    for name, wear in list(state.history.wear.items()):
+        if wear.rust and state.ages(state.items[name], rule.only):
+            _spread(state, state.items[name], wear, wear.rust, rule)
 
 
-def _spread(stock: AgeingState, item: Item, wear: Wear, old: Rust, rule: AgeingRule) -> None:
-    random, deeper = stock.random("rust", item.name), rule.rate * stock.recipe.interval
+def _spread(state: AgeingState, item: Item, wear: Wear, old: Rust, rule: AgeingRule) -> None:
+    random, deeper = state.random("rust", item.name), rule.rate * state.recipe.interval
     growth = min(random.uniform(*rule.size), 1 - old.share)
     patches = (*old.patches, (growth, 0.0)) if growth > 0 else old.patches
     rust = replace(old, patches=tuple((share, depth + deeper) for share, depth in patches))
-    body, surface = worn_body(wear), stock.looks.surface(wear)
+    body, surface = worn_body(wear), state.appearances.surface(wear)
     wall, deepest = wall_of(body, surface), max((depth for _, depth in rust.patches), default=0.0)
     breached = wear.breached or (skin_of(body) is not None and deepest >= wall * (1 - 1e-9))
-    stock.history.wear[item.name] = replace(wear, rust=rust, breached=breached)
+    state.history.wear[item.name] = replace(wear, rust=rust, breached=breached)
     if growth > 0 or rust.loss(wall) > old.loss(wall):
         sizes = {"share": rust.share, "growth": growth, "area": rust.share * surface.area}
         sizes |= {"wall_loss": rust.loss(wall), "colours": rust.colours}  # type: ignore[dict-item]
-        _record(stock, "corrosion", item, wear, rust.origin, rust.normal, sizes)
+        _record(state, "corrosion", item, wear, rust.origin, rust.normal, sizes)
     if breached and not wear.breached:
-        _record(stock, "breach", item, wear, rust.origin, rust.normal, {})
-        stock.warn(_NO_HOLE)
-        x, y, _ = stock.changes[-1]["normal"]
-        spill(stock, item, rule.spill, math.atan2(y, x), random)
+        _record(state, "breach", item, wear, rust.origin, rust.normal, {})
+        state.warn(_NO_HOLE)
+        x, y, _ = state.changes[-1]["normal"]
+        spill(state, item, rule.spill, math.atan2(y, x), random)
 
 
-def discolour(stock: AgeingState, rule: AgeingRule) -> None:
-    for item, random in stock.draw(rule, "discolouring"):
-        if (wear := stock.wear(item)) and (
+def discolour(state: AgeingState, rule: AgeingRule) -> None:
+    for item, random in state.draw(rule, "discolouring"):
+        if (wear := state.wear(item)) and (
             growth := min(random.uniform(*rule.size), 1 - wear.fade)
         ):
             fade, stain = min(wear.fade + growth, 1.0), wear.stain or rule.colours[0]
-            stock.history.wear[item.name] = replace(wear, fade=fade, stain=stain)
-            middle = stock.boxes.of(stock.as_built(item)).mean(axis=0).tolist()
-            stock.record("discolouring", item, middle, share=fade, growth=growth, colour=stain)
+            state.history.wear[item.name] = replace(wear, fade=fade, stain=stain)
+            middle = state.boxes.of(state.as_built(item)).mean(axis=0).tolist()
+            state.record("discolouring", item, middle, share=fade, growth=growth, colour=stain)
 
 
-def _metal(stock: AgeingState, item: Item) -> Wear | None:
-    wear = stock.wear(item)
+def _metal(state: AgeingState, item: Item) -> Wear | None:
+    wear = state.wear(item)
     return wear if wear and is_metal(worn_body(wear), item.id is not None) else None
 
 
-def _sizes(stock: AgeingState, wear: Wear, rule: AgeingRule, random: np.random.Generator) -> Point:
+def _sizes(state: AgeingState, wear: Wear, rule: AgeingRule, random: np.random.Generator) -> Point:
     """Draw a height and a radius, and fit them to the shape and to its mesh."""
-    surface = stock.looks.surface(wear)
+    surface = state.appearances.surface(wear)
     width = float(np.sort(np.ptp(surface.mesh.vertices, axis=0))[1])
     radius = max(min(random.uniform(*rule.reach), width), _FEWEST_EDGES * surface.edge)
     return min(random.uniform(*rule.size), radius / 2, width / 4), radius
 
 
-def _spot(
-    stock: AgeingState,
+def _damage_point(
+    state: AgeingState,
     item: Item,
     wear: Wear,
     rule: AgeingRule,
@@ -123,7 +123,7 @@ def _spot(
     off_label: bool = True,
 ) -> tuple[Point, Point]:
     """Choose a vertex and its normal: if it can be, on a side, clear of rims, labels and dents."""
-    surface = stock.looks.surface(wear)
+    surface = state.appearances.surface(wear)
     points, odds = surface.mesh.vertices, surface.shares
     if rule.at:
         wanted = apply(invert(from_xyz_rpy(*surface_pose(wear))), np.array(rule.at))
@@ -132,20 +132,24 @@ def _spot(
         frame = from_xyz_rpy(*compose(item.pose, surface_pose(wear)))
         up, heights = surface.normals @ frame[2, :3], points @ frame[2, :3]
         margin = np.minimum(heights - heights.min(), heights.max() - heights)
-        wishes = [up > -0.5, up < 0.5, margin >= min(radius, 0.8 * margin.max())]
+        preferences = [up > -0.5, up < 0.5, margin >= min(radius, 0.8 * margin.max())]
         for bump in wear.bumps:
             if bump.height < 0:
-                wishes.append(np.linalg.norm(points - bump.centre, axis=1) > radius + bump.radius)
-        if off_label and len(label := stock.looks.label_points(wear)):
-            wishes.insert(3, np.linalg.norm(points[:, None] - label, axis=2).min(axis=1) > radius)
-        for wish in wishes:
-            odds = odds * wish if (odds * wish).any() else odds
+                preferences.append(
+                    np.linalg.norm(points - bump.centre, axis=1) > radius + bump.radius
+                )
+        if off_label and len(label := state.appearances.label_points(wear)):
+            preferences.insert(
+                3, np.linalg.norm(points[:, None] - label, axis=2).min(axis=1) > radius
+            )
+        for preference in preferences:
+            odds = odds * preference if (odds * preference).any() else odds
         index = int(random.choice(len(points), p=odds / odds.sum()))
     return tuple(points[index].tolist()), tuple(surface.normals[index].tolist())
 
 
 def _record(
-    stock: AgeingState,
+    state: AgeingState,
     change: str,
     item: Item,
     wear: Wear,
@@ -155,4 +159,4 @@ def _record(
 ) -> None:
     frame = from_xyz_rpy(*compose(item.pose, surface_pose(wear)))
     position, facing = apply(frame, np.array(point)).tolist(), (frame[:3, :3] @ normal).tolist()
-    stock.record(change, item, position, normal=facing, **sizes)
+    state.record(change, item, position, normal=facing, **sizes)

@@ -71,14 +71,10 @@ class Boxes:
 
     def _corners(self, shape: SiteGeometry) -> Floats:
         if shape not in self._known:
-            r = shape.radius if isinstance(shape, CylinderGeometry) else 0.0
-            solid = (
-                BoxGeometry((2 * r, 2 * r, shape.length))
-                if isinstance(shape, CylinderGeometry)
-                else shape
-            )
+            if isinstance(solid := shape, CylinderGeometry):
+                solid = BoxGeometry((2 * solid.radius, 2 * solid.radius, solid.length))
             points = triangles_of(solid, self._files).reshape(-1, 3)
-            self._known[shape] = _eight(np.array([points.min(axis=0), points.max(axis=0)]))
+            self._known[shape] = _box_corners(np.array([points.min(axis=0), points.max(axis=0)]))
         return self._known[shape]
 
     def _model(self, item: Item) -> Floats:
@@ -86,11 +82,11 @@ class Boxes:
             with Checker(self._files) as checker:
                 alone = replace(item, pose=ORIGIN, sources=())
                 bounds = solid_bounds(checker.check(alone, Place(name)))
-            self._known[name] = _eight(np.zeros((2, 3)) if bounds is None else bounds)
+            self._known[name] = _box_corners(np.zeros((2, 3)) if bounds is None else bounds)
         return self._known[name]
 
 
-def _eight(bounds: Floats) -> Floats:
+def _box_corners(bounds: Floats) -> Floats:
     return np.array(list(itertools.product(*bounds.T)))
 
 
@@ -98,7 +94,7 @@ def _is_loose(item: Item) -> bool:
     return item.id is not None or item.kind == "pallet"
 
 
-def carriers(items: Iterable[Item], boxes: Boxes) -> set[str]:
+def load_bearing(items: Iterable[Item], boxes: Boxes) -> set[str]:
     """Name the items that another stands on."""
     things = [item for item in items if item.mapped]
     bounds = np.array([boxes.of(item) for item in things]).reshape(-1, 2, 3)

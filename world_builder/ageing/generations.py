@@ -11,7 +11,7 @@ from radiation_core.units import parse_date
 from world_builder.ageing import damage, decay, moves, wear
 from world_builder.ageing.appearance import FOLDER
 from world_builder.ageing.changes import Change, changes_json, changes_name
-from world_builder.ageing.recipe import Recipe, matches
+from world_builder.ageing.recipe import Recipe, item_matches
 from world_builder.ageing.state import AgeingState
 from world_builder.export.writer import WORLD
 from world_builder.site import file_format
@@ -65,61 +65,61 @@ class Ageing:
         if lost := history.wear.keys() - {item.name for item in site.items}:
             raise InputError(place, f"the site has no item {min(lost)!r}. Age the world anew.")
         dated, notes = _dated(site, recipe)
-        self.stock = stock = AgeingState(dated, history, recipe, seed)
-        stock.warnings += notes
-        check_patterns(stock, recipe)
-        chosen = [item for item in stock.items.values() if stock.ages(item)]
-        if closed := sorted({item.kind for item in chosen if not stock.wear(item) and item.model}):
-            stock.warn(f"SDF models keep their shape, look and shielding: {', '.join(closed)}")
+        self.state = state = AgeingState(dated, history, recipe, seed)
+        state.warnings += notes
+        check_patterns(state, recipe)
+        chosen = [item for item in state.items.values() if state.ages(item)]
+        if closed := sorted({item.kind for item in chosen if not state.wear(item) and item.model}):
+            state.warn(f"SDF models keep their shape, look and shielding: {', '.join(closed)}")
         if not chosen:
-            stock.warn("no item is chosen to age. Name scenery in 'only', such as [rock, tree].")
+            state.warn("no item is chosen to age. Name scenery in 'only', such as [rock, tree].")
 
     @property
     def warnings(self) -> list[str]:
-        return self.stock.warnings
+        return self.state.warnings
 
     def advance(self, processes: Collection[str] = EVERYTHING) -> list[Change]:
         """Pass one generation, and return what changed. Only with `decay` does the date go on."""
-        stock, before = self.stock, self.stock.date
-        stock.history.generation += 1
+        state, before = self.state, self.state.date
+        state.history.generation += 1
         if "decay" in processes:
-            stock.date = decay.next_date(before, stock.recipe.interval)
+            state.date = decay.next_date(before, state.recipe.interval)
         for name, process in _PROCESSES.items():
-            for rule in stock.recipe.rules.get(name, ()) if name in processes else ():
-                process(stock, rule)
-        if stock.date != before:
+            for rule in state.recipe.rules.get(name, ()) if name in processes else ():
+                process(state, rule)
+        if state.date != before:
             self._record_decay(before)
-        changes, stock.changes, number = stock.changes, [], stock.history.generation
-        stock.files[changes_name(number)] = changes_json(number, (before, stock.date), changes)
+        changes, state.changes, number = state.changes, [], state.history.generation
+        state.files[changes_name(number)] = changes_json(number, (before, state.date), changes)
         return changes
 
     def site(self) -> Site:
         """Return the site as it is now, with its history and the lists of changes in its files."""
-        stock = self.stock
-        stock.dress()
-        solids = [solid for item in stock.items.values() for solid in item.solids]
+        state = self.state
+        state.update_solids()
+        solids = [solid for item in state.items.values() for solid in item.solids]
         used = {s.texture for s in solids} | {
             s.shape.file for s in solids if type(s.shape) is MeshGeometry
         }
-        for name in [name for name in stock.files if name.startswith(FOLDER) and name not in used]:
-            del stock.files[name]
-        stock.files[wear.NAME] = wear.history_json(stock.history)
-        return stock.site()
+        for name in [name for name in state.files if name.startswith(FOLDER) and name not in used]:
+            del state.files[name]
+        state.files[wear.NAME] = wear.history_json(state.history)
+        return state.site()
 
     def _record_decay(self, before: str) -> None:
-        stock, lasting = self.stock, []
-        for item in stock.items.values():
-            for source in decay.sources_of(item, stock.files):
+        state, lasting = self.state, []
+        for item in state.items.values():
+            for source in decay.sources_of(item, state.files):
                 if "nuclide" not in source.settings:
                     lasting.append(item.name)
-                elif source.settings["date"] != stock.date:
-                    left = decay.remaining(source, before, stock.date)
+                elif source.settings["date"] != state.date:
+                    left = decay.remaining(source, before, state.date)
                     position = compose(item.pose, source.pose)
-                    stock.record("decay", item, position, source=source.name, remaining=left)
+                    state.record("decay", item, position, source=source.name, remaining=left)
         if lasting:
             names = list(dict.fromkeys(lasting))
             listed = ", ".join(names[:5]) + (" and others" if names[5:] else "")
-            stock.warn(f"sources with no nuclide have no half-life, and do not decay: in {listed}")
+            state.warn(f"sources with no nuclide have no half-life, and do not decay: in {listed}")
 
 
 def summary(changes: list[Change]) -> dict[str, int]:
@@ -127,13 +127,13 @@ def summary(changes: list[Change]) -> dict[str, int]:
     return dict(Counter(change["change"] for change in changes))
 
 
-def check_patterns(stock: AgeingState, recipe: Recipe) -> None:
+def check_patterns(state: AgeingState, recipe: Recipe) -> None:
     """Refuse a pattern that fits no item, unless it fitted one that was removed."""
-    items = [*stock.items.values(), *(Item(name, "") for name in stock.history.retired)]
+    items = [*state.items.values(), *(Item(name, "") for name in state.history.retired)]
     rules = [rule for rules in recipe.rules.values() for rule in rules]
     for only, place in [(recipe.only, recipe.place), *((r.only, r.place) for r in rules)]:
         for pattern in only:
-            if not any(matches(item, (pattern,)) for item in items):
+            if not any(item_matches(item, (pattern,)) for item in items):
                 known = {word: None for item in items for word in (item.name, item.kind) if word}
                 raise unknown(place, "item", pattern, known)
 

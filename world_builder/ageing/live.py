@@ -56,7 +56,7 @@ class LiveWorld:
         """Write the world as it is now. Models that are not the site's are left out."""
         ageing, _ = self._catch_up(Recipe({}, share=0.0), 0)
         site = self.site
-        if ageing.stock.changes:
+        if ageing.state.changes:
             ageing.advance(())
             site = ageing.site()
         return write_world(site, folder, [self._origin / file_format.NAME]).world
@@ -65,10 +65,10 @@ class LiveWorld:
         """Take in the items that someone else has moved or removed in Gazebo."""
         state = self._connect()
         ageing = Ageing(self.site, recipe, seed, self._origin)
-        stock, groups = ageing.stock, group_items(self.site.items)
+        aged, groups = ageing.state, group_items(self.site.items)
         found = {name: entity.id for name, (entity, _) in state.models.items()}
         others = (pose for name, (_, pose) in state.models.items() if name not in groups)
-        stock.robots = [pose[:2, 3].tolist() for pose in others if pose is not None]
+        aged.robots = [pose[:2, 3].tolist() for pose in others if pose is not None]
         first_models = group_items(self._loaded.items).keys()
         returned = (first_models - self._texts.keys()) & found.keys()
         if returned or any(found.get(name, known) != known for name, known in self._ids.items()):
@@ -77,13 +77,13 @@ class LiveWorld:
         for name, (first, *_) in groups.items():
             if not self._texts.get(name) or name != sdf_name(first.name):
                 continue
-            item = stock.items[first.name]
+            item = aged.items[first.name]
             if name not in state.models:
-                moves.take_away(stock, item)
+                moves.take_away(aged, item)
             elif (pose := state.models[name][1]) is not None and not agrees(
                 pose, from_xyz_rpy(*item.pose)
             ):
-                moves.put(stock, item, from_matrix(pose))
+                moves.put(aged, item, from_matrix(pose))
         return ageing, state
 
     def _connect(self) -> State:

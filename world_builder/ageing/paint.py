@@ -29,7 +29,7 @@ def worn_png(surface: TexturedSurface, wear: Wear, colour: Colour) -> bytes:
         faded = wear.fade + min(wear.fade, 1 - wear.fade) * np.clip(blotches, -1, 1)
         image += np.maximum(faded, 0.7 * salt)[..., None] * (_floats(wear.stain) - image)
     if wear.rust and wear.rust.share:
-        image = _rusted(image, surface, wear.rust, np.random.default_rng([wear.seed, 2]))
+        image = _with_rust(image, surface, wear.rust, np.random.default_rng([wear.seed, 2]))
     return _png(image)
 
 
@@ -39,7 +39,7 @@ def _mottle(surface: TexturedSurface, wear: Wear) -> Image:
     return _floats((1 - wear.mottle * np.clip(0.4 + 0.25 * grime, 0, 1)) ** (1 / _GAMMA))
 
 
-def _rusted(
+def _with_rust(
     image: Image, surface: TexturedSurface, rust: Rust, random: np.random.Generator
 ) -> Image:
     """Rust takes the pixels in a fixed order, so what has rusted stays so as the share grows."""

@@ -101,7 +101,7 @@ class Recipe:
     place: Place | None = None
 
 
-def matches(item: Item, patterns: tuple[str, ...]) -> bool:
+def item_matches(item: Item, patterns: tuple[str, ...]) -> bool:
     """Tell whether a pattern fits an item's name, ID or kind."""
     words = (item.name, item.id or item.name, item.kind)
     return any(w == p or fnmatch.fnmatchcase(w, p) for p in patterns for w in words)
@@ -136,7 +136,7 @@ def read_recipe(path: Path | str | None = None) -> Recipe:
     )
 
 
-def aimed(recipe: Recipe, process: str, items: tuple[str, ...], place: Place) -> Recipe:
+def for_process(recipe: Recipe, process: str, items: tuple[str, ...], place: Place) -> Recipe:
     """Return a recipe of one process, which surely befalls the `items`, if any are named."""
     rules = recipe.rules.get(process, (DEFAULTS[process],) if process in DEFAULTS else ())
     if process == "sources" and not rules:

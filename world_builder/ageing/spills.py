@@ -18,7 +18,7 @@ _STAIN = (0.16, 0.1, 0.05, 1.0)
 
 
 def spill(
-    stock: AgeingState, item: Item, share: float, heading: float, random: np.random.Generator
+    state: AgeingState, item: Item, share: float, heading: float, random: np.random.Generator
 ) -> None:
     """Move a share of each source inside a container to the nearest open floor that is found.
 
@@ -27,16 +27,16 @@ def spill(
     inside = [source for source in item.sources if "surface" not in source.settings]
     if not share or (item.id is None and not inside):
         return
-    if item.id is None or (level := stock.floor().level) is None:
-        stock.warn(f"{item.name} is breached, but only a container on a level floor spills")
+    if item.id is None or (level := state.floor().level) is None:
+        state.warn(f"{item.name} is breached, but only a container on a level floor spills")
         return
-    nearest = stock.boxes.radius(stock.as_built(item)) + RADIUS
+    nearest = state.boxes.radius(state.as_built(item)) + RADIUS
     steps = np.linspace(0, 1, 200)
     angles = heading + random.uniform(-np.pi, np.pi, len(steps)) * np.minimum(4 * steps, 1)
     offsets = zip((nearest + _FARTHEST * steps**2).tolist(), angles.tolist(), strict=True)
-    place = stock.floor().claim(item.pose, offsets, RADIUS)
+    place = state.floor().claim(item.pose, offsets, RADIUS)
     if place is None:
-        stock.warn(f"no floor is open near {item.name}, so its spill lies under it, shielded")
+        state.warn(f"no floor is open near {item.name}, so its spill lies under it, shielded")
     sources = tuple(
         SiteSource(
             source.name,
@@ -46,19 +46,19 @@ def spill(
         )
         for source in inside
     )
-    stock.files.setdefault(_MESH, to_obj(_puddle()))
+    state.files.setdefault(_MESH, to_obj(_puddle()))
     turned = at(z=_HEIGHT, yaw=round(random.uniform(-np.pi, np.pi), 3))
     stain = SiteSolid("stain", MeshGeometry(_MESH), turned, colour=_STAIN, collides=False)
     x, y = place or item.pose[:2]
     name, pose = f"spill_{item.name}", at(x, y, level)
-    while name in stock.items:
+    while name in state.items:
         name += "_"
-    stock.items[name] = Item(name, "spill", pose, (stain,), sources, separate=item.separate)
+    state.items[name] = Item(name, "spill", pose, (stain,), sources, separate=item.separate)
     left = (scaled(source, 1 - share) if source in inside else source for source in item.sources)
     kept = tuple(s for s in left if share < 1 or "surface" in s.settings)
-    stock.items[item.name] = replace(item, sources=kept)
+    state.items[item.name] = replace(item, sources=kept)
     strengths = [strength_of(source) for source in sources]
-    stock.record("spill", item, pose, radius=RADIUS, share=share, sources=strengths)
+    state.record("spill", item, pose, radius=RADIUS, share=share, sources=strengths)
 
 
 def _puddle() -> Triangles:

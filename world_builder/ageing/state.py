@@ -10,7 +10,7 @@ import numpy as np
 from world_builder.ageing.appearance import Appearances, body_of
 from world_builder.ageing.changes import Change
 from world_builder.ageing.floor import Boxes, Floor
-from world_builder.ageing.recipe import AgeingRule, Recipe, matches
+from world_builder.ageing.recipe import AgeingRule, Recipe, item_matches
 from world_builder.ageing.wear import History, Wear
 from world_builder.site.records import CylinderGeometry, Item, Site
 
@@ -22,7 +22,7 @@ class AgeingState:
     """What the processes read and change.
 
     Attributes:
-        items: By name. Their solids lag behind their wear until `dress` is called.
+        items: By name. Their solids lag behind their wear until `update_solids` is called.
         robots: The places of models that are not the site's, which are kept clear.
     """
 
@@ -30,11 +30,11 @@ class AgeingState:
         self.history, self.recipe, self.seed = history, recipe, seed
         self.items = {item.name: item for item in site.items}
         self.files, self.date = dict(site.files), str(site.date)
-        self.looks, self.boxes = Appearances(self.files), Boxes(self.files)
+        self.appearances, self.boxes = Appearances(self.files), Boxes(self.files)
         self.changes: list[Change] = []
         self.warnings: list[str] = []
         self.robots: Sequence[Sequence[float]] = ()
-        self._site, self._dressed = site, dict(history.wear)
+        self._site, self._applied_wear = site, dict(history.wear)
         self._floor: tuple[int, Floor] | None = None
 
     def random(self, purpose: str, name: str, once: bool = False) -> np.random.Generator:
@@ -47,7 +47,7 @@ class AgeingState:
         recipe, lists = self.recipe, [each for each in (self.recipe.only, only) if each]
         if item.kind in (_NEVER if lists else (*_NEVER, *_SCENERY)):
             return False
-        if not all(matches(item, patterns) for patterns in lists):
+        if not all(item_matches(item, patterns) for patterns in lists):
             return False
         return recipe.share == 1 or self.random("share", item.name, True).random() < recipe.share
 
@@ -98,12 +98,12 @@ class AgeingState:
         if text not in self.warnings:
             self.warnings.append(text)
 
-    def dress(self) -> None:
+    def update_solids(self) -> None:
         """Give new solids to the items whose wear has changed."""
         for name, wear in self.history.wear.items():
-            if self._dressed.get(name) != wear:
-                self.items[name] = replace(self.items[name], solids=self.looks.solids(wear))
-                self._dressed[name] = wear
+            if self._applied_wear.get(name) != wear:
+                self.items[name] = replace(self.items[name], solids=self.appearances.solids(wear))
+                self._applied_wear[name] = wear
 
     def site(self) -> Site:
         items = tuple(self.items.values())

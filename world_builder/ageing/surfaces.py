@@ -10,10 +10,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gazebo_radiation.geometry.meshes.vectors import (
+    area_vectors,
+    triangle_areas,
+    unit,
+    vertex_normals,
+)
 from radiation_core.errors import Place
 from radiation_core.transforms import Floats
 from world_builder.site.folders import write_files
-from world_builder.site.meshes import Triangles
+from world_builder.site.meshes import Triangles, boxes
 from world_builder.site.records import (
     BoxGeometry,
     CylinderGeometry,
@@ -25,7 +31,6 @@ from world_builder.site.records import (
 _EDGE = 0.04  # m, unless the shape is large
 _AROUND, _RINGS = 48, 6
 _MOST_FACES = 30_000  # that splitting adds, since long slivers split into very many
-_CUBE = [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]]
 
 
 class TexturedSurface(NamedTuple):
@@ -57,7 +62,7 @@ def surface_of(shape: SiteGeometry, files: Mapping[str, bytes]) -> TexturedSurfa
         return _measured(cylinder_mesh(shape), edge, *_cylinder_texels(shape))
     corners = triangles_of(shape, files)
     longest = np.ptp(corners, axis=(0, 1)).max()
-    edge = max(_EDGE, math.sqrt(_areas(corners).sum() / 2500), longest / 100)
+    edge = max(_EDGE, math.sqrt(triangle_areas(corners).sum() / 2500), longest / 100)
     while (dense := split(corners, 1.5 * edge, _MOST_FACES + 2 * len(corners))) is None:
         edge *= 1.4
     mesh, texels = _projected(dense)
@@ -67,23 +72,23 @@ def surface_of(shape: SiteGeometry, files: Mapping[str, bytes]) -> TexturedSurfa
 def triangles_of(shape: SiteGeometry, files: Mapping[str, bytes]) -> Floats:
     """Return the corners (n, 3, 3) of a box, a sphere or a mesh."""
     if isinstance(shape, BoxGeometry):
-        corners = np.array(list(itertools.product((-0.5, 0.5), repeat=3))) * shape.size
-        return corners[np.array(_CUBE)[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)]
+        box = boxes(np.divide(shape.size, -2), shape.size)
+        return box.vertices[box.faces]
     if isinstance(shape, SphereGeometry):
         import trimesh
 
         return np.array(trimesh.creation.icosphere(3, shape.radius).triangles)
     if not isinstance(shape, MeshGeometry):
         raise TypeError(f"{shape} has no triangles")
-    from gazebo_radiation.geometry.meshes.files import blaming, read_pieces
+    from gazebo_radiation.geometry.meshes.files import file_errors, read_pieces
 
     folder = shape.file.rpartition("/")[0]
     beside = [n for n in files if n.startswith(folder)] if shape.file.endswith(".gltf") else []
-    with tempfile.TemporaryDirectory() as scratch, blaming(Path(shape.file), Place(shape.file)):
+    with tempfile.TemporaryDirectory() as scratch, file_errors(Path(shape.file), Place(shape.file)):
         write_files(Path(scratch), {name: files[name] for name in (shape.file, *beside)})
         pieces = read_pieces(Path(scratch) / shape.file, [])
     corners = np.concatenate([piece.vertices[piece.faces] for piece in pieces]) * shape.scale
-    corners = corners[_areas(corners) > 0]
+    corners = corners[triangle_areas(corners) > 0]
     return corners if math.prod(shape.scale) > 0 else corners[:, ::-1]
 
 
@@ -105,14 +110,6 @@ def split(corners: Floats, edge: float, most: float = math.inf) -> Floats | None
         middle = (a + b) / 2
         corners = np.concatenate([np.stack([a, middle, c], 1), np.stack([middle, b, c], 1)])
     return np.concatenate(done)
-
-
-def _crosses(corners: Floats) -> Floats:
-    return np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) / 2
-
-
-def _areas(corners: Floats) -> Floats:
-    return np.linalg.norm(_crosses(corners), axis=1)
 
 
 def _rows(shape: CylinderGeometry) -> int:
@@ -138,7 +135,7 @@ def cylinder_mesh(shape: CylinderGeometry, dense: bool = True) -> Triangles:
         start += ids.size
     vertices = np.vstack([points.reshape(-1, 3) for points, _ in patches])
     uvs, joined = np.vstack([uv.reshape(-1, 2) for _, uv in patches]), np.vstack(faces)
-    return Triangles(vertices, joined[_areas(vertices[joined]) > 0], uvs)
+    return Triangles(vertices, joined[triangle_areas(vertices[joined]) > 0], uvs)
 
 
 def _cylinder_texels(shape: CylinderGeometry) -> tuple[Floats, Floats]:
@@ -157,8 +154,7 @@ def _cylinder_texels(shape: CylinderGeometry) -> tuple[Floats, Floats]:
 def _projected(corners: Floats) -> tuple[Triangles, Floats]:
     """Lay each triangle on the side of its box that it faces. The six sides tile the texture."""
     low, size = corners.min(axis=(0, 1)), np.maximum(np.ptp(corners, axis=(0, 1)), 1e-9)
-    tile, normals = 128 if size.max() < 2 else 256, _crosses(corners)
-    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+    tile, normals = 128 if size.max() < 2 else 256, unit(area_vectors(corners))
     axes = np.abs(normals).argmax(axis=1)
     sides = normals[np.arange(len(axes)), axes] > 0
     others = np.array([[1, 2], [0, 2], [0, 1]])
@@ -182,17 +178,14 @@ def _measured(
     mesh: Triangles, edge: float, texels: Floats, weights: Floats | None
 ) -> TexturedSurface:
     corners = mesh.vertices[mesh.faces]
-    crosses, areas = _crosses(corners), _areas(corners)
-    normals, shares = np.zeros(mesh.vertices.shape), np.zeros(len(mesh.vertices))
-    np.add.at(normals, mesh.faces, crosses[:, None])
-    np.add.at(shares, mesh.faces, areas[:, None])
-    normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-300)
+    crosses, areas = area_vectors(corners), triangle_areas(corners)
+    shares = np.bincount(mesh.faces.ravel(), areas.repeat(3), len(mesh.vertices))
     if weights is None:
         weights = _sampled(np.asarray(mesh.uvs)[mesh.faces], areas, texels.shape[:2])
     volume = abs(float(np.sum((corners[:, 0] - corners[0, 0]) * crosses))) / 3
     return TexturedSurface(
         mesh,
-        normals,
+        vertex_normals(mesh.vertices, mesh.faces),
         shares / shares.sum(),
         float(edge),
         texels.astype(np.float32),

@@ -49,7 +49,7 @@ class Rust:
 
 @dataclass(frozen=True)
 class Wear:
-    """An item's look and shielding follow from this alone. Points are in its surface's frame.
+    """An item's appearance and shielding follow from this alone. Points are in its surface's frame.
 
     Attributes:
         new: The item's solids as they were built.

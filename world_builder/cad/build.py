@@ -53,7 +53,7 @@ def build_cad(
         raise unknown(given["up"].place, "axis", up, ("y", "z"))
     inputs = find_files(path, output)
     with Checker(files, world_settings.date_of(given)) as checker:
-        looks = _PartStyles(given, checker)
+        styles = _PartStyles(given, checker)
         parts = read_parts(
             path, inputs, world_settings.unit_of(given), up or None, checker.warnings
         )
@@ -61,10 +61,10 @@ def build_cad(
         hosts = {}
         with progress("parts", len(parts), "part") as bar:
             for part in parts:
-                look = looks.of(part.name)
-                hosts[part.name] = _host(part, look, pose, tolerance, files, checker)
+                style = styles.of(part.name)
+                hosts[part.name] = _host(part, style, pose, tolerance, files, checker)
                 bar.update()
-        looks.report(path, [part.name for part in parts])
+        styles.report(path, [part.name for part in parts])
         sources = _add_sources(given, hosts, checker)
     corners = np.vstack([host.bounds for host in hosts.values()])
     low, high = corners.min(axis=0), corners.max(axis=0)
@@ -98,14 +98,16 @@ class _PartStyles:
         for pattern, entry in recipe.section("parts", None).entries.items():
             short = replace(entry, value={"material": entry})
             given = Section(short if isinstance(entry.value, str) else entry, "a part", _PART_KEYS)
-            look: dict = {"colour": given.colour("colour", GREY)} if "colour" in given else {}
+            style: dict = {"colour": given.colour("colour", GREY)} if "colour" in given else {}
             if "material" in given:
-                look |= {"material": checker.material(given), "place": given.place}
-            self._patterns[pattern] = entry.place, look
+                style |= {"material": checker.material(given), "place": given.place}
+            self._patterns[pattern] = entry.place, style
 
     def of(self, name: str) -> dict:
-        looks = (look for pattern, (_, look) in self._patterns.items() if _matches(name, pattern))
-        return {key: value for look in looks for key, value in look.items()}
+        styles = (
+            style for pattern, (_, style) in self._patterns.items() if _matches(name, pattern)
+        )
+        return {key: value for style in styles for key, value in style.items()}
 
     def report(self, path: Path, names: list[str]) -> None:
         for pattern, (place, _) in self._patterns.items():
@@ -125,14 +127,14 @@ def _matches(name: str, pattern: str) -> bool:
 
 def _host(
     part: CadPart,
-    look: dict,
+    style: dict,
     pose: Floats,
     tolerance: float,
     files: dict[str, bytes],
     checker: Checker,
 ) -> Host:
     """Return a part as an item: repaired if it shields, and with a light shape if it is heavy."""
-    material, surface, reports = look.get("material"), part.surface, list(part.reports)
+    material, surface, reports = style.get("material"), part.surface, list(part.reports)
     if material == {"name": "none"}:
         material = None
     mesh, is_closed = Triangles(surface.vertices, surface.faces), False
@@ -149,7 +151,7 @@ def _host(
         checker.warnings += [f"{part.file}: the part {part.name!r}: {text}" for text in reports]
     mesh = mesh._replace(vertices=apply(pose, mesh.vertices))
     body = SiteSolid("body", MeshGeometry(f"meshes/{sdf_name(part.name)}.obj"), material=material)
-    solids = [body := replace(body, colour=look.get("colour", GREY))]
+    solids = [body := replace(body, colour=style.get("colour", GREY))]
     if is_closed and (box := as_box(mesh)):
         middle, size = (values.round(9).tolist() for values in box)
         solids = [replace(body, shape=BoxGeometry(tuple(size)), pose=at(*middle))]
@@ -163,7 +165,7 @@ def _host(
             ]
     item = Item(part.name, "part", solids=tuple(solids))
     if material and "thickness" in material:
-        checker.check(item, look["place"])
+        checker.check(item, style["place"])
     used = mesh.vertices[np.unique(mesh.faces)]
     return Host(item, np.array([used.min(axis=0), used.max(axis=0)]))
 

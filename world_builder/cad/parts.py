@@ -11,7 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazebo_radiation.geometry.meshes.files import FORMATS, Version, blaming, joined, read_pieces
+from gazebo_radiation.geometry.meshes.files import (
+    FORMATS,
+    FileVersion,
+    file_errors,
+    joined,
+    read_pieces,
+)
 from gazebo_radiation.geometry.meshes.pieces import MAX_TRIANGLES, MeshError, Piece
 from gazebo_radiation.geometry.meshes.stitching import WeldedSurface
 from radiation_core.errors import InputError, Place, RunError
@@ -92,7 +98,7 @@ def read_parts(
         stem = (file.relative_to(root) if root.is_dir() else Path(file.name)).with_suffix("")
         if (other := stems.setdefault(stem.as_posix(), file)) != file:
             raise InputError(Place(str(file)), f"{other.name} is the same part. Keep only one.")
-        with blaming(file, None):
+        with file_errors(file, None):
             parts += _split(stem.as_posix(), file, pieces[file])
     if len(files) == 1:
         return [part._replace(name=part.name.removeprefix(f"{stem.as_posix()}/")) for part in parts]
@@ -102,8 +108,8 @@ def read_parts(
 def _pieces(file: Path, up: str | None, warnings: list[str]) -> list[Piece]:
     reports: list[str] = []
     suffix = file.suffix.lower()
-    with blaming(file, None):
-        Version.of(file)
+    with file_errors(file, None):
+        FileVersion.of(file)
         pieces = _read_step(file) if suffix in _STEP else read_pieces(file, reports)
         if not (pieces := [piece for piece in pieces if len(piece.faces)]):
             raise MeshError("the file is empty or broken: no triangles were found in it")

@@ -43,11 +43,11 @@ def command(
     with progress("Ageing", generations + 1, "step") as bar:
         for _ in range(generations):
             changes += ageing.advance()
-            lists.append(str(output / changes_name(ageing.stock.history.generation)))
+            lists.append(str(output / changes_name(ageing.state.history.generation)))
             bar.update()
         aged = ageing.site()
     inputs = [folder / file_format.NAME, *([recipe] if recipe else [])]
-    counts, generation = summary(changes), ageing.stock.history.generation
+    counts, generation = summary(changes), ageing.state.history.generation
     more = {"generation": generation, "date": aged.date, "changes": counts, "change_lists": lists}
     write_and_report(aged, output, inputs, [*warnings, *ageing.warnings], as_json, **more)
     if not as_json:

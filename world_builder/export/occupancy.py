@@ -5,11 +5,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import yaml
 from numpy.typing import NDArray
 
 from radiation_core.errors import InputError, Place
-from radiation_core.grid import Grid
+from radiation_core.grid import Grid, map_server_files
 from world_builder.site.outlines import footprint
 from world_builder.site.records import Item, PlaneGeometry, Site
 from world_builder.site.sdf import world_sdf
@@ -79,17 +78,5 @@ def _traced(site: Site, items: list[Item], folder: Path) -> NDArray[np.bool_]:
 
 def map_files(grid: Grid, shades: Shades) -> dict[str, bytes]:
     """Return map.yaml and map.pgm, for the map server."""
-    description = {
-        "image": "map.pgm",
-        "mode": "trinary",
-        "resolution": float(grid.resolution),
-        "origin": [float(grid.origin[0]), float(grid.origin[1]), 0.0],
-        "negate": 0,
-        "occupied_thresh": 0.65,
-        "free_thresh": 0.196,
-    }
-    rows, columns = grid.shape
-    return {
-        "map.yaml": yaml.safe_dump(description, sort_keys=False, default_flow_style=None).encode(),
-        "map.pgm": f"P5\n{columns} {rows}\n255\n".encode() + shades[::-1].tobytes(),
-    }
+    files = map_server_files(Path("map.yaml"), grid, shades, "trinary", 0.65, 0.196)
+    return {path.name: content for path, content in files.items()}

@@ -11,7 +11,7 @@ _AIR = "free_space"
 _OPAQUE = 1e6  # 1/m: 0.1 mm passes exp(-100)
 
 
-class Attenuation:
+class AttenuationTable:
     """Gives collisions their materials, and remembers what did not match.
 
     Attributes:

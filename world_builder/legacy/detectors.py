@@ -21,7 +21,7 @@ _KEYS = (
 _TRUE, _FALSE = ("true", "yes", "on"), ("false", "no", "off", "")
 
 
-class Detectors:
+class DetectorConverter:
     """Turns sensors of the type `radiation_sensor` into ours, as counters or as dose meters."""
 
     def __init__(self, table: LegacyEntries, counts: bool, notes: Notes) -> None:

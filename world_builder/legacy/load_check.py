@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gazebo_radiation import Scene, load_scene
 from gazebo_radiation.description.sdf.geometries import read_geometry
-from gazebo_radiation.description.sdf.uris import Finder
+from gazebo_radiation.description.sdf.uris import UriResolver
 from gazebo_radiation.description.sdf.xml_tree import Element
 from gazebo_radiation.scene.checks import buried_detectors, detector_errors, stray_sources
 from radiation_core.errors import InputError
@@ -62,7 +62,7 @@ class LoadCheck(tempfile.TemporaryDirectory):
                 continue
             for uri in geometry.require("mesh").find_all("uri"):
                 uri.folder = Path(self.name)
-            shape = read_geometry(geometry, Finder(), [], shields=True, collides=True).shape
+            shape = read_geometry(geometry, UriResolver(), [], shields=True, collides=True).shape
             try:
                 shape()
             except InputError as error:

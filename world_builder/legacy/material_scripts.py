@@ -9,17 +9,17 @@ from gazebo_radiation.description.sdf.xml_tree import Element
 from radiation_core.errors import InputError
 from radiation_core.files import read_text
 from world_builder.legacy.notes import Notes
-from world_builder.legacy.paths import MendingFinder
+from world_builder.legacy.paths import LegacyResolver
 
 _GREY = "0.7 0.7 0.7 1"
 
 
-def look_of(script: Element, finder: MendingFinder, notes: Notes) -> list[Element]:
+def script_colours(script: Element, resolver: LegacyResolver, notes: Notes) -> list[Element]:
     """Return the children of a <material> that stand in for its <script>."""
     name, places = script.value("name"), []
     for uri in script.find_all("uri"):
         try:
-            places.append(finder.find(uri, "material script"))
+            places.append(resolver.find(uri, "material script"))
         except InputError:
             continue  # Classic's own scripts are seldom installed, and are told by their names.
     files = [f for place in places for f in (sorted(place.glob("*.material")) or [place])]
@@ -27,21 +27,21 @@ def look_of(script: Element, finder: MendingFinder, notes: Notes) -> list[Elemen
         if (body := _body(name, read_text(file))) is None:
             continue
         notes.add(script.place, "an Ogre material script is reduced to its colours and texture")
-        look = [script.make(key, _colour(key, body)) for key in ("ambient", "diffuse")]
+        colours = [script.make(key, _colour(key, body)) for key in ("ambient", "diffuse")]
         if texture := re.search(r"^\s*texture\s+(\S+)", body, re.M):
             folders = [file.parent, *places, file.parent / "../textures"]
             if image := next((f / texture[1] for f in folders if (f / texture[1]).is_file()), None):
                 albedo = script.make("albedo_map", str(image.resolve()))
                 metal = script.make("metal", "", [albedo, script.make("metalness", "0")])
-                look.append(script.make("pbr", "", [metal]))
+                colours.append(script.make("pbr", "", [metal]))
             else:
                 notes.add(script.place, f"the texture {texture[1]!r} is missing, and left out")
-        return look
-    return named_look(name, script, notes)
+        return colours
+    return named_colours(name, script, notes)
 
 
-def named_look(name: str, at: Element, notes: Notes) -> list[Element]:
-    """Return the colour that the name of a stock script, such as Gazebo/Red, speaks of."""
+def named_colours(name: str, at: Element, notes: Notes) -> list[Element]:
+    """Return the colour that the name of a built-in script, such as Gazebo/Red, speaks of."""
     word = re.sub(r"^flat|transparent$|glow$|bright$", "", name.rpartition("/")[2].lower())
     colour = _GREY
     if word in ImageColor.colormap:

@@ -3,12 +3,12 @@
 import os
 from pathlib import Path
 
-from gazebo_radiation.description.sdf.uris import Finder
+from gazebo_radiation.description.sdf.uris import UriResolver
 from gazebo_radiation.description.sdf.xml_tree import Element
 from radiation_core.errors import InputError
 from world_builder.legacy.notes import Notes
 
-_STOCK = {
+_BUILT_IN = {
     f"model://{name}": Path(__file__).parent / f"data/{name}.sdf"
     for name in ("sun", "ground_plane")
 }
@@ -16,17 +16,17 @@ _USUAL = ("models", "meshes", "materials/textures", "../meshes", "../materials/t
 _LEVELS = 3  # of folders above the file that names a path
 
 
-class MendingFinder(Finder):
-    """Finds Classic's stock models too, and a file by the longest ending of its path."""
+class LegacyResolver(UriResolver):
+    """Finds Classic's built-in models too, and a file by the longest ending of its path."""
 
     def __init__(self, folder: Path, notes: Notes) -> None:
         super().__init__([folder, folder / "models"])
         self._folder, self._notes = folder, notes
 
     def find(self, uri: Element, what: str) -> Path:
-        if stock := _STOCK.get(uri.text.rstrip("/")):
+        if built_in := _BUILT_IN.get(uri.text.rstrip("/")):
             self._notes.add(uri.place, f"{uri.text} came with Classic. A plain one replaces it.")
-            return stock
+            return built_in
         try:
             return super().find(uri, what)
         except InputError:

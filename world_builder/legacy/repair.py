@@ -7,11 +7,11 @@ from gazebo_radiation.description.sdf.duplicate_names import duplicates
 from gazebo_radiation.description.sdf.includes import sdf_version
 from gazebo_radiation.description.sdf.xml_tree import Element, is_true, read_xml
 from radiation_core.errors import InputError
-from world_builder.legacy.detectors import Detectors
-from world_builder.legacy.material_scripts import look_of, named_look
+from world_builder.legacy.detectors import DetectorConverter
+from world_builder.legacy.material_scripts import named_colours, script_colours
 from world_builder.legacy.notes import Notes
-from world_builder.legacy.paths import MendingFinder
-from world_builder.legacy.sources import Sources
+from world_builder.legacy.paths import LegacyResolver
+from world_builder.legacy.sources import SourceConverter
 from world_builder.legacy.xml_trees import drop, put
 from world_builder.site.own_models import FILE_TAGS, Importer
 
@@ -21,7 +21,7 @@ _MODERN_PLUGINS = ("gz-sim", "libgz-sim", "ignition-gazebo", "libignition-gazebo
 _LIDARS = ("ray", "gpu_ray")
 
 
-class Mender:
+class SdfConverter:
     """Changes trees in place, and copies the files that they name into `files`.
 
     Attributes:
@@ -29,31 +29,35 @@ class Mender:
     """
 
     def __init__(
-        self, finder: MendingFinder, sources: Sources, detectors: Detectors, notes: Notes
+        self,
+        resolver: LegacyResolver,
+        sources: SourceConverter,
+        detectors: DetectorConverter,
+        notes: Notes,
     ) -> None:
         self.files: dict[str, bytes] = {}
         self.for_spawning = False
-        self.importer = Importer(self.files, finder.by_ending)
-        self._finder, self._notes = finder, notes
+        self.importer = Importer(self.files, resolver.by_ending)
+        self._resolver, self._notes = resolver, notes
         self._sources, self._detectors = sources, detectors
         self._version = functools.cache(lambda file: sdf_version(read_xml(Path(file))))
 
-    def mend(self, element: Element) -> None:
-        """Mend all that is in an SDF element, or in a URDF's <gazebo>."""
+    def convert(self, element: Element) -> None:
+        """Convert all that is in an SDF element, or in a URDF's <gazebo>."""
         if element.tag == "model" and is_true(element.value("static")):
             # Classic made a static model's nested models static too.
             for model in [element, *element.find_all("model")]:
                 put(model, model.make("static", "true"))
         if element.tag in ("axis", "axis2"):
             self._axis(element)
-        mended = [self._mended(child, element) for child in element.children]
-        element.children = [child for child in mended if child is not None]
+        converted = [self._converted(child, element) for child in element.children]
+        element.children = [child for child in converted if child is not None]
         if element.tag in ("world", "model", "link"):
             self._rename_duplicates(element)
 
     def copy(self, uri: Element, what: str = "mesh") -> str:
         """Return the path, in the output folder, of the file that `uri` names."""
-        name = self.importer.mesh(self._finder.find(uri, what))
+        name = self.importer.mesh(self._resolver.find(uri, what))
         if name.lower().endswith(".obj") and b"vn" not in self.files[name]:
             text = f"{name} has no normals. As a collision it crashes Gazebo: export it with them."
             self._notes.add(uri.place, text)
@@ -63,25 +67,25 @@ class Mender:
         self._notes.add(uri.place, text)
         return f"model://{name}"
 
-    def _mended(self, child: Element, parent: Element) -> Element | None:
+    def _converted(self, child: Element, parent: Element) -> Element | None:
         if child.tag == "plugin":
             return self._plugin(child)
         if child.tag == "sensor":
             return self._sensor(child)
         if child.tag == "material" and child.text:  # in a URDF, the name of a script
-            look = named_look(child.text, child, self._notes)
-            return child.make("visual", "", [child.make("material", "", look)])
+            colours = named_colours(child.text, child, self._notes)
+            return child.make("visual", "", [child.make("material", "", colours)])
         if child.tag == "material" and (script := child.find("script")):
             drop(child, script)
-            look = look_of(script, self._finder, self._notes)
-            child.children += [tag for tag in look if not child.find(tag.tag)]
+            colours = script_colours(script, self._resolver, self._notes)
+            child.children += [tag for tag in colours if not child.find(tag.tag)]
         elif child.tag == "pose":
             if frame := child.attributes.pop("frame", ""):
                 self._notes.add(child.place, f'frame="{frame}" is dropped, as Classic ignored it')
         elif child.text and self._names_file(child, parent):
             child.text = self.copy(child, "mesh" if parent.tag == "mesh" else "file")
         try:
-            self.mend(child)
+            self.convert(child)
         except InputError as error:
             if child.tag != "visual":
                 raise
@@ -115,7 +119,7 @@ class Mender:
             text = f"a sensor of the type {sensor.attributes.get('type')} is kept"
             self._notes.add(sensor.place, f"{text}. To publish, it needs its system and a bridge.")
         if tag is not None:
-            self.mend(tag)
+            self.convert(tag)
         return tag
 
     def _axis(self, axis: Element) -> None:

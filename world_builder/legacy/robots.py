@@ -7,9 +7,9 @@ from gazebo_radiation.description.sdf.robots import expand_xacro, is_xacro
 from gazebo_radiation.description.sdf.xml_tree import Element, parse_xml
 from radiation_core.errors import InputError
 from radiation_core.files import read_text
-from world_builder.legacy.attenuation import Attenuation
+from world_builder.legacy.attenuation import AttenuationTable
 from world_builder.legacy.notes import Notes
-from world_builder.legacy.repair import Mender
+from world_builder.legacy.repair import SdfConverter
 from world_builder.legacy.xml_trees import copied, put
 
 _SUBFOLDERS = ("", "urdf", "sdf", "robots")
@@ -51,9 +51,11 @@ def is_whole(robot: Element) -> bool:
     return robot.tag != "robot" or bool(links and joined and robot.attributes.get("name"))
 
 
-def mend_urdf(robot: Element, mender: Mender, attenuation: Attenuation, notes: Notes) -> None:
+def convert_urdf(
+    robot: Element, converter: SdfConverter, attenuation: AttenuationTable, notes: Notes
+) -> None:
     for block in robot.find_all("gazebo"):
-        mender.mend(block)
+        converter.convert(block)
         for source in block.find_all("rad:source"):  # Gazebo may merge its link into another.
             pose = source.find("pose") or source.make("pose", "0 0 0 0 0 0")
             frame = block.attributes.get("reference", "__model__")
@@ -63,12 +65,12 @@ def mend_urdf(robot: Element, mender: Mender, attenuation: Attenuation, notes: N
     for tag in robot.walk():
         if tag.tag in ("mesh", "texture") and (written := tag.attributes.get("filename")):
             try:
-                tag.attributes["filename"] = mender.copy(tag.make("uri", written), tag.tag)
+                tag.attributes["filename"] = converter.copy(tag.make("uri", written), tag.tag)
             except InputError as error:
                 notes.add(error.place, f"this path is kept as it is: {error.cause}")
 
 
-def _fill_link(robot: Element, link: Element, attenuation: Attenuation, notes: Notes) -> None:
+def _fill_link(robot: Element, link: Element, attenuation: AttenuationTable, notes: Notes) -> None:
     """A URDF gives one material to all the collisions of a link."""
     scope = f"{robot.attributes.get('name', '')}::{link.name}"
     collisions = link.find_all("collision")

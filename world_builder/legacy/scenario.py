@@ -14,16 +14,16 @@ from radiation_core.errors import InputError, Place
 from radiation_core.files import read_text
 from radiation_core.units import COUNT_RATE, DOSE_RATE, parse_any
 from world_builder.export.writer import WORLD
-from world_builder.legacy.attenuation import Attenuation
+from world_builder.legacy.attenuation import AttenuationTable
 from world_builder.legacy.containers import short_name
-from world_builder.legacy.detectors import Detectors
+from world_builder.legacy.detectors import DetectorConverter
 from world_builder.legacy.load_check import LoadCheck
 from world_builder.legacy.notes import Notes
-from world_builder.legacy.paths import MendingFinder
-from world_builder.legacy.repair import Mender
-from world_builder.legacy.robots import is_whole, mend_urdf, read_robot, robots_beside
+from world_builder.legacy.paths import LegacyResolver
+from world_builder.legacy.repair import SdfConverter
+from world_builder.legacy.robots import convert_urdf, is_whole, read_robot, robots_beside
 from world_builder.legacy.settings import TOP_KEYS, read_tables
-from world_builder.legacy.sources import Sources
+from world_builder.legacy.sources import SourceConverter
 from world_builder.legacy.worlds import read_world
 from world_builder.legacy.xml_trees import put, scoped, to_xml
 from world_builder.site.folders import check_replaceable, replacing, write_files
@@ -53,31 +53,31 @@ def import_scenario(path: Path, folder: Path, choices: ImportOptions) -> dict[st
     """
     earlier = _earlier_files(folder)
     notes, read_warnings = Notes(), list[str]()
-    finder = MendingFinder(path.parent, notes)
-    documents = Documents(finder, read_warnings)
-    world = read_world(path, documents, finder, notes)
+    resolver = LegacyResolver(path.parent, notes)
+    documents = Documents(resolver, read_warnings)
+    world = read_world(path, documents, resolver, notes)
     robot_files = list(choices.robots) or robots_beside(path, documents.files)
     robots = [(file, read_robot(file, documents, notes)) for file in robot_files]
 
     folders = [file.parent for file in (path, *robot_files)]
     tables = read_tables(folders, {kind: getattr(choices, kind) for kind in TOP_KEYS})
     _, kind = parse_any(f"1 {choices.unit}", [COUNT_RATE, DOSE_RATE], Place("--unit"))
-    sources = Sources(tables["sources"], choices.unit, notes, not choices.no_self_shielding)
-    detectors = Detectors(tables["sensors"], kind is COUNT_RATE, notes)
-    attenuation = Attenuation(tables["attenuation"], notes)
-    mender = Mender(finder, sources, detectors, notes)
+    sources = SourceConverter(tables["sources"], choices.unit, notes, not choices.no_self_shielding)
+    detectors = DetectorConverter(tables["sensors"], kind is COUNT_RATE, notes)
+    attenuation = AttenuationTable(tables["attenuation"], notes)
+    converter = SdfConverter(resolver, sources, detectors, notes)
 
     _fill(world, attenuation)
     _add_air(world, attenuation.air, notes)
-    mender.mend(world)
+    converter.convert(world)
     trees = {WORLD: world.make("sdf", "", [world], version="1.9")}
-    mender.for_spawning = True
+    converter.for_spawning = True
     for file, robot in robots:
         if robot.tag == "robot":
-            mend_urdf(robot, mender, attenuation, notes)
+            convert_urdf(robot, converter, attenuation, notes)
         else:
             _fill(robot, attenuation)
-            mender.mend(robot)
+            converter.convert(robot)
         _add(trees, file.name.partition(".")[0], robot)
     for model in detectors.spare(world):
         _add(trees, model.name, model.make("sdf", "", [model], version="1.9"))
@@ -86,9 +86,9 @@ def import_scenario(path: Path, folder: Path, choices: ImportOptions) -> dict[st
     sources.report()
     attenuation.report()
     notes.extend(text for text in read_warnings if LEGACY_ADVICE not in text)
-    notes.extend(mender.importer.warnings)
+    notes.extend(converter.importer.warnings)
 
-    with LoadCheck(mender.files, notes) as trial:
+    with LoadCheck(converter.files, notes) as trial:
         count, contained = trial.check_world(trees[WORLD], attenuation.air)
         for name, robot in list(trees.items())[1:]:
             if is_whole(robot):
@@ -114,15 +114,15 @@ def import_scenario(path: Path, folder: Path, choices: ImportOptions) -> dict[st
         "settings": {kind: str(file) for kind, file in settings.items()},
         "warnings": notes.lines(),
     }
-    files = mender.files | {name: to_xml(tree) for name, tree in trees.items()}
+    files = converter.files | {name: to_xml(tree) for name, tree in trees.items()}
     files[_RECORD] = json.dumps({"version": 1, **report, "files": sorted(files)}, indent=1).encode()
-    inputs = [*documents.files, *robot_files, *settings.values(), *mender.importer.inputs]
+    inputs = [*documents.files, *robot_files, *settings.values(), *converter.importer.inputs]
     with replacing(folder, earlier, inputs) as new:
         write_files(new, files)
     return report
 
 
-def _fill(parent: Element, attenuation: Attenuation) -> None:
+def _fill(parent: Element, attenuation: AttenuationTable) -> None:
     for name, element in scoped(parent):
         if element.tag == "collision" and (material := attenuation.tag(name, element)):
             put(element, material)

@@ -14,7 +14,7 @@ from world_builder.site.sdf import sdf_name
 _LIFT = 0.1  # m, by which their script raises a loose source
 
 
-class Sources:
+class SourceConverter:
     """Turns sensors of the type `radiation_source` into <rad:source>, in one `unit`."""
 
     def __init__(

@@ -6,7 +6,7 @@ from gazebo_radiation.description.records import Model, Part
 from gazebo_radiation.description.sdf.classic import SavedState, with_classic_models
 from gazebo_radiation.description.sdf.frames import Scope
 from gazebo_radiation.description.sdf.includes import Documents
-from gazebo_radiation.description.sdf.uris import Finder
+from gazebo_radiation.description.sdf.uris import UriResolver
 from gazebo_radiation.description.sdf.xml_tree import Element, read_xml
 from radiation_core.errors import InputError, Place
 from world_builder.legacy.notes import Notes
@@ -14,7 +14,7 @@ from world_builder.legacy.xml_trees import copied, drop, put, scoped
 from world_builder.site.poses import from_matrix
 
 
-def read_world(path: Path, documents: Documents, finder: Finder, notes: Notes) -> Element:
+def read_world(path: Path, documents: Documents, resolver: UriResolver, notes: Notes) -> Element:
     """Return the <world>, with its populations and its saved state made part of it."""
     if path.is_dir() or path.suffix in (".yaml", ".yml"):
         raise InputError(Place(str(path)), "this is no world. Give the scenario's .world file.")
@@ -28,7 +28,7 @@ def read_world(path: Path, documents: Documents, finder: Finder, notes: Notes) -
     for tag in world.find_all("population"):
         notes.add(tag.place, "a <population> is written out. Any random places are our own draw.")
     world = copied(world)
-    world.children += _included_lights(path, documents, finder)
+    world.children += _included_lights(path, documents, resolver)
     _drop_duplicates(world, notes)
     _apply_state(world, notes)
     for gui in world.find_all("gui"):
@@ -41,11 +41,11 @@ def read_world(path: Path, documents: Documents, finder: Finder, notes: Notes) -
     return world
 
 
-def _included_lights(path: Path, documents: Documents, finder: Finder) -> list[Element]:
+def _included_lights(path: Path, documents: Documents, resolver: UriResolver) -> list[Element]:
     """Return the lights and actors that the world includes, which `Documents` passes over."""
     found = []
     for include in read_xml(path).require("world").find_all("include"):
-        root = documents.read(finder.find(include.require("uri"), "model"))
+        root = documents.read(resolver.find(include.require("uri"), "model"))
         for member in map(copied, [] if root.find("model") else root.find_all("light", "actor")):
             member.attributes["name"] = include.value("name", member.name)
             for pose in include.find_all("pose"):
@@ -75,7 +75,7 @@ def _apply_state(world: Element, notes: Notes) -> None:
             if pose.tag == "pose":
                 pose.attributes.pop("frame", None)
         members = dict(scoped(world.make("world", "", [element])))
-        model = Model(element.name, _carriers(element, element.name, Scope(world), ""))
+        model = Model(element.name, _bodies(element, element.name, Scope(world), ""))
         before = list(model.bodies)
         state.apply(model)
         for old, new in zip(before, model.bodies, strict=True):
@@ -86,9 +86,9 @@ def _apply_state(world: Element, notes: Notes) -> None:
         notes.extend(text for text in model.warnings if "<scale>" in text)
 
 
-def _carriers(element: Element, name: str, scope: Scope, parent: str) -> list[Part]:
+def _bodies(element: Element, name: str, scope: Scope, parent: str) -> list[Part]:
     """Return the poses of a model or link and of those in it, each in its parent."""
     parts = [Part(name, parent, scope.pose(element.name, element.place), element.place)]
     for child in element.find_all("model", "link"):
-        parts += _carriers(child, f"{name}::{child.name}", scope.nested(element.name), name)
+        parts += _bodies(child, f"{name}::{child.name}", scope.nested(element.name), name)
     return parts

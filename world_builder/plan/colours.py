@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from world_builder.plan.edges import UNMATCHED, Labels, settle
 from world_builder.plan.pictures import PlanImage
@@ -31,21 +31,11 @@ def label_pixels(picture: PlanImage, colours: Sequence[Rgb], warnings: list[str]
 
     rgba = distinct.view(np.uint8).reshape(-1, 4).astype(np.float32)
     shown = palette[0] + (rgba[:, :3] - palette[0]) * rgba[:, 3:] / 255
-    nearest, distance = _nearest(shown, palette)
+    distances, indices = cv2.batchDistance(shown, palette, cv2.CV_32F, normType=cv2.NORM_L2, K=1)
+    nearest, distance = indices.ravel().astype(np.uint8), distances.ravel()
     nearest[distance > (_NEAR_IF_LOSSY if picture.is_lossy else _NEAR)] = UNMATCHED
     if not picture.is_lossy and (nearest != UNMATCHED).all():
         return spread(nearest)
     flat = picture._replace(pixels=spread(np.rint(shown).astype(np.uint8)))
     errors = spread(np.minimum(distance, 255).astype(np.uint8))
     return settle(flat, palette, spread(nearest), errors, warnings)
-
-
-def _nearest(
-    shown: NDArray[np.float32], palette: NDArray[np.float32]
-) -> tuple[Labels, NDArray[np.float32]]:
-    nearest, least = np.zeros(len(shown), np.uint8), np.full(len(shown), np.inf, np.float32)
-    for index, colour in enumerate(palette):
-        squares = np.einsum("ij,ij->i", shown - colour, shown - colour)
-        nearest[squares < least] = index
-        least = np.minimum(least, squares)
-    return nearest, np.sqrt(least)

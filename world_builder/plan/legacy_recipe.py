@@ -9,11 +9,11 @@ import numpy as np
 from gazebo_radiation.description.sdf.xml_tree import Element
 from radiation_core.errors import InputError, Place
 from radiation_core.yaml_files import Entry
-from world_builder.legacy.attenuation import Attenuation
+from world_builder.legacy.attenuation import AttenuationTable
 from world_builder.legacy.notes import Notes, listed
-from world_builder.legacy.paths import MendingFinder
+from world_builder.legacy.paths import LegacyResolver
 from world_builder.legacy.settings import number, read_tables
-from world_builder.legacy.sources import Sources
+from world_builder.legacy.sources import SourceConverter
 from world_builder.plan.edges import hex_colour
 from world_builder.plan.layout import MAX_ITEMS
 from world_builder.plan.pictures import PlanImage, read_picture
@@ -54,9 +54,9 @@ def translate(given: Section, plan: Path, path: Path) -> Translation:
 class _Translator:
     def __init__(self, given: Section, path: Path) -> None:
         self._given, self._notes, self._scale = given, Notes(), given.length(_SCALE)
-        self._finder = MendingFinder(path.parent, self._notes)
+        self._resolver = LegacyResolver(path.parent, self._notes)
         self._tables = read_tables([path.parent], {"sources": None, "attenuation": None}, False)
-        self._attenuation = Attenuation(self._tables["attenuation"], self._notes)
+        self._attenuation = AttenuationTable(self._tables["attenuation"], self._notes)
         self._custom: dict[Rgb, Section] = {}
         models = given.entries.get("custom_models")
         entries = given.section("custom_models", None).entries if models and models.value else {}
@@ -154,7 +154,7 @@ class _Translator:
         noise, (levels, step) = self._noise(given, "pose_noise"), _stacking(given)
         yaw = number(given, "rotation", 0.0) + _UNTURNED
         return {
-            "model": str(self._finder.find(written, "mesh").absolute()),
+            "model": str(self._resolver.find(written, "mesh").absolute()),
             "each": "pixel",
             "pose": [0, 0, number(given, "z_offset"), 0, 0, yaw],
             "stack": levels,
@@ -175,7 +175,7 @@ class _Translator:
             if colour not in (_WHITE, _BLACK)
             for row, column in np.argwhere((rgb == colour).all(axis=2))[: MAX_ITEMS + 1].tolist()
         ]
-        strengths = Sources(self._tables["sources"], "cps", self._notes)
+        strengths = SourceConverter(self._tables["sources"], "cps", self._notes)
         centre, count, sources, weak = self._given.section("map_centre", None), 0, [], []
         for row, column, colour in sorted(drawn):
             given = self._custom[colour]

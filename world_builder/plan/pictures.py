@@ -1,6 +1,5 @@
 """Reading a plan's pixels as a viewer shows them."""
 
-import warnings
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,8 +8,8 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from radiation_core.errors import InputError, Place
+from world_builder.recipe.images import open_image
 
-MAX_PIXELS = 50_000_000
 _FORMATS = ["PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP"]
 
 
@@ -23,24 +22,10 @@ class PlanImage(NamedTuple):
 
 
 def read_picture(path: Path) -> PlanImage:
-    place = Place(str(path))
-    too_large = InputError(place, f"the image has more pixels than the limit of {MAX_PIXELS:,}")
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about sizes, which are checked here, and EXIF
-            with Image.open(path, formats=_FORMATS) as image:
-                if image.width * image.height > MAX_PIXELS:
-                    raise too_large
-                is_lossy = image.format in ("JPEG", "MPO", "WEBP")
-                is_lossy |= "jpeg" in str(image.info.get("compression"))
-                return PlanImage(path, _rgba(_upright(image), place), is_lossy)
-    except Image.DecompressionBombError:
-        raise too_large from None
-    except Image.UnidentifiedImageError:
-        raise InputError(place, "this is not an image that can be read. Save it as PNG.") from None
-    except (OSError, SyntaxError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(place, f"cannot read the image: {cause}") from None
+    with open_image(path, _FORMATS) as image:
+        is_lossy = image.format in ("JPEG", "MPO", "WEBP")
+        is_lossy |= "jpeg" in str(image.info.get("compression"))
+        return PlanImage(path, _rgba(_upright(image), Place(str(path))), is_lossy)
 
 
 def _upright(image: Image.Image) -> Image.Image:

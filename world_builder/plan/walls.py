@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from gazebo_radiation.geometry.meshes.pieces import ranges
 from radiation_core.errors import InputError, Place
 from world_builder.plan.edges import Labels, Mask
 from world_builder.site.meshes import Triangles
@@ -73,8 +74,8 @@ def prism(rectangles: Rectangles, mask: Mask, scale: float, height: float) -> Tr
     points = np.unique(keys)
     top_left, top_right, low_left, low_right = np.searchsorted(points, keys)
     rows, columns = np.divmod(points, stride)
-    upper, upper_owner = _steps(top_left, top_right)
-    lower, lower_owner = _steps(low_left, low_right)
+    upper_owner, upper = ranges(top_left, top_right - top_left)
+    lower_owner, lower = ranges(low_left, low_right - low_left)
     lid = np.vstack(
         [
             np.column_stack([upper + 1, upper, low_left[upper_owner]]),
@@ -91,13 +92,6 @@ def prism(rectangles: Rectangles, mask: Mask, scale: float, height: float) -> Tr
     flat = np.column_stack([columns, mask.shape[0] - rows]) * scale
     vertices = np.column_stack([np.tile(flat, (2, 1)), np.repeat([0.0, height], up)])
     return Triangles(vertices, np.vstack([lid + up, lid[:, ::-1], *sides]))
-
-
-def _steps(starts: NDArray[np.intp], ends: NDArray[np.intp]) -> tuple[NDArray, NDArray]:
-    """Return all of the ranges end to end, and which range each number is from."""
-    counts = ends - starts
-    owner = np.repeat(np.arange(len(counts)), counts)
-    return np.arange(len(owner)) + (ends - np.cumsum(counts))[owner], owner
 
 
 def _where(mask: Mask) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

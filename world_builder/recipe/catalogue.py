@@ -1,11 +1,9 @@
 """The built-in models. Each stands on z = 0, and adds what it needs to a site's `files`."""
 
-import itertools
-
 import numpy as np
 
 from world_builder.recipe.labels import ASPECT, label_png
-from world_builder.site.meshes import Triangles, to_obj
+from world_builder.site.meshes import Triangles, boxes, to_obj
 from world_builder.site.poses import at
 from world_builder.site.records import (
     BoxGeometry,
@@ -70,12 +68,6 @@ def _label_patches() -> Triangles:
 
 def _boards() -> Triangles:
     """Three bearers and seven boards, in a cube of side 1 that stands on the origin."""
-    boxes = [((-0.5, y, 0.0), (1.0, 0.1, 0.82)) for y in (-0.5, -0.05, 0.4)]
-    boxes += [((x, -0.5, 0.82), (0.118, 1, 0.18)) for x in np.linspace(-0.5, 0.382, 7)]
-    corners = np.array(list(itertools.product((0, 1), repeat=3)))
-    quads = [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]]
-    faces = np.array(quads)[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
-    return Triangles(
-        np.vstack([low + corners * size for low, size in boxes]),
-        np.vstack([faces + 8 * index for index in range(len(boxes))]),
-    )
+    bearers = [(-0.5, y, 0.0) for y in (-0.5, -0.05, 0.4)]
+    boards = [(x, -0.5, 0.82) for x in np.linspace(-0.5, 0.382, 7)]
+    return boxes([*bearers, *boards], [(1.0, 0.1, 0.82)] * 3 + [(0.118, 1, 0.18)] * 7)

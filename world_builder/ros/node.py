@@ -15,7 +15,7 @@ from radiation_core.ros.parameters import declare_settings, present_values
 from radiation_core.settings import NOT_NEGATIVE, Settings, setting
 from world_builder.ageing.generations import EVERYTHING
 from world_builder.ageing.live import LiveWorld
-from world_builder.ageing.recipe import aimed, read_recipe
+from world_builder.ageing.recipe import for_process, read_recipe
 
 _SERVICES = {
     "dent": "dents",
@@ -61,7 +61,7 @@ class AgeingNode(Node):
         recipe = read_recipe(Path(path).expanduser() if path else None)
         items = tuple(filter(None, map(str.strip, settings.items.strip().split(","))))
         if process:
-            recipe = aimed(recipe, process, items, place)
+            recipe = for_process(recipe, process, items, place)
         elif items:
             recipe = replace(recipe, only=items, place=place)
         changes, warnings = self._world.apply(

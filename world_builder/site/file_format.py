@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, get_args
 
 from radiation_core.errors import InputError, Place
-from radiation_core.files import read_text
+from radiation_core.files import open_input, read_text
 from radiation_core.grid import Grid
 from world_builder.site.records import (
     GeographicOrigin,
@@ -100,10 +100,8 @@ def _document(folder: Path) -> dict[str, Any]:
 
 
 def _content(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise InputError(Place(str(path)), f"cannot read the file: {error.strerror}") from None
+    with open_input(path) as file:
+        return file.read()
 
 
 def _make(kind: Any, data: dict[str, Any], /, **parts: Any) -> Any:

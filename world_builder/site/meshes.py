@@ -1,11 +1,23 @@
-"""The mesh files that builders write, and reading them back with their vertices in order."""
+"""The mesh files that builders write, and reading them back with their vertices in order.
+
+trimesh takes most of a second to import, and writes only smooth normals.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from gazebo_radiation.geometry.meshes.vectors import (
+    area_vectors,
+    unit,
+    vertex_normals,
+)
 from radiation_core.transforms import Floats
+
+_CUBE_CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T
+_CUBE_SIDES = [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]]
+_CUBE_FACES = np.array(_CUBE_SIDES)[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
 
 
 class Triangles(NamedTuple):
@@ -20,16 +32,20 @@ class Triangles(NamedTuple):
     uvs: Floats | None = None
 
 
+def boxes(lows: ArrayLike, sizes: ArrayLike) -> Triangles:
+    """Return boxes along the axes, from their lowest corners and their sizes, each (n, 3)."""
+    corners = np.reshape(lows, (-1, 1, 3)) + _CUBE_CORNERS * np.reshape(sizes, (-1, 1, 3))
+    faces = np.vstack([_CUBE_FACES + 8 * index for index in range(len(corners))])
+    return Triangles(corners.reshape(-1, 3), faces)
+
+
 def to_obj(mesh: Triangles, smooth: bool = False) -> bytes:
     """Write an OBJ file. It has normals, without which Gazebo's physics refuses a mesh."""
     vertices, faces, uvs = mesh
-    a, b, c = vertices[faces].swapaxes(0, 1)
-    normals = np.cross(b - a, c - a)
     if smooth:
-        of_faces, normals, which = normals, np.zeros(vertices.shape), faces
-        np.add.at(normals, faces, of_faces[:, None])
-    normals = normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-300)
-    if not smooth:
+        normals, which = vertex_normals(vertices, faces), faces
+    else:
+        normals = unit(area_vectors(vertices[faces]))
         steps = np.rint(normals * 10_000).astype(np.int64) @ [2**32, 2**16, 1]
         _, first, shared = np.unique(steps, return_index=True, return_inverse=True)
         normals, which = normals[first], np.repeat(shared[:, None], 3, axis=1)

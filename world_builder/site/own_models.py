@@ -1,20 +1,22 @@
 """A user's own models and meshes: copied into a site with all that they name, and placed."""
 
 import functools
-import json
 import posixpath
 import re
-import struct
 from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import unquote
 from xml.sax.saxutils import escape, quoteattr, unescape
 
+from gazebo_radiation.description.sdf.includes import Documents
+from gazebo_radiation.description.sdf.uris import UriResolver
 from gazebo_radiation.description.sdf.xml_tree import Element, parse_xml
+from gazebo_radiation.geometry.meshes.gltf import gltf_header
+from gazebo_radiation.geometry.meshes.pieces import MAX_BYTES
 from radiation_core.errors import InputError, Place
+from radiation_core.files import read_bytes
 
 MESH_SUFFIXES = (".dae", ".obj", ".stl", ".gltf", ".glb")
-MAX_FILE_BYTES = 256 * 2**20
 _MAPS = "albedo normal roughness metalness emissive light environment ambient_occlusion specular"
 FILE_TAGS = {"uri", "glossiness_map", *(f"{kind}_map" for kind in _MAPS.split())}
 _LEFT_OUT = ("script", "use_parent_model_frame")  # Gazebo Classic's
@@ -55,16 +57,13 @@ class Importer:
 
     def model(self, path: Path, place: Place) -> str:
         """Copy an SDF model, or a model's folder, and return its name for an `Item`."""
-        from gazebo_radiation.description.sdf.includes import Documents
-        from gazebo_radiation.description.sdf.uris import Finder
-
         path = path.resolve()
         if path in self._names:
             return self._names[path]
         if path.suffix in (".urdf", ".xacro"):
             raise InputError(place, f"convert {path.name} to SDF first: gz sdf -p {path.name}")
-        finder = Finder([path.parent])
-        documents = Documents(finder, self.warnings)
+        resolver = UriResolver([path.parent])
+        documents = Documents(resolver, self.warnings)
         model = documents.read(path, place).find("model")
         if model is None:
             raise InputError(place, f"{path.name} holds no <model>")
@@ -73,7 +72,7 @@ class Importer:
         self._files[name] = b""
 
         def copied(element: Element) -> str:
-            file = finder.find(element, "file")
+            file = resolver.find(element, "file")
             return posixpath.relpath(self.mesh(file), posixpath.dirname(name))
 
         for script in [e for e in model.walk() if e.tag == "script"][:1]:
@@ -93,7 +92,7 @@ class Importer:
         while waiting:
             if (file := waiting.pop()) in found:
                 continue
-            found[file] = _read(file)
+            found[file] = read_bytes(file, MAX_BYTES)
             self.inputs.append(file)
             for name in _companions(file.suffix.lower(), found[file]):
                 places = [file.parent / name, file.parent / unquote(name)]
@@ -153,27 +152,14 @@ def _xml(element: Element, path_of: Callable[[Element], str]) -> str:
     return f"<{element.tag}{head}>{inside}</{element.tag}>"
 
 
-def _read(path: Path) -> bytes:
-    try:
-        with open(path, "rb") as file:
-            content = file.read(min(path.stat().st_size, MAX_FILE_BYTES) + 1)
-    except OSError as error:
-        raise InputError(Place(str(path)), f"cannot read the file: {error.strerror}") from None
-    if len(content) > MAX_FILE_BYTES:
-        raise InputError(Place(str(path)), "the file is larger than the limit of 256 MiB")
-    return content
-
-
 def _companions(suffix: str, content: bytes) -> list[str]:
     """Name the files that a mesh or a material library refers to."""
     if suffix in (".gltf", ".glb"):
         try:
-            if suffix == ".glb":
-                content = content[20 : 20 + struct.unpack_from("<I", content, 12)[0]]
-            document = json.loads(content)
+            document = gltf_header(content)
             entries = [*document.get("buffers", ()), *document.get("images", ())]
             return [e["uri"] for e in entries if not e.get("uri", "data:").startswith("data:")]
-        except (AttributeError, TypeError, ValueError, struct.error):
+        except (AttributeError, TypeError, ValueError):
             return []  # The mesh reader says what is wrong with it.
     patterns = {
         ".obj": rb"(?m)^mtllib[ \t]+(.+)",

@@ -140,10 +140,10 @@ def _solids(item: Item, prefix: str, frame: Pose, folder: str) -> list[str]:
         elif solid.material:
             body += _settings("rad:material", solid.material | {"fill": "visual"})
         if solid.visible or (solid.material and not solid.collides):
-            look = _look(solid.colour, solid.texture and folder + solid.texture)
+            paint = _visual_material(solid.colour, solid.texture and folder + solid.texture)
             hidden = "" if solid.visible else _HIDDEN
             name += ".visual" if solid.collides else ""  # Names are unique across tags.
-            lines.append(f'  <visual name="{name}">{body}{look}{hidden}</visual>')
+            lines.append(f'  <visual name="{name}">{body}{paint}{hidden}</visual>')
     return lines
 
 
@@ -202,7 +202,7 @@ def _geometry(shape: SiteGeometry, folder: str) -> str:
 
 
 @functools.lru_cache(maxsize=256)
-def _look(colour: Colour | None, texture: str | None) -> str:
+def _visual_material(colour: Colour | None, texture: str | None) -> str:
     if colour is None and texture is None:
         return ""
     rgba = " ".join(f"{share:.4g}" for share in colour or (1, 1, 1, 1))

@@ -6,6 +6,7 @@ from pathlib import Path
 from PIL import Image
 
 from radiation_core.errors import InputError, Place
+from radiation_core.files import open_input
 
 CLOUDS = ("las", "ply", "xyz")
 _STARTS = {
@@ -22,11 +23,8 @@ def format_of(path: Path) -> str:
     """Return `dem`, `image` or one of `CLOUDS`."""
     if not path.is_file():
         raise InputError(Place(str(path)), "there is no such file")
-    try:
-        with open(path, "rb") as file:
-            head, suffix = file.read(64), path.suffix.lower()
-    except OSError as error:
-        raise InputError(Place(str(path)), f"cannot read the file: {error.strerror}") from None
+    with open_input(path) as file:
+        head, suffix = file.read(64), path.suffix.lower()
     for name, start in _STARTS.items():
         if re.match(start, head):
             return name

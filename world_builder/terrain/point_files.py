@@ -1,4 +1,7 @@
-"""The points of a LAS, LAZ, PLY or XYZ file, a part at a time."""
+"""The points of a LAS, LAZ, PLY or XYZ file, a part at a time.
+
+PLY and XYZ are read here, since trimesh and `read_text` would hold a whole scan in memory.
+"""
 
 import codecs
 import io
@@ -12,6 +15,7 @@ import numpy as np
 import pyproj
 
 from radiation_core.errors import InputError, Place, RunError
+from radiation_core.files import open_input
 from radiation_core.transforms import Floats
 from world_builder.terrain.formats import format_of
 
@@ -43,11 +47,8 @@ def open_cloud(path: Path) -> PointFile:
         return _open_las(path, place)
 
     def parts() -> Iterator[Points]:
-        try:
-            with open(path, "rb") as file:
-                yield from map(Points, _ply(file, place) if kind == "ply" else _xyz(file, place))
-        except OSError as error:
-            raise InputError(place, f"cannot read the file: {error.strerror}") from None
+        with open_input(path) as file:
+            yield from map(Points, _ply(file, place) if kind == "ply" else _xyz(file, place))
 
     return PointFile(parts)
 

@@ -10,11 +10,12 @@ from scipy import ndimage
 
 from radiation_core.errors import InputError, Place, RunError
 from radiation_core.transforms import Floats
+from world_builder.recipe.images import open_image
 from world_builder.site.records import GeographicOrigin
 from world_builder.terrain.geography import TangentPlane, height_unit, read_crs, rotation
 from world_builder.terrain.ground import Ground, lattice
 
-MAX_PIXELS = 50_000_000  # of an image. A GeoTIFF is read in parts, and may have 40 times as many.
+_MAX_DEM_PIXELS = 2_000_000_000  # It is read in parts, so it may be larger than an image.
 # GDAL tells these apart by their content. None of them can point to a file on a server.
 _DRIVERS = ["GTiff", "AAIGrid", "USGSDEM", "SRTMHGT", "DTED", "HFA", "EHdr"]
 _UNITS = {"m": 1.0, "metre": 1.0, "meter": 1.0, "ft": 0.3048, "foot": 0.3048, "feet": 0.3048}
@@ -48,7 +49,9 @@ def read_dem(
                     raise InputError(
                         place, f"it has {file.count} bands, so it is no elevation model"
                     )
-                _check_pixels(file.width, file.height, 40 * MAX_PIXELS, place)
+                if file.width * file.height > _MAX_DEM_PIXELS:
+                    sides = f"{file.width:,} × {file.height:,} pixels"
+                    raise InputError(place, f"{sides} are over the limit of {_MAX_DEM_PIXELS:,}")
                 if crs is None and file.crs and not _is_site_grid(file.crs.to_wkt()):
                     crs = read_crs(file.crs.to_wkt(), place)
                 own = _UNITS.get((file.units[0] or "").lower())
@@ -93,17 +96,8 @@ def _is_site_grid(wkt: str) -> bool:
 def read_image(path: Path, scale: float, height: float, resolution: float | None) -> Ground:
     """Read pixels `scale` m apart, with north at the top. White is `height` m above black."""
     place = Place(str(path))
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", Image.DecompressionBombWarning)
-            with Image.open(path) as image:
-                _check_pixels(*image.size, MAX_PIXELS, place)
-                shares = _shares(image, place)[::-1]
-    except Image.DecompressionBombError:
-        raise InputError(place, f"it has more pixels than the limit of {MAX_PIXELS:,}") from None
-    except (OSError, SyntaxError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or "it is no image, or a broken one"
-        raise InputError(place, f"cannot read the file: {cause}") from None
+    with open_image(path) as image:
+        shares = _shares(image, place)[::-1]
     sides = np.array(shares.shape[::-1]) - 1
     spacing, counts = lattice(sides * scale, scale, resolution, place)
     x, y = (
@@ -135,8 +129,3 @@ def _shares(opened: Image.Image, place: Place) -> Floats:
         colour = "#{:02x}{:02x}{:02x}".format(*pixels[row, column, :3])
         raise InputError(place, f"pixel ({column}, {row}) is {colour}, and heights must be grey")
     return np.where(seen, pixels[..., 1] / np.float32(255), np.float32("nan"))
-
-
-def _check_pixels(width: int, height: int, limit: int, place: Place) -> None:
-    if width * height > limit:
-        raise InputError(place, f"{width:,} × {height:,} pixels are over the limit of {limit:,}")

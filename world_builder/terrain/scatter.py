@@ -8,6 +8,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import ConvexHull
 
+from gazebo_radiation.geometry.meshes.vectors import (
+    area_vectors,
+)
 from radiation_core.errors import InputError
 from radiation_core.transforms import Floats
 from world_builder.recipe.checks import Checker
@@ -166,7 +169,6 @@ def _boulder(rng: np.random.Generator) -> Triangles:
     points = rng.normal(size=(30, 3))
     points /= 2 * np.linalg.norm(points, axis=1, keepdims=True)
     hull = ConvexHull(points)
-    a, b, c = points[hull.simplices].swapaxes(0, 1)
-    is_outward = (np.cross(b - a, c - a) * hull.equations[:, :3]).sum(axis=1) > 0
+    is_outward = (area_vectors(points[hull.simplices]) * hull.equations[:, :3]).sum(axis=1) > 0
     faces = np.where(is_outward[:, None], hull.simplices, hull.simplices[:, ::-1])
     return Triangles(points, faces)

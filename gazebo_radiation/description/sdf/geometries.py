@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gazebo_radiation.description.sdf.frames import IDENTITY
-from gazebo_radiation.description.sdf.uris import Finder
+from gazebo_radiation.description.sdf.uris import UriResolver
 from gazebo_radiation.description.sdf.xml_tree import Element, is_true, parse_numbers
 from gazebo_radiation.geometry import shapes
 from radiation_core.errors import InputError, unknown
@@ -38,7 +38,7 @@ class Geometry(NamedTuple):
 
 
 def read_geometry(
-    geometry: Element, finder: Finder, notes: list[str], shields: bool, collides: bool
+    geometry: Element, resolver: UriResolver, notes: list[str], shields: bool, collides: bool
 ) -> Geometry:
     """Read a collision's or a visual's shape.
 
@@ -58,9 +58,9 @@ def read_geometry(
     if element.tag == "plane":
         return Geometry(shapes.Plane, _plane_pose(element))
     if element.tag == "mesh":
-        return _mesh(element, finder, notes, collides)
+        return _mesh(element, resolver, notes, collides)
     if element.tag == "heightmap":
-        return _heightmap(element, finder, notes, shields, collides)
+        return _heightmap(element, resolver, notes, shields, collides)
     known = [*_PRIMITIVES, "plane", "mesh", "polyline", "heightmap"]
     raise InputError(
         element.place, f"the shape <{element.tag}> cannot be traced. These can: {', '.join(known)}."
@@ -101,12 +101,12 @@ def _plane_pose(plane: Element) -> Floats:
     return pose
 
 
-def _mesh(element: Element, finder: Finder, notes: list[str], collides: bool) -> Geometry:
+def _mesh(element: Element, resolver: UriResolver, notes: list[str], collides: bool) -> Geometry:
     from gazebo_radiation.geometry.meshes.files import Submesh, load_mesh, load_sheet
 
     _check_children(element, ["uri", "scale", "submesh", "convex_decomposition"])
     uri = element.require("uri")
-    path = finder.find(uri, "mesh")
+    path = resolver.find(uri, "mesh")
     x, y, z = element.numbers("scale", 1, 1, 1)
     if x * y * z == 0:
         raise InputError(element.require("scale").place, "a mesh's <scale> cannot be zero")
@@ -163,14 +163,14 @@ def _polylines(elements: list[Element], notes: list[str], shields: bool) -> Geom
 
 
 def _heightmap(
-    element: Element, finder: Finder, notes: list[str], shields: bool, collides: bool
+    element: Element, resolver: UriResolver, notes: list[str], shields: bool, collides: bool
 ) -> Geometry:
     from gazebo_radiation.geometry.meshes.terrain import load_terrain
 
     known = ["uri", "size", "pos", "sampling", "texture", "blend", "use_terrain_paging"]
     _check_children(element, known)
     uri = element.require("uri")
-    path = finder.find(uri, "heightmap")
+    path = resolver.find(uri, "heightmap")
     (x, y, z), (sampling,) = element.numbers("size", 1, 1, 1), element.numbers("sampling", 1)
     if not 0 < min(x, y) <= max(x, y) < 1e9 or z < 0 or (shields and not element.value("size")):
         raise InputError(element.place, "this <heightmap> needs a <size> of three positive numbers")

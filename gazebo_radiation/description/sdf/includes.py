@@ -7,15 +7,15 @@ from gazebo_radiation.description.sdf.duplicate_names import with_unique_names
 from gazebo_radiation.description.sdf.frames import Scope, read_pose, relative_to
 from gazebo_radiation.description.sdf.include_params import apply_changes
 from gazebo_radiation.description.sdf.robots import expand_xacro, is_xacro
-from gazebo_radiation.description.sdf.tag_checks import check_spelling
+from gazebo_radiation.description.sdf.tag_checks import check_tags
 from gazebo_radiation.description.sdf.urdf import urdf_to_sdf
-from gazebo_radiation.description.sdf.uris import Finder
+from gazebo_radiation.description.sdf.uris import UriResolver
 from gazebo_radiation.description.sdf.xml_tree import Element, is_true, parse_xml, read_xml
 from radiation_core.errors import InputError, Place
 from radiation_core.files import read_text
 from radiation_core.transforms import invert, to_quaternion
 
-_CLASSIC_STOCK = ("model://sun", "model://ground_plane")  # neither holds a source or a material
+_CLASSIC_BUILT_IN = ("model://sun", "model://ground_plane")  # neither holds a source or a material
 MAX_NESTING = 32
 MAX_PARTS = 300_000  # models, links and what the links hold, counting every included copy
 
@@ -23,8 +23,8 @@ MAX_PARTS = 300_000  # models, links and what the links hold, counting every inc
 class Documents:
     """Reads each file once. The trees that it returns share elements: never change one."""
 
-    def __init__(self, finder: Finder, warnings: list[str]) -> None:
-        self._finder = finder
+    def __init__(self, resolver: UriResolver, warnings: list[str]) -> None:
+        self._resolver = resolver
         self._warnings = warnings
         self._read: dict[Path, Element] = {}
         self._open: list[Path] = []
@@ -63,7 +63,7 @@ class Documents:
             root = urdf_to_sdf(root, self._warnings)
         if root.tag not in ("sdf", "gazebo"):
             raise InputError(root.place, f"expected <sdf> or <robot>, and found <{root.tag}>")
-        check_spelling(root, self._warnings)
+        check_tags(root, self._warnings)
         return root
 
     def _expand(self, element: Element) -> Element:
@@ -99,9 +99,9 @@ class Documents:
     def _include(self, include: Element) -> list[Element]:
         uri = include.require("uri")
         try:
-            path = self._finder.find(uri, "model")
+            path = self._resolver.find(uri, "model")
         except InputError as error:
-            if uri.text not in _CLASSIC_STOCK:
+            if uri.text not in _CLASSIC_BUILT_IN:
                 raise
             self._warnings.append(f"{error} It came with Gazebo Classic, and is left out.")
             return []

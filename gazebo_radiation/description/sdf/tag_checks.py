@@ -63,7 +63,7 @@ def is_ours(element: Element) -> bool:
     return element.tag.startswith("rad:") or (element.tag == "sensor" and is_detector(element))
 
 
-def check_spelling(element: Element, warnings: list[str]) -> None:
+def check_tags(element: Element, warnings: list[str]) -> None:
     """Check an element's descendants."""
     for name, value in element.attributes.items():
         if value.startswith("urn:gazebo-radiation") and (name, value) != ("xmlns:rad", NAMESPACE):
@@ -78,7 +78,7 @@ def check_spelling(element: Element, warnings: list[str]) -> None:
             continue
         check_lookalike(child, element)
         if child.tag in _HOLDS.get(element.tag, ()):
-            check_spelling(child, warnings)
+            check_tags(child, warnings)
             continue
         if ours := next(filter(is_ours, child.walk()), None):
             cause = f"<{ours.tag}> has no effect in a <{child.tag}> inside <{element.tag}>"

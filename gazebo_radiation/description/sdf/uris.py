@@ -24,10 +24,6 @@ def _folders(variable: str) -> list[Path]:
     return [Path(part) for part in os.environ.get(variable, "").split(os.pathsep) if part]
 
 
-def _exists(path: Path) -> bool:
-    return os.path.exists(path)  # unlike Path.exists, never raises for an odd name
-
-
 def find_package(name: str, near: Path | None = None) -> Path | None:
     """Return a ROS package's folder: a sourced one, or the one that `near` lies in or beside."""
     candidates = [prefix / "share" / name for prefix in _folders("AMENT_PREFIX_PATH")]
@@ -39,7 +35,7 @@ def find_package(name: str, near: Path | None = None) -> Path | None:
     return next(filter(os.path.isdir, candidates), None)
 
 
-class Finder:
+class UriResolver:
     """Resolves URIs. `folders` are searched after Gazebo's resource variables."""
 
     def __init__(self, folders: Iterable[Path] = ()) -> None:
@@ -56,7 +52,8 @@ class Finder:
         """Return the file or folder that an element's text names."""
         key = uri.text, uri.folder
         if key not in self._found:
-            found = next(filter(_exists, self._candidates(*key)), None) if uri.text else None
+            candidates = self._candidates(*key) if uri.text else []
+            found = next(filter(os.path.exists, candidates), None)  # Path.exists can raise.
             if found is None:
                 raise InputError(uri.place, _not_found(uri.text, what))
             self._found[key] = found

@@ -109,12 +109,12 @@ def parse_numbers(text: str, count: int, what: str, place: Place) -> tuple[float
 def make_strict(text: str) -> str:
     """Return the text as well-formed XML where Gazebo would forgive it, on the same lines."""
 
-    def mend(match: re.Match[str]) -> str:
+    def repair(match: re.Match[str]) -> str:
         if match[2]:
             return "\n" * match[2].count("\n")
         return match[1] or {"&": "&amp;", "<": "&lt;"}[match[3]]
 
-    return _LAX.sub(mend, text)
+    return _LAX.sub(repair, text)
 
 
 def parse_xml(text: str, file: str, folder: Path | None = None) -> Element:

@@ -42,9 +42,9 @@ def sensor_settings(sensor: Element) -> TagSettings:
 
 def read_detector(part: Part, settings: TagSettings, config: Config) -> Detector:
     instrument, sensitivity = responses.Instrument(settings), None
-    if "sensitivity" in (giver := instrument.giver("sensitivity")):
+    if "sensitivity" in (given := instrument.settings_for("sensitivity")):
         # Only the user's own YAML file may name code. A tag can claim any file as its place.
-        element = giver["sensitivity"]
+        element = given["sensitivity"]
         is_yaml = any(element in rule.element.children for rule in config.detectors)
         sensitivity = read_sensitivity(element, may_run_code=is_yaml)
     if "collimator" in settings and (collimator := read_collimator(settings["collimator"])):

@@ -26,8 +26,8 @@ def read_material(element: Element) -> tuple[Material | None, str]:
     return _material(settings, 0.0), settings.choice("fill", ["collision", "visual"])
 
 
-def empty_filling(skin: Material) -> Material:
-    return Material("empty", 0.0, priority=skin.priority)
+def empty_filling(priority: float) -> Material:
+    return Material("empty", 0.0, priority=priority)
 
 
 def _material(settings: TagSettings, priority: float) -> Material | None:
@@ -74,7 +74,7 @@ def _filling(skin: TagSettings, priority: float) -> Material | None:
         cause = 'a filling needs a wall round it. Give the material one, such as thickness="2 mm"'
         raise InputError(skin.place_of("filling"), cause)
     settings = TagSettings.of(skin["filling"], "filling", _FILLING_KEYS, text_key="name")
-    filling = _material(settings, priority) or Material("empty", 0.0, priority=priority)
+    filling = _material(settings, priority) or empty_filling(priority)
     if filling.priority < priority:
         cause = "a filling's priority cannot be below its wall's, or the wall would fill it"
         raise InputError(settings.place_of("priority"), cause)

@@ -57,7 +57,7 @@ class Instrument:
             self._preset.update(preset_element(own.choice("preset", list(PRESETS)), own["preset"]))
         self._efficiency = self._read_efficiency()
 
-    def giver(self, *keys: str) -> TagSettings:
+    def settings_for(self, *keys: str) -> TagSettings:
         """Return the settings that decide a key, or a group of rival keys."""
         return self._own if any(key in self._own for key in keys) else self._preset
 
@@ -89,11 +89,11 @@ class Instrument:
             raise InputError(own.place_of("relative_noise"), "'relative_noise' is over 100%")
         if meter.calibration is None:
             self._own.refuse("needs counts. Give the meter a 'calibration'", "dead_time")
-        giver = self.giver("dead_time")
+        given = self.settings_for("dead_time")
         return replace(
             meter,
             background=self._background(meter),
-            dead_time=_dead_time(giver["dead_time"]) if "dead_time" in giver else DeadTime(),
+            dead_time=_dead_time(given["dead_time"]) if "dead_time" in given else DeadTime(),
             saturation=saturation,
             relative_noise=noise if noise > 1e-9 else 0.0,
             time_constant=own.quantity("time_constant", units.TIME, 0.0),
@@ -120,34 +120,35 @@ class Instrument:
         return unit
 
     def _read_efficiency(self) -> Efficiency | None:
-        crystal = self._crystal(self.giver("crystal"))
-        giver = self.giver("effective_area", "efficiency", "crystal")
+        crystal = self._crystal(self.settings_for("crystal"))
+        given = self.settings_for("effective_area", "efficiency", "crystal")
         curve: Curve | None = crystal
-        if key := giver.one_of("effective_area", "efficiency"):
+        if key := given.one_of("effective_area", "efficiency"):
             is_flat = key == "effective_area"
-            curve = Flat(giver.positive(key, units.AREA)) if is_flat else _curve(giver[key])
+            curve = Flat(given.positive(key, units.AREA)) if is_flat else _curve(given[key])
         if curve is None:
             cause = "needs a 'preset', an 'effective_area', an 'efficiency' or a 'crystal'"
             self._own.refuse(cause, "threshold", "window", "resolution")
             return None
-        giver = self.giver("resolution")
-        resolution = giver.positive("resolution", units.SHARE, 0.0)
+        given = self.settings_for("resolution")
+        resolution = given.positive("resolution", units.SHARE, 0.0)
         if resolution > 0.5:
-            raise InputError(giver.place_of("resolution"), "'resolution' is over 50%")
+            raise InputError(given.place_of("resolution"), "'resolution' is over 50%")
         if resolution and crystal is None:
             crystal = self._crystal(
-                TagSettings.of(preset_element("nai", giver["resolution"]), "", KEYS)
+                TagSettings.of(preset_element("nai", given["resolution"]), "", KEYS)
             )
         return Efficiency(
-            curve, Pulses(crystal, resolution, self._window(self.giver("threshold", "window")))
+            curve,
+            Pulses(crystal, resolution, self._window(self.settings_for("threshold", "window"))),
         )
 
     @staticmethod
-    def _crystal(giver: TagSettings) -> Crystal | None:
-        if "crystal" not in giver:
+    def _crystal(given: TagSettings) -> Crystal | None:
+        if "crystal" not in given:
             return None
         keys = ("composition", "density", "diameter", "length")
-        settings = TagSettings.of(giver["crystal"], "crystal", keys, text_key="composition")
+        settings = TagSettings.of(given["crystal"], "crystal", keys, text_key="composition")
         name, density = settings.text("composition"), settings.positive("density", units.DENSITY)
         sizes = [settings.positive(key, units.LENGTH) for key in keys[2:]]
         if density > 25 or not all(1e-4 <= size <= 2 for size in sizes):
@@ -156,16 +157,16 @@ class Instrument:
         return _shared_crystal(name, composed(name, density, settings.place), *sizes)
 
     @staticmethod
-    def _window(giver: TagSettings) -> tuple[float, float]:
-        if (key := giver.one_of("threshold", "window")) == "window":
-            edges = giver.series(key, units.ENERGY)
+    def _window(given: TagSettings) -> tuple[float, float]:
+        if (key := given.one_of("threshold", "window")) == "window":
+            edges = given.series(key, units.ENERGY)
         else:
-            edges = giver.quantity("threshold", units.ENERGY, 0.0), math.inf
+            edges = given.quantity("threshold", units.ENERGY, 0.0), math.inf
         if len(edges) != 2 or edges[0] >= edges[1]:
             cause = "a window is two rising energies, such as '300 2500 keV'"
-            raise InputError(giver.place_of(key), cause)
+            raise InputError(given.place_of(key), cause)
         if edges[0] >= HIGHEST_ENERGY:
-            raise InputError(giver.place_of(key), "no pulse is over 10 MeV, so none would count")
+            raise InputError(given.place_of(key), "no pulse is over 10 MeV, so none would count")
         return edges[0], edges[1]
 
     def _calibration(self) -> float | None:
@@ -176,10 +177,10 @@ class Instrument:
             return self._own.positive("calibration", _CALIBRATION)
         return self._counts_per_dose(self._own, "unit") if self._efficiency else None
 
-    def _counts_per_dose(self, giver: TagSettings, key: str) -> float:
+    def _counts_per_dose(self, given: TagSettings, key: str) -> float:
         efficiency = self._efficiency
         if efficiency is None:
-            raise InputError(giver.place_of(key), f"with no efficiency, give {key!r} in cps")
+            raise InputError(given.place_of(key), f"with no efficiency, give {key!r} in cps")
         curve, (low, high) = efficiency.curve, efficiency.pulses.window
         ends = (
             (curve.energies[0], curve.energies[-1])
@@ -191,25 +192,25 @@ class Instrument:
             cause = (
                 f"µSv/h are reckoned at 662 keV, which this detector does not cover. Give {advice}."
             )
-            raise InputError(giver.place_of(key), cause)
+            raise InputError(given.place_of(key), cause)
         return efficiency.calibration()
 
-    def _level(self, giver: TagSettings, key: str, meter: DetectorModel) -> float:
+    def _level(self, given: TagSettings, key: str, meter: DetectorModel) -> float:
         """Read a count rate or a dose rate, and return it in the meter's unit."""
         kinds = [units.COUNT_RATE, units.DOSE_RATE]
-        value, kind = units.parse_any(giver.text(key), kinds, giver.place_of(key))
+        value, kind = units.parse_any(given.text(key), kinds, given.place_of(key))
         if kind is units.DOSE_RATE:
-            return value * self._counts_per_dose(giver, key) if meter.unit == "cps" else value
+            return value * self._counts_per_dose(given, key) if meter.unit == "cps" else value
         if meter.calibration is None:
-            raise InputError(giver.place_of(key), f"with no 'calibration', give {key!r} in µSv/h")
+            raise InputError(given.place_of(key), f"with no 'calibration', give {key!r} in µSv/h")
         return value / meter.calibration
 
     def _background(self, meter: DetectorModel) -> float:
-        giver = self.giver("background")
-        if "background" not in giver:
+        given = self.settings_for("background")
+        if "background" not in given:
             return 0.0
-        level = self._level(giver, "background", meter)
-        if giver is self._preset and self._efficiency is not None:
+        level = self._level(given, "background", meter)
+        if given is self._preset and self._efficiency is not None:
             usual = Pulses(window=self._window(self._preset))
             level *= self._efficiency.pulses.background_share() / usual.background_share()
         return level

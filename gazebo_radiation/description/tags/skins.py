@@ -62,6 +62,6 @@ def _walls(solid: Solid, shape: Shape, notes: list[str]) -> Iterator[Solid]:
         name=f"{solid.name}::filling",
         pose=solid.pose @ offset,
         shape=lambda: inner,
-        material=material.filling or empty_filling(material),
+        material=material.filling or empty_filling(material.priority),
     )
     yield from _walls(inside, inner, notes)

@@ -1,7 +1,7 @@
 """Reading a source from its <rad:source> and its YAML entries."""
 
 from gazebo_radiation.description.records import ImportedField, Model, Part, Source
-from gazebo_radiation.description.sdf.uris import Finder
+from gazebo_radiation.description.sdf.uris import UriResolver
 from gazebo_radiation.description.tags import source_extents
 from gazebo_radiation.description.tags.settings import TagSettings
 from gazebo_radiation.physics import nuclides
@@ -28,11 +28,11 @@ def lacking(settings: TagSettings) -> str:
 
 
 def read_source(
-    part: Part, settings: TagSettings, model: Model, finder: Finder
+    part: Part, settings: TagSettings, model: Model, resolver: UriResolver
 ) -> Source | ImportedField:
     """Read a source of a model whose solids have been read."""
     if "field" in settings:
-        return _imported(part, settings, finder, model.warnings)
+        return _imported(part, settings, resolver, model.warnings)
     settings.refuse("goes with 'field'", *_FIELD_KEYS)
     emission = _emission(settings)
     part, extent = source_extents.read_extent(part, settings, model.solids)
@@ -99,11 +99,13 @@ def _mixture(settings: TagSettings) -> tuple[tuple[str, float], ...]:
     return tuple(mixture.items())
 
 
-def _imported(part: Part, settings: TagSettings, finder: Finder, notes: list[str]) -> ImportedField:
+def _imported(
+    part: Part, settings: TagSettings, resolver: UriResolver, notes: list[str]
+) -> ImportedField:
     from gazebo_radiation.description.tags.field_files import read_field  # SciPy is slow to import
 
     settings.refuse("does not go with 'field'", *TRACED_KEYS)
-    path = finder.find(settings["field"], "field")
+    path = resolver.find(settings["field"], "field")
     outside = settings.choice("outside", ["flag", "zero", "nearest"])
     lookup, kind = read_field(path, settings, notes)
     quantity = next(name for name, known in RATE_KINDS.items() if known is kind)

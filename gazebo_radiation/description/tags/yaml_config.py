@@ -11,7 +11,8 @@ from radiation_core.errors import InputError, Place, unknown
 from radiation_core.yaml_files import Entry, read_yaml
 
 VERSION = 1
-_KEYS = ("version", "air", "date", "sources", "materials", "detectors", "dosimeters")
+_SECTIONS = ("sources", "materials", "detectors", "dosimeters")
+_KEYS = ("version", "air", "date", *_SECTIONS)
 
 
 @dataclass(eq=False)
@@ -46,8 +47,7 @@ class Config:
     dosimeters: list[PatternRule] = field(default_factory=list)
 
     def without_wildcards(self) -> "Config":
-        sections = ("sources", "materials", "detectors", "dosimeters")
-        exact = {key: [r for r in getattr(self, key) if not r.is_wildcard] for key in sections}
+        exact = {key: [r for r in getattr(self, key) if not r.is_wildcard] for key in _SECTIONS}
         return Config(self.path, self.air, self.date, **exact)
 
     def unused(self) -> list[str]:
@@ -73,7 +73,7 @@ def read_config(path: Path | str | None) -> Config:
     for section in root.children:
         if section.tag not in _KEYS:
             raise unknown(section.place, "key", section.tag, _KEYS)
-        if section.text and section.tag not in ("version", "air", "date"):
+        if section.text and section.tag in _SECTIONS:
             raise InputError(section.place, f"{section.tag!r} needs entries of `pattern: settings`")
     version = root.find("version")
     if version is None:
@@ -83,18 +83,11 @@ def read_config(path: Path | str | None) -> Config:
             version.place, f"this release reads version {VERSION}, not version {version.text!r}"
         )
 
-    def rules(key: str) -> list[PatternRule]:
-        return [PatternRule(entry) for section in root.find_all(key) for entry in section.children]
-
-    return Config(
-        path,
-        root.find("air"),
-        root.find("date"),
-        rules("sources"),
-        rules("materials"),
-        rules("detectors"),
-        rules("dosimeters"),
-    )
+    rules = {
+        key: [PatternRule(entry) for section in root.find_all(key) for entry in section.children]
+        for key in _SECTIONS
+    }
+    return Config(path, root.find("air"), root.find("date"), **rules)
 
 
 def _to_element(key: str, entry: Entry, folder: Path) -> Element:

@@ -10,7 +10,11 @@ import numpy as np
 
 from gazebo_radiation.geometry.meshes.pieces import Flags, Floats, Ints, MeshError
 from gazebo_radiation.geometry.meshes.stitching import WeldedSurface
-from gazebo_radiation.geometry.meshes.topology import Edges, area_vectors, components, sums
+from gazebo_radiation.geometry.meshes.topology import Edges, components
+from gazebo_radiation.geometry.meshes.vectors import (
+    sums,
+    triangle_areas,
+)
 from gazebo_radiation.geometry.shapes import signed_volumes
 
 ADVICE = 'If it is a sheet or a vessel, give its material a thickness, such as thickness="2 mm"'
@@ -104,10 +108,10 @@ def _fill_holes(shells: Shells, notes: list[str]) -> Shells:
     caps = np.column_stack([heads, tails, len(vertices) + hole])
     centres = sums(hole, vertices[tails]) / np.bincount(hole)[:, None]
     vertices, owner = np.vstack([vertices, centres]), shell[sides // 3]
-    hole_areas = np.bincount(hole, np.linalg.norm(area_vectors(vertices, caps), axis=1))
+    hole_areas = np.bincount(hole, triangle_areas(vertices[caps]))
     rim_lengths = np.bincount(hole, np.linalg.norm(vertices[tails] - vertices[heads], axis=1))
     widths = 4 * hole_areas / rim_lengths
-    areas = np.bincount(shell, np.linalg.norm(area_vectors(vertices, faces), axis=1), count)
+    areas = np.bincount(shell, triangle_areas(vertices[faces]), count)
     faces, shell = np.vstack([faces, caps]), np.concatenate([shell, owner])
     volumes = np.bincount(shell, signed_volumes((vertices - centres[0])[faces]), count)
     bulks = 6 * np.abs(volumes) / np.maximum(areas, 1e-300)

@@ -36,7 +36,7 @@ class Submesh(NamedTuple):
     centred: bool = False
 
 
-class Version(NamedTuple):
+class FileVersion(NamedTuple):
     """A file as it is now, to key caches with."""
 
     path: Path
@@ -44,7 +44,7 @@ class Version(NamedTuple):
     size: int
 
     @classmethod
-    def of(cls, path: Path) -> "Version":
+    def of(cls, path: Path) -> "FileVersion":
         status = path.stat()
         if not path.is_file():
             raise MeshError("it is not a file")
@@ -54,7 +54,7 @@ class Version(NamedTuple):
 
 
 @contextlib.contextmanager
-def blaming(path: Path, place: Place | None) -> Iterator[None]:
+def file_errors(path: Path, place: Place | None) -> Iterator[None]:
     """Turn trouble with a file into an error at the place that named it."""
     try:
         yield
@@ -77,8 +77,8 @@ def load_mesh(path: Path, place: Place, submesh: Submesh | None = None) -> tuple
     Raises:
         InputError: The file is missing, broken or empty, or its surface encloses no solid.
     """
-    with blaming(path, place):
-        mesh, reports = _solid(Version.of(path), submesh)
+    with file_errors(path, place):
+        mesh, reports = _solid(FileVersion.of(path), submesh)
     return mesh, [f"{path}: {report}" for report in reports]
 
 
@@ -86,20 +86,20 @@ def load_sheet(
     path: Path, place: Place, submesh: Submesh | None, scale: Vector, thickness: float
 ) -> tuple[Mesh | None, list[str]]:
     """Return a slab centred on a file's scaled surface and its reports, or None if it is closed."""
-    with blaming(path, place):
-        mesh, reports = _sheet(Version.of(path), submesh, scale, thickness)
+    with file_errors(path, place):
+        mesh, reports = _sheet(FileVersion.of(path), submesh, scale, thickness)
     return mesh, [f"{path}: {report}" for report in reports]
 
 
 @lru_cache(maxsize=1024)
-def _solid(version: Version, submesh: Submesh | None) -> tuple[Mesh, list[str]]:
+def _solid(version: FileVersion, submesh: Submesh | None) -> tuple[Mesh, list[str]]:
     reports: list[str] = []
     return enclose(_surface(version, submesh, reports), reports), reports
 
 
 @lru_cache(maxsize=1024)
 def _sheet(
-    version: Version, submesh: Submesh | None, scale: Vector, thickness: float
+    version: FileVersion, submesh: Submesh | None, scale: Vector, thickness: float
 ) -> tuple[Mesh | None, list[str]]:
     reports: list[str] = []
     surface = _surface(version, submesh, reports)
@@ -108,7 +108,7 @@ def _sheet(
     return thicken(surface, np.array(scale), thickness, reports), reports
 
 
-def _surface(version: Version, submesh: Submesh | None, reports: list[str]) -> WeldedSurface:
+def _surface(version: FileVersion, submesh: Submesh | None, reports: list[str]) -> WeldedSurface:
     pieces = [piece for piece in read_pieces(version.path, reports) if len(piece.faces)]
     if not pieces:
         raise MeshError("the file is empty or broken: no triangles were found in it")

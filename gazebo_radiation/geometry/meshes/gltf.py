@@ -21,10 +21,8 @@ _TRIANGLES, _FAN = 4, 6
 
 def read_gltf(path: Path, data: bytes) -> list[Piece]:
     """Return a piece for each node that has a mesh, named after the node."""
-    if data[:4] == b"glTF":
-        data = data[20 : 20 + int.from_bytes(data[12:16], "little")]
     try:
-        _check_header(json.loads(data))
+        _check_header(gltf_header(data))
         import trimesh  # Takes most of a second, which other formats need not pay.
 
         scene = trimesh.load(
@@ -43,6 +41,12 @@ def read_gltf(path: Path, data: bytes) -> list[Piece]:
             check_indices(faces, len(vertices))
             pieces.append(Piece(node, vertices, faces).placed(transform))
     return pieces
+
+
+def gltf_header(data: bytes) -> Any:
+    """Return the JSON of a glTF or GLB file."""
+    is_binary = data[:4] == b"glTF"
+    return json.loads(data[20 : 20 + int.from_bytes(data[12:16], "little")] if is_binary else data)
 
 
 def _check_header(header: dict[str, Any]) -> None:

@@ -1,4 +1,7 @@
-"""Reading Wavefront OBJ."""
+"""Reading Wavefront OBJ.
+
+trimesh parts a file by material, and cuts a concave polygon as if it were convex.
+"""
 
 import re
 

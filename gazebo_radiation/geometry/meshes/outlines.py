@@ -4,7 +4,10 @@ import numpy as np
 
 from gazebo_radiation.geometry.meshes.pieces import Floats, MeshError
 from gazebo_radiation.geometry.meshes.polygons import cut_rings
-from gazebo_radiation.geometry.meshes.shells import mend
+from gazebo_radiation.geometry.meshes.shells import repair
+from gazebo_radiation.geometry.meshes.vectors import (
+    cross_2d,
+)
 from gazebo_radiation.geometry.shapes import Mesh
 
 MAX_POINTS = 10_000
@@ -35,7 +38,7 @@ def extrude(outlines: list[Floats], height: float) -> Mesh:
         triangles.append(points[cut_rings(points, [len(rings[i]), *map(len, inner)])])
     top = np.vstack(triangles)
     # Walls face outwards where the matter is on an outline's left.
-    areas = np.bincount(owner, _cross(tails - tails[0], heads - tails[0])) / 2
+    areas = np.bincount(owner, cross_2d(tails - tails[0], heads - tails[0])) / 2
     forwards = ((areas > 0) == (depths % 2 == 0))[owner, None]
     a, b = np.where(forwards, tails, heads), np.where(forwards, heads, tails)
     corners = [
@@ -45,7 +48,7 @@ def extrude(outlines: list[Floats], height: float) -> Mesh:
         _lift(np.stack([a, b, a], axis=1), [0, height, height]),
     ]
     vertices = np.vstack(corners).reshape(-1, 3)
-    mesh, _ = mend(vertices, np.arange(len(vertices)).reshape(-1, 3))
+    mesh, _ = repair(vertices, np.arange(len(vertices)).reshape(-1, 3))
     if not np.isclose(mesh.volume, height * (np.abs(areas) @ (-1.0) ** depths), 1e-4, 0):
         raise MeshError("its outlines overlap, so its inside is not clear")
     return mesh
@@ -55,21 +58,17 @@ def _lift(triangles: Floats, heights: list[float]) -> Floats:
     return np.dstack([triangles, np.broadcast_to(heights, (len(triangles), 3))])
 
 
-def _cross(a: Floats, b: Floats) -> Floats:
-    return a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]
-
-
 def _passes(ring: Floats, tails: Floats, heads: Floats) -> np.ndarray:
     """Mark the sides that a ray along +x from a point of the ring passes through."""
     point = 0.6180339887 * ring[0] + 0.3819660113 * ring[1]
     a, b = tails - point, heads - point
-    return ((a[:, 1] > 0) != (b[:, 1] > 0)) & ((_cross(a, b) > 0) == (b[:, 1] > 0))
+    return ((a[:, 1] > 0) != (b[:, 1] > 0)) & ((cross_2d(a, b) > 0) == (b[:, 1] > 0))
 
 
 def _check_crossings(tails: Floats, heads: Floats) -> None:
     for i, (a, b) in enumerate(zip(tails, heads, strict=True)):
         c, d = tails[i + 1 :], heads[i + 1 :]
-        astride = np.flatnonzero(_cross(b - a, c - a) * _cross(b - a, d - a) < -1e-24)
+        astride = np.flatnonzero(cross_2d(b - a, c - a) * cross_2d(b - a, d - a) < -1e-24)
         c, d = c[astride], d[astride]
-        if (_cross(d - c, a - c) * _cross(d - c, b - c) < -1e-24).any():
+        if (cross_2d(d - c, a - c) * cross_2d(d - c, b - c) < -1e-24).any():
             raise MeshError(f"the side from ({a[0]:g}, {a[1]:g}) crosses another")

@@ -11,6 +11,11 @@ from gazebo_radiation.geometry.meshes.pieces import (
     check_indices,
     ranges,
 )
+from gazebo_radiation.geometry.meshes.vectors import (
+    area_vectors,
+    cross_2d,
+    sums,
+)
 
 
 def cut_rings(points: Floats, sizes: list[int]) -> Ints:
@@ -19,7 +24,7 @@ def cut_rings(points: Floats, sizes: list[int]) -> Ints:
     cut = mapbox_earcut.triangulate_float64(np.ascontiguousarray(points), ends)
     faces = cut.reshape(-1, 3).astype(np.int64)
     u, v = (points[faces[:, k]] - points[faces[:, 0]] for k in (1, 2))
-    return faces[:, ::-1] if (u[:, 0] * v[:, 1] - u[:, 1] * v[:, 0]).sum() < 0 else faces
+    return faces[:, ::-1] if cross_2d(u, v).sum() < 0 else faces
 
 
 def triangulate(vertices: Floats, indices: Ints, sizes: Ints) -> Ints:
@@ -33,9 +38,8 @@ def triangulate(vertices: Floats, indices: Ints, sizes: Ints) -> Ints:
     check_count(counts.sum())
     owner, second = ranges(starts + 1, counts)
     fans = indices[np.column_stack([starts[owner], second, second + 1])]
-    a, b, c = vertices[fans.T]
-    normals = np.cross(b - a, c - a)
-    totals = np.column_stack([np.bincount(owner, n, len(sizes)) for n in normals.T])
+    normals = area_vectors(vertices[fans])
+    totals = sums(owner, normals, len(sizes))
     # A fan covers its polygon unless one of its triangles faces backwards.
     concave = np.unique(owner[(normals * totals[owner]).sum(axis=1) < 0])
     faces = [fans[~np.isin(owner, concave)]]

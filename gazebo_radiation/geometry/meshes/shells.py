@@ -8,7 +8,10 @@ import numpy as np
 from gazebo_radiation.geometry.meshes.closing import ADVICE, SCRAP_AREA, Shells, close
 from gazebo_radiation.geometry.meshes.pieces import Flags, Floats, Ints, MeshError
 from gazebo_radiation.geometry.meshes.stitching import WeldedSurface, stitch
-from gazebo_radiation.geometry.meshes.topology import area_vectors, unit
+from gazebo_radiation.geometry.meshes.vectors import (
+    area_vectors,
+    unit,
+)
 from gazebo_radiation.geometry.meshes.winding import Winding, face_points, spread
 from gazebo_radiation.geometry.shapes import Mesh, signed_volumes
 
@@ -18,7 +21,7 @@ _FOLDED_VOLUME = 0.01  # The share of the volume that may stay inside out.
 _NEGLIGIBLE = 1e-6
 
 
-def mend(vertices: Floats, faces: Ints) -> tuple[Mesh, list[str]]:
+def repair(vertices: Floats, faces: Ints) -> tuple[Mesh, list[str]]:
     """Return the solid that some triangles enclose, and a report of each repair or doubt.
 
     Raises:
@@ -33,7 +36,7 @@ def enclose(surface: WeldedSurface, reports: list[str]) -> Mesh:
     patch, way, one_sided = surface.edges.patches()
     if one_sided.any():
         raise MeshError(f"its faces cannot all be wound one way, so it has no inside. {ADVICE}")
-    vectors = area_vectors(surface.vertices, surface.faces)
+    vectors = area_vectors(surface.vertices[surface.faces])
     areas = np.linalg.norm(vectors, axis=1)
     nudge = _NUDGE * float(np.ptp(surface.vertices, axis=0).max())
     shells = close(surface, areas, (patch, way), reports)
@@ -69,7 +72,7 @@ def enclose(surface: WeldedSurface, reports: list[str]) -> Mesh:
 def _face_outwards(shells: Shells, nudge: float, reports: list[str]) -> Ints:
     """Return the faces, with shells that hold matter facing out and cavities facing in."""
     vertices, faces, shell, unsure = shells
-    vectors = area_vectors(vertices, faces)
+    vectors = area_vectors(vertices[faces])
     areas = np.linalg.norm(vectors, axis=1)
     corners = (vertices - vertices[faces[0, 0]])[faces]
     volumes = np.bincount(shell, signed_volumes(corners), len(unsure)).astype(np.float64)

@@ -4,11 +4,9 @@ import numpy as np
 
 from gazebo_radiation.geometry.meshes.pieces import Flags, Floats, Ints, MeshError, check_count
 from gazebo_radiation.geometry.meshes.stitching import WeldedSurface
-from gazebo_radiation.geometry.meshes.topology import (
-    Edges,
+from gazebo_radiation.geometry.meshes.topology import Edges, components, next_side
+from gazebo_radiation.geometry.meshes.vectors import (
     area_vectors,
-    components,
-    next_side,
     sums,
     unit,
 )
@@ -28,7 +26,7 @@ def thicken(surface: WeldedSurface, scale: Floats, thickness: float, reports: li
     vertices, edges = surface.vertices * scale, surface.edges
     faces = np.where(edges.patches()[1][:, None] < 0, surface.faces[:, ::-1], surface.faces)
     check_count(2 * len(faces))
-    edges, normals = Edges(faces), unit(area_vectors(vertices, faces))
+    edges, normals = Edges(faces), unit(area_vectors(vertices[faces]))
     bends = (normals[edges.first // 3] * normals[edges.second // 3]).sum(axis=1)
     vertices, faces = _cut(vertices, edges, bends > _SHARPEST)
     steps = _mitres(vertices, faces, reports) * thickness / 2
@@ -41,7 +39,7 @@ def thicken(surface: WeldedSurface, scale: Floats, thickness: float, reports: li
     winding = Winding(points, slab)
     on, outwards = _samples(vertices, faces)
     missed = [winding.at(on + outwards * thickness * share) == 0 for share in (-0.45, 0.45)]
-    _judge(np.any(missed, axis=0), thickness, reports)
+    _check_coverage(np.any(missed, axis=0), thickness, reports)
     return _solid(points, slab, thickness)
 
 
@@ -58,7 +56,7 @@ def inset(shape: MeshCopy, thickness: float, reports: list[str]) -> Mesh:
     exposed = Winding(outer, faces).at(on + outwards * thickness * 1e-3) == 0
     winding = Winding(inner, cut)
     hollow = [winding.at(on - outwards * thickness * share) != 0 for share in (0.05, 0.5, 0.95)]
-    _judge(np.any(hollow, axis=0) & exposed, thickness, reports)
+    _check_coverage(np.any(hollow, axis=0) & exposed, thickness, reports)
     mesh = _solid(inner, cut, thickness)
     twice, folded = winding.miscounted()
     if folded > _SPOILT_AREA * mesh.volume or mesh.volume - twice >= shape.volume:
@@ -88,7 +86,7 @@ def _too_thick(thickness: float) -> MeshError:
 
 def _samples(vertices: Floats, faces: Ints) -> tuple[Floats, Floats]:
     """Return points spread evenly over a surface, and its normals there."""
-    vectors = area_vectors(vertices, faces)
+    vectors = area_vectors(vertices[faces])
     areas = np.linalg.norm(vectors, axis=1)
     if not areas.any():
         raise MeshError("all its triangles are lines or points")
@@ -99,7 +97,7 @@ def _samples(vertices: Floats, faces: Ints) -> tuple[Floats, Floats]:
     return face_points(vertices, faces[picked]), unit(vectors[picked])
 
 
-def _judge(spoilt: Flags, thickness: float, reports: list[str]) -> None:
+def _check_coverage(spoilt: Flags, thickness: float, reports: list[str]) -> None:
     if spoilt.mean() > _SPOILT_AREA:
         raise _too_thick(thickness)
     if spoilt.any():
@@ -122,7 +120,7 @@ def _mitres(vertices: Floats, faces: Ints, reports: list[str]) -> Floats:
 
     That is exact where up to three planes meet. Where more do, it holds by least squares.
     """
-    vectors, count = area_vectors(vertices, faces), len(vertices)
+    vectors, count = area_vectors(vertices[faces]), len(vertices)
     normals, areas = unit(vectors), np.linalg.norm(vectors, axis=1)
     sides = vertices[faces[:, [1, 2, 0]]] - vertices[faces]
     # A sliver's normal is rounding noise.

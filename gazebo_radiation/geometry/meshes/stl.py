@@ -1,4 +1,7 @@
-"""Reading STL, as text or binary."""
+"""Reading STL, as text or binary.
+
+trimesh takes most of a second to import, and names a file's solids otherwise than Gazebo.
+"""
 
 import re
 

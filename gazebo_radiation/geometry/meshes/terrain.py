@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gazebo_radiation.geometry.meshes.files import Version, blaming
+from gazebo_radiation.geometry.meshes.files import FileVersion, file_errors
 from gazebo_radiation.geometry.meshes.pieces import Floats, MeshError
 from gazebo_radiation.geometry.shapes import Mesh, Vector
 from radiation_core.errors import Place
@@ -24,12 +24,12 @@ def load_terrain(path: Path, place: Place, size: Vector, sampling: int, collides
         sampling: Into how many steps each pixel is cut, bilinearly.
         collides: Lay it out as Gazebo's physics does, and not as its renderer does.
     """
-    with blaming(path, place):
-        return _terrain(Version.of(path), size, sampling, collides)
+    with file_errors(path, place):
+        return _terrain(FileVersion.of(path), size, sampling, collides)
 
 
 @lru_cache(maxsize=16)
-def _terrain(version: Version, size: Vector, sampling: int, collides: bool) -> Mesh:
+def _terrain(version: FileVersion, size: Vector, sampling: int, collides: bool) -> Mesh:
     from scipy.ndimage import map_coordinates
 
     pixels = _read(version.path, sampling)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 
-from gazebo_radiation.geometry.meshes.pieces import Flags, Floats, Ints
+from gazebo_radiation.geometry.meshes.pieces import Flags, Ints
 
 # Large odd numbers, which spread three integers over one.
 _HASH = np.array([0x1E3779B97F4A7C15, 0x42B2AE3D27D4EB4F, 0x165667B19E3779F9], dtype=np.int64)
@@ -17,7 +17,10 @@ def components(count: int, a: Ints, b: Ints) -> Ints:
 
 
 def distinct_rows(rows: Ints) -> tuple[Ints, Ints]:
-    """Return the index of one row of each kind among (n, 3), and each row's kind."""
+    """Return the index of one row of each kind among (n, 3), and each row's kind.
+
+    `np.unique` takes many times as long to sort rows as to sort their hashes.
+    """
     keys = rows @ _HASH
     order = np.argsort(keys)
     is_new = np.diff(rows[order], axis=0).any(axis=1)
@@ -28,22 +31,6 @@ def distinct_rows(rows: Ints) -> tuple[Ints, Ints]:
     kinds = np.empty(len(rows), np.int64)
     kinds[order] = np.cumsum(is_new) - 1
     return order[is_new], kinds
-
-
-def area_vectors(vertices: Floats, faces: Ints) -> Floats:
-    """Return each face's normal times its area."""
-    a, b, c = vertices[faces.T]
-    return np.cross(b - a, c - a) / 2
-
-
-def unit(vectors: Floats) -> Floats:
-    """Return vectors of length 1, or 0 where they were 0."""
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-300)
-
-
-def sums(labels: Ints, rows: Floats, count: int = 0) -> Floats:
-    """Add up the rows that have each label."""
-    return np.column_stack([np.bincount(labels, column, count) for column in rows.T])
 
 
 def next_side(sides: Ints) -> Ints:

@@ -9,6 +9,9 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from gazebo_radiation.geometry.meshes.pieces import Floats, Ints, ranges
+from gazebo_radiation.geometry.meshes.vectors import (
+    cross_2d,
+)
 
 # The lines run along z in a frame that no drawing uses, so that they do not meet edges.
 _FRAME = Rotation.from_rotvec([0.7368, -0.5129, 0.3571]).as_matrix()
@@ -46,7 +49,7 @@ class Winding:
     def _miscounted(self, count: int) -> tuple[float, float]:
         # Lines pass through faces in proportion to their shadows, so empty space costs nothing.
         a, b, c = self._corners
-        shadows = np.abs(_cross(b - a, c - a)) / 2
+        shadows = np.abs(cross_2d(b - a, c - a)) / 2
         steps = np.arange(count) + 0.5
         face = np.searchsorted(np.cumsum(shadows), steps / count * shadows.sum())
         u, v = np.sqrt(steps * 0.7548776662 % 1)[:, None], (steps * 0.5698402910 % 1)[:, None]
@@ -71,7 +74,7 @@ class Winding:
             owner, rank = ranges(starts[batch], counts[batch])
             lines, faces = order[rank], face[batch][owner]
             a, b, c = self._corners[:, faces] - points[lines] * [1, 1, 0]
-            u, v, w = _cross(b, c), _cross(c, a), _cross(a, b)
+            u, v, w = cross_2d(b, c), cross_2d(c, a), cross_2d(a, b)
             hit = ((u > 0) & (v > 0) & (w > 0)) | ((u < 0) & (v < 0) & (w < 0))
             heights = (u * a[:, 2] + v * b[:, 2] + w * c[:, 2])[hit] / (u + v + w)[hit]
             found.append((lines[hit], faces[hit], heights, np.where(u[hit] > 0, 1, -1)))
@@ -95,10 +98,6 @@ class Winding:
         starts = np.searchsorted(keys[order], strip + left[face])
         counts = np.searchsorted(keys[order], strip + right[face], side="right") - starts
         return order, face[counts > 0], starts[counts > 0], counts[counts > 0]
-
-
-def _cross(a: Floats, b: Floats) -> Floats:
-    return a[:, 0] * b[:, 1] - a[:, 1] * b[:, 0]
 
 
 def face_points(vertices: Floats, faces: Ints) -> Floats:

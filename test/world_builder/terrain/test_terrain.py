@@ -318,7 +318,7 @@ PLY = "ply\nformat binary_little_endian 1.0\nelement vertex {}\n" + lines(
         ("a.laz", "text", "", "cannot read this as a LAS file"),
         ("a.tif", "text", "", "cannot read this as a GeoTIFF"),
         ("a.png", "text", "", "needs a recipe with 'scale'"),
-        ("a.png", "text", "scale: 1\nheight: 1", "no image"),
+        ("a.png", "text", "scale: 1\nheight: 1", "not an image"),
     ],
     ids=range(19),
 )

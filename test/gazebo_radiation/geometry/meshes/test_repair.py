@@ -6,7 +6,7 @@ import trimesh
 from scipy.spatial.transform import Rotation
 
 from gazebo_radiation.geometry.meshes.pieces import MeshError
-from gazebo_radiation.geometry.meshes.shells import mend
+from gazebo_radiation.geometry.meshes.shells import repair
 from gazebo_radiation.geometry.shapes import Box, MeshCopy
 from gazebo_radiation.geometry.tracer import Tracer
 
@@ -30,9 +30,9 @@ def triangles(size, centre, matter=True, cuts=0):
     return np.array(mesh.triangles)[:, :: 1 if matter else -1]
 
 
-def mended(*parts):
+def repaired(*parts):
     vertices = np.vstack(parts).reshape(-1, 3)
-    return mend(vertices, np.arange(len(vertices)).reshape(-1, 3))
+    return repair(vertices, np.arange(len(vertices)).reshape(-1, 3))
 
 
 def some(parts, rng, share, change):
@@ -74,7 +74,7 @@ def test_a_damaged_mesh_gives_the_clean_length(body, damage):
     turn = Rotation.from_rotvec(rng.normal(size=3)).as_matrix()
     parts = DAMAGE[damage]([triangles(*box, cuts=3) @ turn.T for box in BODIES[body]], rng)
     try:
-        mesh, reports = mended(rng.permutation(np.vstack(parts)))
+        mesh, reports = repaired(rng.permutation(np.vstack(parts)))
     except MeshError:
         assert (body, damage) in MAY_BE_REFUSED
         return
@@ -96,34 +96,34 @@ def test_damage_of_many_kinds_at_once_leaves_a_ring_as_it_was(seed):
     parts = [np.array(ring.triangles)]
     for damage in ("T-junctions", "mixed normals", "some doubled", "some two-sided", "noise"):
         parts = DAMAGE[damage](parts, rng)
-    assert mended(*parts)[0].volume == pytest.approx(ring.volume, rel=1e-4)
+    assert repaired(*parts)[0].volume == pytest.approx(ring.volume, rel=1e-4)
 
 
 def test_space_where_parts_cross_counts_once_in_the_volume():
-    mesh, _ = mended(*(triangles(*box) for box in BODIES["crossing"]))
+    mesh, _ = repaired(*(triangles(*box) for box in BODIES["crossing"]))
     # The overlap is estimated from 20,000 lines.
     assert mesh.volume == pytest.approx(0.84 + 0.9 - 0.5 * 0.7 * 0.6, rel=2e-3)
 
 
 def test_a_room_of_touching_blocks_stays_empty():
     cells = [cell for cell in np.ndindex(3, 3, 3) if cell != (1, 1, 1)]
-    assert mended(*(triangles((1, 1, 1), cell) for cell in cells))[0].volume == pytest.approx(26)
+    assert repaired(*(triangles((1, 1, 1), cell) for cell in cells))[0].volume == pytest.approx(26)
 
 
 @pytest.mark.parametrize("height", [0.1, 1, 100])
 def test_an_open_topped_tank_is_never_capped(height):
     tank = trimesh.creation.cylinder(0.5, height)
     with pytest.raises(MeshError, match="not closed.*thickness"):
-        mended(np.array(tank.triangles)[tank.face_normals[:, 2] < 0.5])
+        repaired(np.array(tank.triangles)[tank.face_normals[:, 2] < 0.5])
 
 
 def test_a_two_sided_fin_on_a_sound_part_is_refused():
     fin = np.array([[(0.5, 0.5, 0.5), (2, 0.5, 0.5), (2, 2, 0.5)]])
     with pytest.raises(MeshError, match="thickness"):
-        mended(triangles((1, 1, 1), (0, 0, 0)), fin, fin[:, ::-1])
+        repaired(triangles((1, 1, 1), (0, 0, 0)), fin, fin[:, ::-1])
 
 
 def test_a_tiny_loose_sheet_is_left_out_and_reported():
     label = np.array([[(0.6, 0, 0), (0.6, 0.1, 0), (0.6, 0, 0.1)]])
-    mesh, [report] = mended(triangles((1, 1, 1), (0, 0, 0)), label)
+    mesh, [report] = repaired(triangles((1, 1, 1), (0, 0, 0)), label)
     assert (mesh.volume, "left out" in report) == (pytest.approx(1), True)
