@@ -25,6 +25,7 @@ from radiation_core.ros.grids import grid_from_message, grid_to_message
 from radiation_core.ros.node import from_stamp, to_stamp
 from radiation_core.ros.poses import PoseListener
 from radiation_core.ros.readings import reading_from_message, reading_to_message
+from radiation_core.tables import read_table
 from radiation_core.transforms import from_xyz_rpy
 from radiation_layer.survey.topics import DetectorTopic
 from radiation_missions.navigation.mapping import Mapper
@@ -202,8 +203,9 @@ def test_the_retreat_s_home_is_on_the_map(env, tree, localisation):
 
 
 @ROBOTS
-def test_the_layer_puts_a_reading_on_the_map(env, tree, localisation):
-    with running(env, "radiation_layer.ros.node", "estimator:=interpolation") as ros:
+def test_the_layer_puts_a_reading_on_the_map(env, tree, localisation, tmp_path):
+    survey = tmp_path / "survey.csv"
+    with running(env, "radiation_layer.ros.node", f"autosave_file:={survey}") as ros:
         masks = heard(ros, OccupancyGrid, "radiation/mask", qos.LATCHED)
         robot = Robot(ros.node, tree, localisation, (1.0, 1.0, math.pi / 2))
         readings = ros.node.create_publisher(PointCloud2, "radiation/gamma", qos.READINGS)
@@ -217,7 +219,8 @@ def test_the_layer_puts_a_reading_on_the_map(env, tree, localisation):
         repeat(ros, step, lambda: masks and max(masks[-1].data) > 0, "a cost")
 
     grid, mask = grid_from_message(masks[-1])
-    assert grid.centres()[mask > 0].mean(axis=0) == pytest.approx((1.0, 1.5), abs=0.01)
+    assert mask[grid.cell_of((1.0, 1.5))] > 0
+    assert read_table(survey, "xyz").points()[-1, :2] == pytest.approx((1.0, 1.5), abs=0.01)
 
 
 @ROBOTS

@@ -18,6 +18,7 @@ from rclpy.signals import SignalHandlerOptions
 
 import launch_files
 from launch_files import EXECUTABLES, SHARE, executable, processes
+from manual import text_of
 from radiation_core.errors import InputError, RunError
 from radiation_core.ros.poses import TFMessage
 from radiation_missions.simulation.worlds import WORLDS
@@ -37,9 +38,8 @@ class Interface(NamedTuple):
 def interfaces(tmp_path_factory):
     """What each real node declares. One that lacks its input stops after its declarations."""
     settings = [
-        "radiation_demo_stage:world:=none",  # so that it starts no Gazebo
         "radiation_layer:autosave_file:=none",
-        "radiation_layer:estimator:=interpolation",
+        "radiation_retreat:budget:=5 uSv",
         f"radiation_inspector:inventory:={tmp_path_factory.mktemp('nodes') / 'inventory.db'}",
     ]
     arguments = ["--ros-args", *(word for setting in settings for word in ("-p", setting))]
@@ -49,7 +49,8 @@ def interfaces(tmp_path_factory):
         members = vars(importlib.import_module(EXECUTABLES[name])).values()
         (kind,) = (m for m in members if isinstance(m, type) and Node in m.__bases__)
         node, destroy = kind.__new__(kind), Node.destroy_node
-        with contextlib.suppress(InputError, RunError):
+        with contextlib.suppress(InputError, RunError), pytest.MonkeyPatch.context() as patch:
+            patch.setenv("PATH", "")  # so that the demo's stage finds no Gazebo to start
             node.__init__()
             destroy = kind.destroy_node
         assert node.get_name() == name
@@ -134,8 +135,8 @@ def test_a_file_names_only_shipped_files_and_declared_packages(launched, path):
 
 
 @each_file
-def test_every_argument_is_described_used_and_in_the_manual(path, request):
-    manual = (request.config.rootpath / "docs/ros.md").read_text(encoding="utf-8")
+def test_every_argument_is_described_used_and_in_the_manual(path):
+    manual = text_of("ros.md")
     used = re.findall(r"\$\(var (\w+)\)", path.read_text(encoding="utf-8"))
 
     assert path.name in manual

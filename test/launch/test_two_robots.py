@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from launch_files import SHARE, executable, processes
+from manual import text_of
 from needs import needs_gazebo
 from radiation_core.processes import Child
 from radiation_core.transforms import from_xyz_rpy
@@ -13,7 +14,7 @@ from sdf_text import model, source, world
 
 STARTS = {"r1": (-2.0, 0.0), "r2": (0.0, 4.0)}
 DETECTOR = np.array([0.2, 0.1, 0.3])  # on the rover
-LAYER = "/**/radiation_layer: {ros__parameters: {estimator: interpolation, autosave_file: none}}"
+LAYER = "/**/radiation_layer: {ros__parameters: {autosave_file: none}}"
 
 
 def read_points(cloud):
@@ -21,7 +22,7 @@ def read_points(cloud):
 
 
 @needs_gazebo
-def test_each_robots_layer_maps_its_own_readings_in_simulation_time(live, write, request):
+def test_each_robots_layer_maps_its_own_readings_in_simulation_time(live, write):
     from diagnostic_msgs.msg import DiagnosticArray
     from sensor_msgs.msg import PointCloud2
 
@@ -29,7 +30,7 @@ def test_each_robots_layer_maps_its_own_readings_in_simulation_time(live, write,
     from radiation_core.ros.qos import LATCHED
     from radiation_missions.simulation.robots import write_rover
 
-    manual = (request.config.rootpath / "docs/ros.md").read_text(encoding="utf-8")
+    manual = text_of("ros.md")
     config = write(re.search(r"```yaml\n(.*?)```", manual, re.S)[1], "robots.yaml")
     live.start_gazebo(world(model("source", source(1000)), "<gravity>0 0 0</gravity>"))
     sensors = {"config": str(config), "noise": "false", "publish_clock": "true"}
@@ -62,8 +63,10 @@ def test_each_robots_layer_maps_its_own_readings_in_simulation_time(live, write,
 
     for name, place in STARTS.items():
         detector, cells = DETECTOR + np.array([*place, 0]), estimates[name]
-        # A reading reaches 0.5 m, and the robots are 4.5 m apart. The cells are 5 cm wide.
-        assert np.hypot(cells["x"] - detector[0], cells["y"] - detector[1]).max() < 0.6
-        # The inverse square law. The cells hold single precision.
-        assert cells["cps"] == pytest.approx(1000 / (detector @ detector), rel=1e-4)
+        distances = np.hypot(cells["x"] - detector[0], cells["y"] - detector[1])
+        # The estimate is surest at its own robot, which is 4.5 m from the other.
+        assert distances[(cells["uncertainty"] / cells["cps"]).argmin()] < 0.6
+        # The inverse square law, within the counting noise of one reading: 13% at the weaker.
+        true = 1000 / (detector @ detector)
+        assert cells["cps"][distances.argmin()] == pytest.approx(true, abs=np.sqrt(true))
         assert max(stamps(name)) < 1e6  # Wall time is over 1e9 s.

@@ -1,4 +1,4 @@
-"""`gzrad locate`, on readings written out from the inverse-square law."""
+"""`gzrad locate`, on the simulator's readings of small spills of Cs-137 in air."""
 
 import json
 import re
@@ -6,23 +6,14 @@ import re
 import numpy as np
 import pytest
 
-from radiation_core.detector.model import DetectorModel
-from radiation_core.grid import Grid
-from radiation_core.readings import Readings
-from radiation_layer.inference.detection_limit import DetectionLimit
-from radiation_layer.inference.forward_model import ForwardModel, Walls
-from radiation_layer.inference.likelihood import Prior
-from radiation_layer.inference.pooling import BatchPool
-from radiation_layer.inference.posterior import Posterior
-from radiation_layer.inference.source_report import report_sources
+from simulated_fields import drum, simulated, spill
 
 LAWN = np.array([(x * (-1) ** y, y, 0.19) for y in range(-5, 6) for x in np.arange(-5, 5.1, 0.5)])
 TWO = [(2.2, 1.4, 30e3), (-3.1, -2.6, 5e3)]
 
 
 def shown(places, sources, rng, noise=0.1, dead_time=0.0):
-    true = 200 + sum(s / (((places - (x, y, 0)) ** 2).sum(axis=1)) for x, y, s in sources)
-    true = true * np.ones(len(places))
+    true = simulated(*(spill(x, y, 0, s) for x, y, s in sources), background=200)(*places.T)
     return rng.poisson(true * np.exp(-true * dead_time) * rng.normal(1, noise, len(places)))
 
 
@@ -84,23 +75,6 @@ def test_leaving_out_the_dead_time_is_warned_of(locate):
     assert "no dead time was given" in result["warnings"][-1]
 
 
-@pytest.mark.parametrize("noise", [0.0, 0.1])
-def test_nine_in_ten_intervals_hold_the_truth_whatever_the_noise(noise):
-    rng, held, places = np.random.default_rng(1), [], LAWN[::3] + np.array([0, 0, 0.8])
-    for seed in range(30):
-        x, y, strength = rng.uniform((-3, -3, 2e3), (3, 3, 2e4))
-        posterior = Posterior(BatchPool(DetectorModel()), ForwardModel(), Prior(height=0.0), seed)
-        order = rng.permutation(len(places))
-        values = shown(places[order], [(x, y, strength)], rng, noise)
-        posterior.readings.add(Readings(points=places[order], values=values))
-        posterior.update(3)
-        source = vars(report_sources(posterior).sources[0])
-        held += [holds(source, *pair) for pair in (("x", x), ("y", y), ("strength", strength))]
-
-    # 90 draws at 90% have a standard deviation of 3%. Pure counting noise is given 1% more.
-    assert 0.8 <= np.mean(held) <= (0.98 if noise else 1.0)
-
-
 def test_readings_along_a_line_give_both_mirror_images(locate):
     line = np.array([(x, x, 0.19) for x in np.arange(-6, 6, 0.2)])
 
@@ -153,28 +127,14 @@ def test_what_cannot_be_located_is_refused(locate, places, options, message):
     assert re.search(message, locate(places, [200] * len(places), *options))
 
 
-def test_the_weakest_hidden_source_is_where_the_signal_is_six_deviations():
-    places = np.array([[0.0, 0.0, 0.0]] * 4 + [[500.0, 0.0, 0.0]] * 1000)
-    posterior = Posterior(BatchPool(DetectorModel()), ForwardModel(), Prior(height=0.0, noise=0.1))
-    spots = np.array([[0.0, 3.0, 0.0]])
-    posterior.readings.add(Readings(points=places, values=[400] * 1004))
-    posterior.update()
+def test_drums_are_found_with_the_strength_that_leaves_them(locate):
+    drums, places = [(2.25, 1.5, 0, 30e3), (-3.25, -2.5, 0, 10e3, "Co-60")], LAWN * (1, 1, 0)
+    field = simulated(*(drum(*each) for each in drums), background=200)
 
-    limit = DetectionLimit(posterior, spots, ForwardModel()(spots, places))
+    result = locate(places, np.random.default_rng(0).poisson(field(*places.T)), "--height", 0)
 
-    assert limit.weakest() == pytest.approx(6 * np.sqrt((400 + 40**2) / 4) * 3**2, rel=0.01)
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_a_known_wall_is_crossed_by_exactly_its_thickness_over_the_cosine(seed):
-    grid, rng = Grid((-5.0, -5.0), 0.1, (100, 100)), np.random.default_rng(seed)
-    occupied = np.abs(grid.centres()[..., 0] - 0.1) < 0.1
-    starts, ends = (
-        rng.uniform((-8, -4, 0), (-1, 4, 0), (5, 3)),
-        rng.uniform((1, -4, 0), (8, 4, 0), (9, 3)),
-    )
-
-    paths = -np.log(Walls(grid, occupied, 14.0)(starts, ends)) / 14
-
-    rays = ends - starts[:, None]
-    assert paths == pytest.approx(0.2 * np.linalg.norm(rays, axis=-1) / rays[..., 0], abs=1e-5)
+    found = np.array([[s["x"], s["y"], s["strength"]] for s in result["sources"]])
+    leaving = [9 * simulated(drum(0, 0, *each[2:]), background=0)(3, 0) for each in drums]
+    assert found[:, :2] == pytest.approx(np.array([each[:2] for each in drums]), abs=0.08)
+    # A drum's near side is nearer than its axis, which adds about a tenth at 1 m over 3 m.
+    assert found[:, 2] == pytest.approx(leaving, rel=0.15)

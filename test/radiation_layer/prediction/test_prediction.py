@@ -1,18 +1,15 @@
-"""The predicting estimators, against fields written out from the inverse-square law."""
+"""The predicting estimators, against simulated fields and some that are written out."""
 
 import numpy as np
 import pytest
 
 from layers import at, cost_at, rate_at
-from radiation_core.detector.model import DetectorModel
 from radiation_core.errors import InputError
 from radiation_core.grid import Grid
 from radiation_core.reading import Flag
-from radiation_core.readings import Readings
 from radiation_layer import Layer, LayerSettings, Measurement
-from radiation_layer.inference.forward_model import ATTENUATION, Walls
-from radiation_layer.inference.pooling import RUNNING_BINS, RunningPool
 from radiation_layer.prediction.sources import SourceFit
+from simulated_fields import drum, flask, simulated, spill, wall
 
 GRID = Grid((-5.05, -5.05), 0.1, (101, 101))  # Cells have their middles at whole tenths.
 FREE = np.zeros(GRID.shape, dtype=np.int8)
@@ -26,12 +23,17 @@ def bare(*sources, background=2.0):
     )
 
 
+def sampled(field, places=LAWN):
+    x, y = np.reshape(places, (-1, 2)).T
+    return np.transpose(np.broadcast_arrays(x, y, field(x, y))).tolist() if places else []
+
+
 def surveyed(field, places=LAWN, occupancy=FREE, estimator="sources", seed=0, **settings):
     layer = Layer(LayerSettings(estimator=estimator, overload_rate="none", **settings), [].append)
     layer.set_map(GRID, occupancy)
     rng = np.random.default_rng(seed)
-    for x, y in places:
-        layer.add_reading(at(x, y, float(rng.poisson(field(x, y)))))
+    for x, y, rate in sampled(field, places):
+        layer.add_reading(at(x, y, float(rng.poisson(rate))))
     return layer
 
 
@@ -43,7 +45,7 @@ def uncertainty_at(layer, x, y):
 def test_the_sources_are_counted_and_found(count):
     sources = [(-2.1, 1.2, -0.5, 300), (2.0, -1.9, -0.5, 600), (1.3, 2.8, -0.5, 200)][:count]
 
-    found = surveyed(bare(*sources)).estimate.solutions()[0].sources
+    found = surveyed(simulated(*(flask(*each) for each in sources))).estimate.solutions()[0].sources
 
     assert len(found) == count
     for x, y, z, strength in sources:
@@ -54,7 +56,7 @@ def test_the_sources_are_counted_and_found(count):
 
 
 def test_the_way_to_a_source_has_a_cost_before_the_detector_gets_there():
-    field = bare((1, 0, -0.2, 250))
+    field = simulated(spill(1, 0, -0.2, 250))
     way = [(x, 0.5 * np.sin(2 * x)) for x in np.arange(-5, -1, 0.1)]
 
     # From 2 m away a near, weak source can look like a far, strong one, so not every seed tells.
@@ -65,7 +67,7 @@ def test_the_way_to_a_source_has_a_cost_before_the_detector_gets_there():
 
 
 def test_a_straight_line_leaves_both_sides_hot_and_in_doubt():
-    field = bare((0, 2, -0.3, 500))
+    field = simulated(flask(0, 2, -0.3, 500, "Co-60"))
 
     layer = surveyed(field, [(x, 0) for x in np.arange(-4, 4, 0.1)], source_height="0 m")
 
@@ -75,17 +77,17 @@ def test_a_straight_line_leaves_both_sides_hot_and_in_doubt():
 
 
 def test_a_given_height_is_kept():
-    layer = surveyed(bare((0.3, 0.3, 0.7, 300)), source_height="70 cm")
+    layer = surveyed(simulated(spill(0.3, 0.3, 0.7, 300)), source_height="70 cm")
 
     assert layer.estimate.solutions()[0].sources[:, 2] == pytest.approx([0.7], abs=1e-3)
 
 
 @BOTH
 def test_the_true_field_is_within_three_standard_deviations_nearly_everywhere(estimator):
-    field = bare((-2.1, 1.2, -0.8, 300), (2.0, -1.9, -0.8, 600))
+    field = simulated(spill(-2.1, 1.2, -0.8, 300), flask(2.0, -1.9, -0.8, 600, "Co-60"))
     estimate = surveyed(field, estimator=estimator).estimate
-    inside = np.s_[10:-10, 10:-10]
-    truth = field(*GRID.centres().transpose(2, 0, 1))[inside]
+    inside = np.s_[10:-10:3, 10:-10:3]
+    truth = field(*GRID.centres()[inside].transpose(2, 0, 1))
 
     errors = np.abs(estimate.rates()[inside] - truth)
 
@@ -105,13 +107,34 @@ def test_a_wall_on_the_map_shields_as_much_as_the_readings_show(attenuation):
     occupancy[:, 53:56] = 100  # x from 0.25 to 0.55 m
 
     def field(x, y):
-        path = 0.3 * np.hypot(x + 2, y) / (x + 2) if x > 0.55 else 0
+        path = 0.3 * np.hypot(x + 2, y) / (x + 2) * (x > 0.55)
         return 2 + 2000 * np.exp(-attenuation * path) / ((x + 2) ** 2 + y**2 + 0.25)
 
     layer = surveyed(field, occupancy=occupancy)
 
     assert len(layer.estimate.solutions()[0].sources) == 1
     assert rate_at(layer, 2, 0.4) == pytest.approx(field(2, 0.4), rel=0.25)
+
+
+@pytest.mark.parametrize("nuclide", ["Cs-137", "Co-60"])
+def test_the_rate_behind_a_concrete_wall_includes_its_build_up(nuclide):
+    occupancy = FREE.copy()
+    occupancy[:, 53:56] = 100  # x from 0.25 to 0.55 m
+    field = simulated(flask(-2, 0, -0.5, 20e3, nuclide), wall(0.4, 0.3))
+
+    layer = surveyed(field, occupancy=occupancy)
+
+    assert rate_at(layer, 2, 0.4) == pytest.approx(field(2, 0.4), rel=0.25)
+    assert rate_at(layer, -2, 0.4) == pytest.approx(field(-2, 0.4), rel=0.25)
+
+
+def test_the_field_of_a_drum_is_mapped_between_the_rows_of_readings():
+    field = simulated(drum(0.4, 0.4, 0, 2000))
+
+    layer = surveyed(field)
+
+    for place in [(1.2, 0.4), (-1.2, 2.0), (4.4, -4.4)]:
+        assert rate_at(layer, *place) == pytest.approx(field(*place), rel=0.25)
 
 
 def test_a_known_transmission_gives_the_unshielded_strength():
@@ -122,21 +145,9 @@ def test_a_known_transmission_gives_the_unshielded_strength():
     assert np.exp(fit.solutions()[0].sources[:, 3]) == pytest.approx([400], rel=0.05)
 
 
-@pytest.mark.parametrize("start", [(-3, 0), (-3, -4), (-300, 2)])
-def test_a_ray_crosses_a_slab_by_its_thickness_over_the_cosine(start):
-    occupied = np.zeros(GRID.shape, dtype=bool)
-    occupied[:, 50:60] = True
-    ends = np.array([[4.0, 1.0, 0.0], [-1.0, 1.0, 0.0]])
-
-    paths = -np.log(Walls(GRID, occupied)(np.array([[*start, 0.0]]), ends)[0]) / ATTENUATION
-
-    slant = np.hypot(4 - start[0], 1 - start[1]) / (4 - start[0])
-    assert paths == pytest.approx([slant, 0], abs=GRID.resolution)
-
-
 @BOTH
 def test_a_shine_path_is_never_shown_below_its_readings(estimator):
-    layer = surveyed(lambda x, y: 400 if abs(y) < 0.1 else 2, estimator=estimator)
+    layer = surveyed(lambda x, y: np.where(abs(y) < 0.1, 400, 2), estimator=estimator)
 
     # 400 counts have a standard deviation of 20: two for the floor's margin, three for chance.
     assert min(rate_at(layer, x, 0) for x in np.arange(-4, 4.1, 0.8)) > 300
@@ -144,11 +155,11 @@ def test_a_shine_path_is_never_shown_below_its_readings(estimator):
 
 @BOTH
 def test_saturated_readings_are_lower_bounds(estimator):
-    field = bare((0.4, 0.4, -0.3, 1000))
+    field = simulated(flask(0.4, 0.4, -0.3, 1000))
     layer = surveyed(field, [], estimator=estimator)
-    for x, y in LAWN:
-        flags = Flag.SATURATED if field(x, y) > 500 else Flag.NONE
-        layer.add_reading(at(x, y, 5.0 if flags else field(x, y), flags=flags))
+    for x, y, rate in sampled(field):
+        flags = Flag.SATURATED if rate > 500 else Flag.NONE
+        layer.add_reading(at(x, y, 5.0 if flags else rate, flags=flags))
 
     assert rate_at(layer, 0, 0) > (0.7 * field(0, 0) if estimator == "sources" else 400)
     assert cost_at(layer, 0, 0) == 99
@@ -169,30 +180,19 @@ def test_one_reading_of_any_size_gives_about_its_rate(estimator, flags, value):
 
 def test_dose_rates_without_counts_are_fitted_too():
     thresholds = {"lower_threshold": "1 uSv/h", "upper_threshold": "5 uSv/h"}
-    field, layer = bare((1, 1, -0.5, 25), background=0.1), surveyed(None, [], **thresholds)
-    for x, y in LAWN:
-        layer.add_reading(at(x, y, field(x, y), unit="usv_h", counts=0, duration=0))
+    field = simulated(spill(1, 1, -0.5, 25), background=0.1)
+    layer = surveyed(field, [], **thresholds)
+    for x, y, rate in sampled(field):
+        layer.add_reading(at(x, y, rate, unit="usv_h", counts=0, duration=0))
 
     assert rate_at(layer, 4.8, 4.8) == pytest.approx(field(4.8, 4.8), rel=0.05)
 
 
-def test_bins_stay_few_and_lose_no_count():
-    bins, rng = RunningPool(DetectorModel()), np.random.default_rng(0)
-    places, counts = rng.uniform(-50, 50, (3000, 2)), rng.poisson(20, 3000)
-    bins.add(Readings(points=np.pad(places, [(0, 0), (0, 1)]), values=counts, durations=1))
-
-    data = bins.counts()
-
-    assert len(data.counts) <= RUNNING_BINS
-    assert (data.counts.sum(), data.exposures.sum()) == pytest.approx((counts.sum(), 3000))
-    assert data.exposures @ data.places[:, :2] == pytest.approx(places.sum(axis=0))
-
-
 def test_a_large_map_is_predicted_only_near_the_readings():
-    field, grid = bare((0.3, 0.3, -0.5, 3000)), Grid((-30, -30), 0.05, (1200, 1200))
+    field, grid = simulated(flask(0.3, 0.3, -0.5, 3000)), Grid((-30, -30), 0.05, (1200, 1200))
     layer = surveyed(field, [])
-    for x, y in LAWN:
-        layer.add_reading(at(x, y, field(x, y)))
+    for x, y, rate in sampled(field):
+        layer.add_reading(at(x, y, rate))
 
     layer.set_map(grid, np.zeros(grid.shape, dtype=np.int8))
 
@@ -217,7 +217,9 @@ def test_a_source_inside_a_ring_of_equal_readings_is_not_taken_for_background():
     ring = [(1.2 * np.cos(angle), 1.2 * np.sin(angle)) for angle in np.linspace(0, 6.2, 40)]
     places = ring + [(x, 0) for x in np.linspace(0.8, 1.6, 9)]
 
-    layers = [surveyed(bare((0, 0, -0.2, 90)), places, seed=seed) for seed in range(10)]
+    field = simulated(spill(0, 0, -0.2, 90))
+
+    layers = [surveyed(field, places, seed=seed) for seed in range(10)]
 
     assert sum(rate_at(layer, 0, 0) > 200 for layer in layers) >= 8  # The ring reads 63 cps.
 

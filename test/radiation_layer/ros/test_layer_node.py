@@ -21,7 +21,6 @@ from radiation_core.ros.readings import reading_to_message
 from radiation_missions.simulation.ros.lockstep import join_ros
 
 COMMAND = [sys.executable, "-m", "radiation_layer.ros.node", "--ros-args"]
-COMMAND += ["-p", "estimator:=interpolation"]
 GRID = Grid((-1.0, -2.0), 0.05, (80, 100))
 
 
@@ -56,14 +55,15 @@ def test_the_node_latches_a_mask_on_the_maps_grid_and_goes_on_after_a_bad_readin
         ros.wait("the latched mask", lambda: masks)
 
     grid, mask = grid_from_message(masks[0])
-    near = np.linalg.norm(GRID.centres() - (2, 1), axis=-1) <= 0.5
-    assert grid == GRID
-    np.testing.assert_array_equal(mask, np.where(near, round(99 * (36 - 10) / (50 - 10)), -1))
     points = np.frombuffer(clouds[-1].data, [(field.name, "<f4") for field in clouds[-1].fields])
-    assert len(points) == near.sum()
-    assert [points[name].mean() for name in ("x", "y", "cps", "uncertainty")] == pytest.approx(
-        [2, 1, 36, 6]
-    )
+    rates = np.full(GRID.shape, np.nan)
+    rates[GRID.cell_of(np.column_stack([points["x"], points["y"]]))] = points["cps"]
+    surest = points[points["uncertainty"].argmin()]
+    assert grid == GRID
+    assert not np.isnan(rates).any()  # The prediction reaches past the reading's own 0.5 m.
+    assert rates[GRID.cell_of((2, 1))] == pytest.approx(36, abs=6)  # the noise of 36 counts
+    assert (surest["x"], surest["y"]) == pytest.approx((2, 1), abs=0.5)
+    assert mask == pytest.approx(99 * np.clip((rates - 10) / (50 - 10), 0, 1), abs=1)
     assert reports[-1].status[0].level == DiagnosticStatus.WARN
 
 
@@ -83,6 +83,7 @@ def test_with_no_map_the_mask_has_as_many_cells_as_nav2_must_redraw(env):
 
     (before, small), (after, large) = map(grid_from_message, (masks[0], masks[-1]))
     assert after.shape == (900, before.shape[1])
+    assert (small > 0).any()
     np.testing.assert_allclose(after.centres()[large >= 0], before.centres()[small >= 0])
 
 

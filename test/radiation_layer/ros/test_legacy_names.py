@@ -1,10 +1,10 @@
 """Their cost rises in a straight line with the weighted mean, from one threshold to the other."""
 
 import sys
-from pathlib import Path
 
 import pytest
 
+from manual import text_of
 from radiation_core.errors import InputError
 from radiation_core.reading import Reading
 from radiation_layer import Layer, LayerSettings
@@ -68,10 +68,10 @@ def test_the_node_starts_on_the_manuals_file_and_listens_on_their_topic(env, wri
     from radiation_core.processes import Child
     from radiation_missions.simulation.ros.lockstep import join_ros
 
-    page = (Path(__file__).parents[3] / "docs/manchester.md").read_text()
+    page = text_of("manchester.md")
     file = write(page.split("```yaml\n")[1].split("```")[0], "layer.yaml")
     command = [sys.executable, "-m", "radiation_layer.ros.node", "--ros-args"]
-    command += ["--params-file", file, "-p", "estimator:=interpolation"]
+    command += ["--params-file", file]
 
     with Child("layer", command, env) as layer, join_ros(env, layer.check) as ros:
         topic = "radiation_sensor_plugin/sensor_0"

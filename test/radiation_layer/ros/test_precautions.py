@@ -39,9 +39,7 @@ def call(ros, kind, name, **request):
 
 
 def test_the_speed_mask_is_latched_and_turning_it_off_lifts_every_limit(env):
-    arguments = node_command(
-        "radiation_layer.ros.node", "speed_mask:=true", "estimator:=interpolation"
-    )
+    arguments = node_command("radiation_layer.ros.node", "speed_mask:=true")
     with Child("layer", arguments, env) as layer, join_ros(env, layer.check) as ros:
         masks = []
         ros.node.create_subscription(
@@ -50,7 +48,8 @@ def test_the_speed_mask_is_latched_and_turning_it_off_lifts_every_limit(env):
         ros.node.create_publisher(OccupancyGrid, "map", qos.LATCHED).publish(MAP)
         readings = ros.node.create_publisher(PointCloud2, "radiation/gamma", qos.READINGS)
         ros.wait("a mask", lambda: masks and readings.get_subscription_count())
-        readings.publish(reading_to_message(Reading(1.0, 1.0, 80.0, frame="map")))
+        # So low that nothing is predicted to be hot, which would lift the limit too.
+        readings.publish(reading_to_message(Reading(1.0, 1.0, 2.0, frame="map")))
         ros.wait("the reading", lambda: 0 in masks[-1].data)
         grid, mask = grid_from_message(masks[-1])
 

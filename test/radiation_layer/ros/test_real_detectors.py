@@ -28,7 +28,7 @@ from radiation_layer.survey.topics import DetectorTopic
 from radiation_missions.simulation.ros.lockstep import join_ros
 
 COMMAND = [sys.executable, "-m", "radiation_layer.ros.node", "--ros-args"]
-COMMAND += ["-p", "estimator:=interpolation"]
+NOISE = 11  # in cost: the fit may differ from a reading of 20 counts by its deviation, 4.5 cps
 SAMPLE = Path(__file__).parents[1] / "survey/data/survey_v1.csv"
 
 
@@ -94,8 +94,9 @@ class Operator:
             grid, mask = grid_from_message(self.masks[-1])
             return mask[grid.cell_of((x, y))]
 
-    def sees(self, cost, x, y):
-        self.ros.wait(f"a cost of {cost} at {x}, {y}", lambda: self.cost(x, y) == cost)
+    def sees(self, cost, x, y, within=0):
+        wanted = pytest.approx(cost, abs=within)
+        self.ros.wait(f"a cost of {cost} at {x}, {y}", lambda: self.cost(x, y) == wanted)
 
     def reads(self, *texts):
         status = lambda: self.reports[-1].status[0].message  # noqa: E731
@@ -132,8 +133,8 @@ def test_two_robots_with_real_detectors_are_mapped_and_their_faults_show_in_diag
             lost.publish(shown)
 
         timer = node.create_timer(0.05, tick)
-        user.sees(25, 0, 0)  # 1,200 cpm is 20 cps, a quarter of the way from 10 to 50.
-        user.sees(74, 2, 0)
+        user.sees(25, 0, 0, NOISE)  # 1,200 cpm is 20 cps, a quarter of the way from 10 to 50.
+        user.sees(74, 2, 0, NOISE)
         shown.data = 6000
         user.reads("saturated", "joins 'nowhere' to 'map'", "/plain carries std_msgs/msg/Int32")
         timer.cancel()
@@ -154,13 +155,14 @@ def test_parameters_and_services_redraw_the_mask_and_a_killed_node_resumes(env, 
         assert "load_file: it is empty" in user.call("load").message
         assert user.set(load_file=str(SAMPLE), save_file=str(saved)).successful
         assert user.call("load").success
-        user.sees(25, -1, 0)
+        user.sees(25, -1, 0, NOISE)
 
         assert "is not above" in user.set(upper_threshold="5 cps").reason
         assert "not of the type float" in user.set(radius="wide").reason
         assert "not the name of a topic" in user.set(readings=["9?"]).reason
-        assert user.set(upper_threshold="20 cps", radius=1, publish_period=0.0).successful
-        user.sees(99, -1.8, 0)
+        assert user.set(upper_threshold="12 cps", radius=1, publish_period=0.0).successful
+        user.sees(99, -1, 0)
+        user.sees(99, 1.8, 0.5)  # within the new radius of the saturated reading
 
         assert user.set(other_masks=["keepout"], readings=["other"], odometry=[""]).successful
         ros.node.create_publisher(OccupancyGrid, "keepout", qos.LATCHED).publish(
@@ -177,5 +179,5 @@ def test_parameters_and_services_redraw_the_mask_and_a_killed_node_resumes(env, 
         os.kill(layer.pid, signal.SIGKILL)
 
     with Child("layer", command, env) as layer, join_ros(env, layer.check) as ros:
-        Operator(ros).sees(25, -1, 0)
+        Operator(ros).sees(25, -1, 0, NOISE)
     assert saved.read_text() == SAMPLE.read_text()

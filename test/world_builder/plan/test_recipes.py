@@ -4,7 +4,6 @@ import json
 import math
 import re
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +12,7 @@ from PIL import Image
 
 from built_worlds import assert_valid_sdf, contents, served_map
 from gazebo_radiation import load_scene
+from manual import text_of
 from plans import WALLS, blank, build, recipe
 from radiation_core.errors import InputError
 from world_builder import build_site, write_world
@@ -243,7 +243,7 @@ def test_the_command_writes_the_same_bytes_for_a_seed_and_nothing_on_failure(gzr
 
 
 def test_the_manuals_recipe_builds(tmp_path, write):
-    page = (Path(__file__).parents[3] / "docs/worlds.md").read_text()
+    page = text_of("worlds.md")
     pixels = marked((4, 8, BLUE), (10, 40, NAVY), (30, 20, RED), (0, 0, (0, 0, 0)))
     Image.fromarray(pixels).save(tmp_path / "plan.png")
     Image.fromarray(marked((8, 37, RED), (30, 10, (255, 165, 0)))).save(tmp_path / "sources.png")
