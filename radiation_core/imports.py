@@ -1,9 +1,12 @@
 """Importing late, and telling why another project's library did not import."""
 
+import contextlib
 import importlib
 import traceback
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
+
+from radiation_core.errors import RunError
 
 _OURS = ("__main__", "gazebo_radiation", "radiation_", "world_builder")
 
@@ -36,3 +39,13 @@ def lazy_attribute(package: str, modules: Mapping[str, str], name: str) -> Any:
         # Python would take this to mean that the package lacks the name, and drop the cause.
         raise ImportError(import_failure(error) or str(error)) from error
     return getattr(module, name)
+
+
+@contextlib.contextmanager
+def needs_extra(extra: str, purpose: str) -> Iterator[None]:
+    """Turn a failure to import one of setup.py's extras into the command that installs it."""
+    try:
+        yield
+    except ImportError:
+        cause = f"{purpose} needs the extra `{extra}`: pip install '.[{extra}]' in a checkout"
+        raise RunError(cause) from None

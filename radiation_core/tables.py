@@ -1,4 +1,7 @@
-"""CSV as spreadsheets and loggers save it: any delimiter, titles, units, decimal commas."""
+"""CSV as spreadsheets and loggers save it: any delimiter, titles, units, decimal commas.
+
+`csv` and NumPy do the parsing. pandas is slow to import, and `csv.Sniffer` guesses without a word.
+"""
 
 import csv
 import functools

@@ -20,9 +20,17 @@ if TYPE_CHECKING:
     from gazebo_radiation.geometry.triangles import TriangleTree
 
 
-def _check_sizes(name: str, sizes: tuple[float, ...], count: int) -> None:
-    if len(sizes) != count or not all(0 < size < math.inf for size in sizes):
-        raise ValueError(f"{name} must be finite and positive ({count} in all), not {sizes}")
+@dataclass(frozen=True)
+class _Primitive:
+    """A shape whose fields are all sizes."""
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            sizes, count = (value, 3) if name in ("size", "radii") else ((value,), 1)
+            if len(sizes) != count or not all(0 < size < math.inf for size in sizes):
+                raise ValueError(
+                    f"the {name} of {self} must be finite and positive ({count} in all)"
+                )
 
 
 def _centred(x: float, y: float, z: float) -> NDArray[np.float64]:
@@ -30,13 +38,10 @@ def _centred(x: float, y: float, z: float) -> NDArray[np.float64]:
 
 
 @dataclass(frozen=True)
-class Box:
+class Box(_Primitive):
     """A cuboid whose edges along x, y and z are `size` long."""
 
     size: Vector
-
-    def __post_init__(self) -> None:
-        _check_sizes("a box's sizes", self.size, 3)
 
     @property
     def volume(self) -> float:
@@ -48,13 +53,10 @@ class Box:
 
 
 @dataclass(frozen=True)
-class Sphere:
+class Sphere(_Primitive):
     """A ball."""
 
     radius: float
-
-    def __post_init__(self) -> None:
-        _check_sizes("a sphere's radius", (self.radius,), 1)
 
     @property
     def volume(self) -> float:
@@ -66,13 +68,10 @@ class Sphere:
 
 
 @dataclass(frozen=True)
-class Ellipsoid:
+class Ellipsoid(_Primitive):
     """A ball stretched to `radii` along x, y and z."""
 
     radii: Vector
-
-    def __post_init__(self) -> None:
-        _check_sizes("an ellipsoid's radii", self.radii, 3)
 
     @property
     def volume(self) -> float:
@@ -84,14 +83,11 @@ class Ellipsoid:
 
 
 @dataclass(frozen=True)
-class Cylinder:
+class Cylinder(_Primitive):
     """A cylinder with flat ends at z = -length / 2 and z = length / 2."""
 
     radius: float
     length: float
-
-    def __post_init__(self) -> None:
-        _check_sizes("a cylinder's radius and length", (self.radius, self.length), 2)
 
     @property
     def volume(self) -> float:
@@ -103,14 +99,11 @@ class Cylinder:
 
 
 @dataclass(frozen=True)
-class Capsule:
+class Capsule(_Primitive):
     """A cylinder with half a ball on each end. `length` is that of the cylinder alone."""
 
     radius: float
     length: float
-
-    def __post_init__(self) -> None:
-        _check_sizes("a capsule's radius and length", (self.radius, self.length), 2)
 
     @property
     def volume(self) -> float:
@@ -122,14 +115,11 @@ class Capsule:
 
 
 @dataclass(frozen=True)
-class Cone:
+class Cone(_Primitive):
     """A cone with its base at z = -length / 2 and its apex at z = length / 2."""
 
     radius: float
     length: float
-
-    def __post_init__(self) -> None:
-        _check_sizes("a cone's radius and length", (self.radius, self.length), 2)
 
     @property
     def volume(self) -> float:

@@ -1,4 +1,7 @@
-"""Run a function over chunks of a range, on threads that the whole process shares."""
+"""Run a function over chunks of a range, on threads that the whole process shares.
+
+`ThreadPoolExecutor.map` would deadlock where calls nest, and would leave the caller's core idle.
+"""
 
 import os
 from collections.abc import Callable

@@ -18,7 +18,7 @@ from gazebo_radiation.geometry.tree import build_tree, refit
 __all__ = ["Crossings", "Tracer"]
 
 _CHUNK = 8192  # Segments: milliseconds of work, beside tens of microseconds to hand it over.
-_WORN = 1.5  # Rebuild the tree when moves have made searching it this many times dearer.
+_REBUILD_AT = 1.5  # Rebuild the tree when moves have made searching it this many times slower.
 _PROBE = np.array([0.48, 0.6, 0.64]) * 1e-6
 
 
@@ -69,7 +69,7 @@ class Tracer:
         self._place(moved, poses)
         moved = moved[self._bounded[moved]]
         self._cost += refit(self._tree, self._items[moved], self._bounds[moved])
-        if self._cost > _WORN * self._fresh_cost:
+        if self._cost > _REBUILD_AT * self._fresh_cost:
             self._rebuild()
 
     def crossings(

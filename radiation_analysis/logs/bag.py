@@ -16,7 +16,8 @@ from radiation_analysis.logs.rate_units import given_unit
 from radiation_analysis.logs.skipped_rows import SkippedRows
 from radiation_analysis.logs.track import Track
 from radiation_core.cli import progress
-from radiation_core.errors import InputError, Place, RunError, unknown
+from radiation_core.errors import InputError, Place, unknown
+from radiation_core.imports import needs_extra
 from radiation_core.pose_history import MissingPoseError
 from radiation_core.reading import UNITS, Flag, Reading
 from radiation_core.readings import Measurement
@@ -72,12 +73,9 @@ def read_bag(path: Path, column: str | None, unit: str | None, options: BagOptio
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
-    try:
+    with needs_extra("bags", "reading a bag"):
         from rosbags.highlevel import AnyReader
         from rosbags.typesys import Stores, get_typestore
-    except ImportError:
-        cause = "reading a bag needs the extra `bags`: pip install '.[bags]' in a checkout"
-        raise RunError(cause) from None
     with _bag_errors(path):
         # Bags from before ROS 2 Iron do not define their types, and get the standard ones.
         bag = AnyReader([path], default_typestore=get_typestore(Stores.ROS2_HUMBLE))

@@ -6,7 +6,7 @@ import numpy as np
 
 from radiation_analysis.logs.log import Log
 from radiation_analysis.maps.interpolation import Estimate
-from radiation_core.errors import RunError
+from radiation_core.imports import needs_extra
 
 _CHUNK = 50_000  # cells
 
@@ -40,12 +40,9 @@ def to_csv(estimate: Estimate, log: Log) -> bytes:
 
 def to_geotiff(estimate: Estimate, log: Log) -> bytes:
     """Return bands of the rate, its uncertainty and saturation. Degrees give it a projection."""
-    try:
+    with needs_extra("geotiff", "a GeoTIFF"):
         from rasterio.io import MemoryFile
         from rasterio.transform import Affine
-    except ImportError:
-        cause = "a GeoTIFF needs the extra `geotiff`: pip install '.[geotiff]' in a checkout"
-        raise RunError(cause) from None
     grid, unit = estimate.grid, log.label
     left, _, _, top = grid.extent
     bands = {

@@ -25,7 +25,10 @@ class PlanMark(NamedTuple):
 
 
 def find_marks(labels: Labels, label: int, each_pixel: bool, place: Place) -> list[PlanMark]:
-    """Return a colour's regions, whose pixels touch at least at corners, or its single pixels."""
+    """Return a colour's regions, whose pixels touch at least at corners, or its single pixels.
+
+    `cv2.connectedComponentsWithStats` would measure the empty pixels too, which are most.
+    """
     mask = (labels == label).view(np.uint8)
     left, top, width, height = cv2.boundingRect(mask)
     if not width:

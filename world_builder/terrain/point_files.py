@@ -14,8 +14,9 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 import pyproj
 
-from radiation_core.errors import InputError, Place, RunError
+from radiation_core.errors import InputError, Place
 from radiation_core.files import open_input
+from radiation_core.imports import needs_extra
 from radiation_core.transforms import Floats
 from world_builder.terrain.formats import format_of
 
@@ -59,12 +60,9 @@ def check_count(count: int, place: Place) -> None:
 
 
 def _open_las(path: Path, place: Place) -> PointFile:
-    try:
+    with needs_extra("las", "a LAS or LAZ file"):
         import laspy
         import lazrs
-    except ImportError:
-        cause = "LAS and LAZ need the extra `las`: pip install '.[las]' in a checkout"
-        raise RunError(cause) from None
     errors = (
         OSError,
         ValueError,

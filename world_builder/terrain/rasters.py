@@ -8,7 +8,8 @@ import pyproj
 from PIL import Image, ImageOps
 from scipy import ndimage
 
-from radiation_core.errors import InputError, Place, RunError
+from radiation_core.errors import InputError, Place
+from radiation_core.imports import needs_extra
 from radiation_core.transforms import Floats
 from world_builder.recipe.images import open_image
 from world_builder.site.records import GeographicOrigin
@@ -26,14 +27,9 @@ def read_dem(
     path: Path, resolution: float | None, crs: pyproj.CRS | None, unit: float | None
 ) -> Ground:
     """Read an elevation model. `crs` and `unit`, the m in a unit of height, win over its own."""
-    try:
+    with needs_extra("geotiff", "an elevation model"):
         import rasterio
         from rasterio.vrt import WarpedVRT
-    except ImportError:
-        cause = (
-            "an elevation model needs the extra `geotiff`: pip install '.[geotiff]' in a checkout"
-        )
-        raise RunError(cause) from None
     place = Place(str(path))
     try:
         with (

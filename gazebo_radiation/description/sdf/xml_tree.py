@@ -1,7 +1,8 @@
 """XML as a tree whose elements know their file and line.
 
 Prefixes are taken literally, because Gazebo drops the `xmlns:` declarations from the SDF that it
-serves. What Gazebo's lenient parser lets through is let through here too.
+serves. What Gazebo's lenient parser lets through is let through here too. ElementTree
+keeps no lines, and refuses an undeclared prefix.
 """
 
 import math
