@@ -40,7 +40,7 @@
   <exec_depend condition="$ROS_DISTRO != humble">gz_sim_vendor</exec_depend>
   <exec_depend condition="$ROS_DISTRO != humble">gz_tools_vendor</exec_depend>
   <exec_depend condition="$ROS_DISTRO != humble">gz_transport_vendor</exec_depend>
-  <!-- Ubuntu 24.04 has no numba, actigamma or roentgen. docs/ros.md installs them with pip, and
+  <!-- Ubuntu 24.04 has no numba, actigamma or roentgen. docs/howto/install.md installs them with pip, and
        trimesh and mapbox-earcut too, which rosdep would have pip install as root. -->
   <exec_depend>python3-bs4</exec_depend>
   <exec_depend>python3-click</exec_depend>

@@ -1,4 +1,4 @@
-"""Plots of the published experiments in worlds/, for docs/experiments.md.
+"""Plots of the published experiments in worlds/, for docs/validation/experiments.md.
 
 ./run exec python benchmarks/experiments.py [NAME ...]
 """

@@ -1,4 +1,4 @@
-"""The speed of reading plates, and the memory of a long inspection, for docs/inspection.md.
+"""The speed of reading plates, and the memory of a long inspection, for the manual.
 
 ./run exec env OPENBLAS_NUM_THREADS=1 python benchmarks/inspection_speed.py
 """

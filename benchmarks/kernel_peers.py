@@ -23,7 +23,7 @@ try:
 except (ImportError, OSError) as error:
     if "libusb" in str(error):
         sys.exit(f"Open3D needs libusb ({error}). On Ubuntu: sudo apt install libusb-1.0-0")
-    sys.exit(f"A peer did not load ({error}). To install them, see docs/kernel.md.")
+    sys.exit(f"A peer did not load ({error}). To install them, see docs/validation/speed.md.")
 
 
 class Open3D:

@@ -1,4 +1,4 @@
-"""The tables of docs/search.md. Interrupted, it goes on where it was.
+"""The tables of docs/validation/missions.md. Interrupted, it goes on where it was.
 
 ./run exec python benchmarks/search.py thesis random faults gazebo -o /tmp/search
 """

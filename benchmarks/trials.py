@@ -1,4 +1,4 @@
-"""The tables of docs/trials.md. Interrupted, it goes on where it was.
+"""The tables of docs/validation/missions.md. Interrupted, it goes on where it was.
 
 ./run exec python benchmarks/trials.py open known rooms explore gazebo -o /tmp/trials
 """

@@ -1,4 +1,4 @@
-# Parameters of the radiation_layer node, at their defaults. See docs/layer.md.
+# Parameters of the radiation_layer node, at their defaults. See docs/reference/layer.md.
 /**/radiation_layer:
   ros__parameters:
     # A real detector: "geiger field=data unit=cpm frame=base_link duration=1s"
@@ -7,7 +7,7 @@
     silence_timeout: 5.0     # s
     overload_rate: auto      # about half the highest rate that the detector can show
 
-    estimator: sources       # or interpolation, or gaussian_process: see docs/prediction.md
+    estimator: sources       # or interpolation, or gaussian_process: see docs/reference/prediction.md
     source_height: auto      # for sources; or their z, such as 0.1 m
 
     weighting: gaussian      # or inverse_distance
@@ -31,7 +31,7 @@
     merge: maximum           # or addition, or overwrite
     publish_period: 0.2      # s
 
-    speed_mask: false        # see docs/precautions.md
+    speed_mask: false        # see docs/howto/precautions.md
     unsurveyed_speed: 30.0   # percent of full speed
 
     autosave_file: auto      # a file's name resumes that file; none saves nothing

@@ -32,7 +32,7 @@ Array = NDArray[np.float32]
 
 
 class RadiationEnv(gymnasium.Env[Array, Array]):
-    """The rover in a random room of `gzrad trial avoid --rooms`. See docs/search.md.
+    """The rover in a random room of `gzrad trial avoid --rooms`. See docs/howto/search.md.
 
     Args:
         task: `avoid` ends within 1 m of the goal, and `search` within 1 m of any source.

@@ -16,7 +16,7 @@ from manual import ROOT, commands
 # How numba fails beside Ubuntu 24.04's coverage.
 CAUSE = "module 'coverage.types' has no attribute 'Tracer'"
 KEYS = {key.text: key for key in ElementTree.parse(ROOT / "package.xml").findall("exec_depend")}
-PIP = [shlex.split(line) for line in commands(ROOT / "docs/ros.md") if "pip install" in line]
+PIP = [shlex.split(line) for line in commands("install.md") if "pip install" in line]
 GZRAD = ["-m", "radiation_core.cli.main"]
 
 

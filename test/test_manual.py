@@ -2,6 +2,7 @@
 
 import json
 import re
+import runpy
 import shlex
 from importlib.metadata import entry_points
 
@@ -13,12 +14,12 @@ from manual import PAGES, ROOT, commands, examples
 from radiation_core.cli import main
 from radiation_missions.robot.records import Observation, Pose2D
 
-LINES = [(page.name, line) for page in PAGES for line in commands(page)]
+LINES = [(page.name, line) for page in PAGES for line in commands(page.name)]
 
 
 def arguments(line):
     """Return what a line hands to gzrad, or None if it is no such line."""
-    if not (match := re.match(r"(gzrad|\./run(?! exec| test)) (.*)", line)):
+    if not (match := re.match(r"(gzrad|\./run(?! exec| test| docs)) (.*)", line)):
         return None
     return shlex.split(match[2], comments=True)
 
@@ -62,7 +63,7 @@ def test_the_readme_s_offline_commands_run(gzrad, tmp_path, monkeypatch):
 def test_the_scene_s_example_prints_what_it_says(capsys, monkeypatch):
     monkeypatch.chdir(ROOT)
 
-    exec(examples("reference.md", "python")[0], {})
+    exec(examples("python.md", "python")[0], {})
 
     assert capsys.readouterr().out.split() == ["[1000.", "250.]"]
 
@@ -120,14 +121,16 @@ def test_the_macro_puts_a_detector_on_a_link(write):
     assert scene.pose_of(scene.detectors[0])[:3, 3] == pytest.approx([0.2, 0.1, 0.3])
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_a_file_and_a_heading(page):
-    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-        target = page.parent / file if file else page
-        assert target.exists(), file
-        if anchor:
-            titles = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
-            assert anchor in [re.sub(r"[^\w -]", "", t).replace(" ", "-") for t in titles], anchor
+def test_the_readme_s_links_lead_to_files():  # MkDocs checks those of the other pages.
+    for file in re.findall(r"\]\((?!http)([^)#]+)", PAGES[0].read_text()):
+        assert (ROOT / file).exists(), file
+
+
+def test_the_generated_reference_is_up_to_date():
+    pytest.importorskip("rclpy")
+
+    for path, text in runpy.run_path(str(ROOT / "tools/reference.py"))["pages"]().items():
+        assert path.read_text(encoding="utf-8") == text, "run ./run docs"
 
 
 def test_the_learning_example_runs_an_episode():

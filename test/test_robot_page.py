@@ -1,4 +1,4 @@
-"""docs/robot.md, step by step, on a real Gazebo."""
+"""docs/howto/robot.md, step by step, on a real Gazebo."""
 
 import shlex
 import statistics
@@ -29,7 +29,7 @@ BRICK = """<robot name="brick">
 def follow_the_page(urdf, live, folder):
     (block,) = examples("robot.md", "xml")
     (folder / "my_robot.urdf").write_text(urdf.replace("</robot>", f"{block}</robot>"))
-    check, world, node, expand, spawn = commands(ROOT / "docs/robot.md")
+    check, world, node, expand, spawn = commands("robot.md")
 
     def run(command):
         done = subprocess.run(command, shell=True, cwd=folder, capture_output=True, text=True)

@@ -1,4 +1,4 @@
-# Makes Nav2's planner avoid radiation. Merge it into your Nav2 parameters. See docs/nav2.md.
+# Makes Nav2's planner avoid radiation. Merge it into your Nav2 parameters. See docs/howto/nav2.md.
 global_costmap:
   global_costmap:
     ros__parameters:

@@ -1,5 +1,5 @@
 # Optional: shows the radiation to Nav2's controller too. A controller that slows down in high
-# cost then takes more dose, so read docs/nav2.md first.
+# cost then takes more dose, so read docs/howto/nav2.md first.
 local_costmap:
   local_costmap:
     ros__parameters:

@@ -1,4 +1,4 @@
-# A planner that goes further round radiation than NavFn does. See docs/nav2.md.
+# A planner that goes further round radiation than NavFn does. See docs/howto/nav2.md.
 planner_server:
   ros__parameters:
     planner_plugins: [GridBased]

@@ -1,5 +1,5 @@
 # Optional, after global_costmap.yaml: makes Nav2 obey the layer's speed mask.
-# Launch nav2_layer.launch.xml with speed_mask:=true. See docs/nav2.md.
+# Launch nav2_layer.launch.xml with speed_mask:=true. See docs/howto/nav2.md.
 global_costmap:
   global_costmap:
     ros__parameters:

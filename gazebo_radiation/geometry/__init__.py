@@ -1,1 +1,1 @@
-"""Solids, and how much of each a line segment crosses. See docs/kernel.md."""
+"""Solids, and how much of each a line segment crosses. See docs/reference/kernel.md."""

@@ -43,7 +43,10 @@ class SensorNodeSettings(Settings):
 
 
 class SensorNode(Node):
-    """One worker thread owns the scene and publishes. The executor only watches over it."""
+    """Publish the readings of every detector in a world.
+
+    One worker thread owns the scene and publishes. The executor only watches over it.
+    """
 
     def __init__(self) -> None:
         super().__init__("radiation_sensors")

@@ -62,7 +62,10 @@ class InspectorNodeSettings(InspectionSettings, VelocitySettings):
 
 
 class InspectorNode(Node):
-    """It steps with the robot's poses, so it follows a paused or a fast simulation."""
+    """Drive round containers, read their plates, and keep an inventory of their strengths.
+
+    It steps with the robot's poses, so it follows a paused or a fast simulation.
+    """
 
     def __init__(self) -> None:
         super().__init__("radiation_inspector")

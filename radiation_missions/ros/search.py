@@ -70,7 +70,10 @@ class SearchNodeSettings(SearchSettings):
 
 
 class SearchNode(Node):
-    """All its times are the readings' stamps, so it follows a paused or a fast simulation."""
+    """Send goals to a navigator until the sources are found, and publish them.
+
+    All its times are the readings' stamps, so it follows a paused or a fast simulation.
+    """
 
     def __init__(self) -> None:
         super().__init__("radiation_search")

@@ -136,7 +136,7 @@ def test_a_file_names_only_shipped_files_and_declared_packages(launched, path):
 
 @each_file
 def test_every_argument_is_described_used_and_in_the_manual(path):
-    manual = text_of("ros.md")
+    manual = text_of("nodes.md")
     used = re.findall(r"\$\(var (\w+)\)", path.read_text(encoding="utf-8"))
 
     assert path.name in manual

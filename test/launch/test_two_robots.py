@@ -1,4 +1,4 @@
-"""Two robots in one Gazebo, each with a layer in its own namespace, as in docs/ros.md."""
+"""Two robots in one Gazebo, each with a layer in its own namespace, as in docs/howto/ros.md."""
 
 import re
 

@@ -15,7 +15,7 @@
   fwhm         With its unit, as in "38 deg": the width of a Gaussian sensitivity.
                By default the detector sees equally well all round.
   preset, unit, calibration, effective_area, dead_time, background
-               As in docs/detectors.md, such as unit="µSv/h" calibration="3 cps/(µSv/h)".
+               As in docs/reference/detectors.md, such as unit="µSv/h" calibration="3 cps/(µSv/h)".
 
   The second macro takes any settings, as tags:
 

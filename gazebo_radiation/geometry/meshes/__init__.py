@@ -1,1 +1,1 @@
-"""From files, outlines and images to closed meshes. See docs/shapes.md."""
+"""From files, outlines and images to closed meshes. See docs/reference/shapes.md."""

@@ -31,10 +31,12 @@ class InspectionSettings(Settings):
         Range(NEAREST, 1000),
         kind=LENGTH,
     )
-    stride: float = setting("0.5 m", "The way between two stops.", Range(0.1, 1000), kind=LENGTH)
-    quiet_turns: int = setting(4, "Quarter laps with nothing new, to leave a pile.", Range(1, 99))
-    precision: float = setting("1%", "The relative error to which it counts.", _SOME, kind=SHARE)
-    longest_count: float = setting("8 s", "The most that it counts at one.", _SOME, kind=TIME)
+    stride: float = setting(
+        "0.5 m", "The distance between two stops.", Range(0.1, 1000), kind=LENGTH
+    )
+    quiet_turns: int = setting(4, "Quarter laps without news that finish a pile.", Range(1, 99))
+    precision: float = setting("1%", "The relative error at which a count ends.", _SOME, kind=SHARE)
+    longest_count: float = setting("8 s", "The longest count at one stop.", _SOME, kind=TIME)
     fwhm: float = setting(
         "38 deg", "The width of a Gaussian sensitivity. 0 deg: all round.", kind=ANGLE
     )

@@ -18,7 +18,7 @@ from sdf_text import model, nuclide, world
 YEAR = 365.2422 * 86400
 
 
-# The tables and their cut-offs are named in docs/physics.md.
+# The tables and their cut-offs are named in docs/validation/dose.md.
 @pytest.mark.parametrize(
     ("name", "quantity", "published", "tolerance"),
     [

@@ -21,7 +21,7 @@ from world_builder.recipe.labels import label_png
 from world_builder.shipped import build_shipped
 
 STACKS = "d: {drawn: blue, model: drum, filling: water, pallet: [2, 1], stack: 2}"
-MANUAL = Path(__file__).parents[3] / "docs/ageing.md"
+MANUAL = Path(__file__).parents[3] / "docs/howto/ageing.md"
 
 
 def two_rooms(folder):

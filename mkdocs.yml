@@ -1,0 +1,50 @@
+site_name: gazebo_radiation
+site_dir: build/site
+strict: true
+use_directory_urls: false
+theme: {name: readthedocs, highlightjs: false}
+validation: {omitted_files: warn, absolute_links: warn, unrecognized_links: warn, anchors: warn}
+nav:
+  - index.md
+  - tutorial.md
+  - How-to:
+      - howto/install.md
+      - howto/demo.md
+      - howto/robot.md
+      - howto/turtlebot.md
+      - howto/nav2.md
+      - howto/ros.md
+      - howto/precautions.md
+      - howto/survey.md
+      - howto/search.md
+      - howto/worlds.md
+      - howto/cad.md
+      - howto/terrain.md
+      - howto/ageing.md
+      - howto/trials.md
+      - howto/tracking.md
+      - howto/inspection.md
+      - howto/manchester.md
+      - howto/extending.md
+  - Reference:
+      - reference/describing.md
+      - reference/detectors.md
+      - reference/files.md
+      - reference/shapes.md
+      - reference/sensors.md
+      - reference/layer.md
+      - reference/prediction.md
+      - reference/physics.md
+      - reference/kernel.md
+      - reference/commands.md
+      - reference/nodes.md
+      - reference/python.md
+  - Validation:
+      - validation/tested.md
+      - validation/dose.md
+      - validation/experiments.md
+      - validation/missions.md
+      - validation/speed.md
+  - Development:
+      - architecture.md
+      - contributing.md
