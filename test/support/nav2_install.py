@@ -11,15 +11,24 @@ CONTROL = ["nav2_controller", "nav2_regulated_pure_pursuit_controller"]
 BEHAVIOUR = ["nav2_behaviors", "nav2_bt_navigator"]
 
 
-def require(*packages):
-    """Skip the calling test or module unless the packages are installed, and new enough."""
+def require_packages(*packages):
+    """Skip the calling test or module unless the packages are installed. Return their versions."""
     index = pytest.importorskip("ament_index_python", reason="needs ROS 2 and Nav2")
+    versions = {}
     for package in packages:
         try:
             share = Path(index.get_package_share_directory(package))
         except (OSError, index.PackageNotFoundError):
-            pytest.skip(f"needs Nav2: {package} is not in the ament index", allow_module_level=True)
-        version = ElementTree.parse(share / "package.xml").findtext("version")
+            pytest.skip(
+                f"needs {package}, which is not in the ament index", allow_module_level=True
+            )
+        versions[package] = ElementTree.parse(share / "package.xml").findtext("version")
+    return versions
+
+
+def require(*packages):
+    """Skip the calling test or module unless these of Nav2's are installed, and new enough."""
+    for package, version in require_packages(*packages).items():
         numbers = tuple(map(int, version.split(".")))
         if numbers < (1, 3, 10) or (1, 4, 0) <= numbers <= (1, 4, 2):
             reason = f"needs Nav2 1.3.10 (Jazzy) or one after 1.4.2, and {package} is {version}"
