@@ -94,6 +94,20 @@ def test_with_the_robot_still_a_far_cells_cost_goes_up_and_then_down(rig):
     rig.until("no cost", lambda: rig.cost_at(MONITOR) == 0)
 
 
+def test_with_no_map_a_far_cells_cost_goes_up_and_then_down(env, tmp_path):
+    with Rig(env, tmp_path, has_map=False) as rig:
+        rig.start(START)
+        rig.until("the costmap", lambda: rig.cost_at(MONITOR) == 0)
+
+        rig.read(90, "monitor")
+        rig.until("the highest cost", lambda: rig.cost_at(MONITOR) == 251)
+        for _ in range(3):
+            rig.read(10, "monitor")
+        rig.until("the cost of a mean of 30 cps", lambda: rig.cost_at(MONITOR) in (124, 127))
+        assert rig.call(Trigger, "radiation_layer/clear").success
+        rig.until("no cost", lambda: rig.cost_at(MONITOR) == 0)
+
+
 def test_clearing_the_costmap_as_a_recovery_does_loses_no_radiation(rig):
     rig.start(START)
     rig.drive((0.5, 0.0), source)

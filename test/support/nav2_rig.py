@@ -44,12 +44,15 @@ def _joint(parent, child, time, x, y, yaw=0.0):
 
 
 class Rig(contextlib.ExitStack):
-    """An empty room of 10 m by 6 m. There is no odometry, so only TF can place a reading."""
+    """An empty room of 10 m by 6 m. There is no odometry, so only TF can place a reading.
 
-    def __init__(self, env, folder):
+    Unless it `has_map`, nothing publishes `map`, and the room is the global costmap's far corner.
+    """
+
+    def __init__(self, env, folder, has_map=True):
         super().__init__()
         self._env, self._folder, self._children = env, folder, []
-        self._time = 10.0
+        self._time, self._has_map = 10.0, has_map
         self.masks = []
 
     def start(self, place, server="planner_server", files=(), speed_mask="false", **layer):
@@ -83,6 +86,13 @@ class Rig(contextlib.ExitStack):
         command = [*executable(_PACKAGES[server], server), "--ros-args", "-p", "use_sim_time:=true"]
         for name in ("demo.yaml", "navfn.yaml", "global_costmap.yaml", *files):
             command += ["--params-file", SHARE / "config/nav2" / name]
+        if not self._has_map:
+            room = {"width": 40, "height": 40, "origin_x": -35.0, "origin_y": -37.0}
+            room |= {"plugins": ["inflation_layer"], "track_unknown_space": False}
+            command += [
+                "--params-file",
+                self._write("room", "/global_costmap/global_costmap", room),
+            ]
         odom = self._write("odom", "/local_costmap/local_costmap", {"global_frame": "odom"})
         yield server, [*command, "--params-file", odom]
         command = [*executable("nav2_lifecycle_manager", "lifecycle_manager"), "--ros-args"]
@@ -102,9 +112,10 @@ class Rig(contextlib.ExitStack):
     def _connect(self):
         node, self._clients = self.node, {}
         room = np.pad(np.zeros(np.subtract(GRID.shape, 2), dtype=int), 1, constant_values=100)
-        node.create_publisher(OccupancyGrid, "map", qos.LATCHED).publish(
-            grid_to_message(GRID, room, "map", 0.0)
-        )
+        if self._has_map:
+            node.create_publisher(OccupancyGrid, "map", qos.LATCHED).publish(
+                grid_to_message(GRID, room, "map", 0.0)
+            )
         fixed = [_joint("base_link", "probe", 0, *PROBE), _joint("map", "monitor", 0, *MONITOR)]
         node.create_publisher(TFMessage, "/tf_static", qos.LATCHED).publish(
             TFMessage(transforms=fixed)
@@ -116,7 +127,8 @@ class Rig(contextlib.ExitStack):
         self.callback(self._planner.destroy)
         node.create_subscription(OccupancyGrid, "radiation/mask", self.masks.append, qos.LATCHED)
         node.create_timer(0.05, self._tick)
-        self.wait("the layer", lambda: self.masks and self._readings.get_subscription_count())
+        self.wait("the layer", self._readings.get_subscription_count)
+        self.wait("the first mask", lambda: self.masks or not self._has_map)
 
     def _tick(self):
         self._time += 0.05
@@ -168,6 +180,7 @@ class Rig(contextlib.ExitStack):
             self._tick()
         end = self._time
         self._readings.publish(reading_to_message(Reading(end, 1.0, float(rate), frame=frame)))
+        self.wait("a mask", lambda: self.masks)
         self.wait("a new mask", lambda: from_stamp(self.masks[-1].header.stamp) > end - 0.1)
 
     def latched(self, kind, topic):
