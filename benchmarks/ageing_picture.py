@@ -1,6 +1,7 @@
 """Render the manual's picture of one drum over five generations, with Gazebo and no screen."""
 
 import os
+import sys
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +9,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from gazebo_radiation.gazebo.camera import Shot, photograph
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "test/support"))
+
+from photographs import Shot, photograph
 from radiation_core.processes import isolated_environment
 from world_builder import build_site, write_world
 from world_builder.ageing.generations import Ageing

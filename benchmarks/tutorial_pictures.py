@@ -11,7 +11,7 @@ from PIL import Image
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT / "test/support"))
 
-from gazebo_radiation.gazebo.camera import Shot, photograph  # noqa: E402
+from photographs import Shot, photograph  # noqa: E402
 from radiation_core.processes import isolated_environment  # noqa: E402
 from tutorial import follow_the_tutorial  # noqa: E402
 

@@ -2,13 +2,16 @@
 
 import argparse
 import os
+import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from gazebo_radiation.gazebo.camera import Shot, photograph
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "test/support"))
+
+from photographs import Shot, photograph
 from radiation_core.processes import isolated_environment
 from world_builder import write_world
 from world_builder.shipped import build_shipped

@@ -79,7 +79,7 @@ class Setting:
         is_absent = value is None or (value != value and self.default != self.default)
         if self.within and not is_absent and not self.within.holds(value):
             unit = f" {self.kind.unit}" if self.kind and self.kind.unit != "%" else ""
-            raise InputError(place, f"{value}{unit} is not {self.within}")
+            raise InputError(place, f"{value:.12g}{unit} is not {self.within}")
 
 
 def setting(default: Any, description: str, within: Range | None = None, **more: Any) -> Any:

@@ -10,11 +10,11 @@ from scipy import ndimage
 
 from built_worlds import assert_valid_sdf, contents, live_readings, served_map
 from gazebo_radiation import load_scene
-from gazebo_radiation.gazebo.camera import Shot, photograph
 from gazebo_radiation.gazebo.modules import message
 from gazebo_radiation.gazebo.streams import MOVING_POSES, Streams
 from gazebo_radiation.scene.checks import all_warnings
 from needs import needs_gazebo
+from photographs import Shot, photograph
 from plans import blank, build, recipe
 from radiation_core.errors import RunError
 from radiation_core.resources import share_path

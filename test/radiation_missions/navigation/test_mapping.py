@@ -54,12 +54,12 @@ def test_a_pocket_s_area_leaves_out_the_inside_of_a_wall():
 def test_the_way_to_the_cheapest_of_many_goals_costs_what_scipy_s_search_finds(seed):
     rng, grid = np.random.default_rng(seed), Grid((0.0, 0.0), 1.0, (15, 20))
     costs = rng.integers(0, 200, grid.shape).astype(np.uint8)
-    charges, goals = np.floor(10 + 0.8 * costs), rng.integers((10, 0), (20, 15), (4, 2))
+    prices, goals = np.floor(10 + 0.8 * costs), rng.integers((10, 0), (20, 15), (4, 2))
 
     def price(a, b):
         middle = np.add(a, b) / 2
         sides = [tuple(np.floor(middle).astype(int)), tuple(np.ceil(middle).astype(int))]
-        return math.dist(a, b) * np.mean([charges[cell] for cell in (a, b, *sides)])
+        return math.dist(a, b) * np.mean([prices[cell] for cell in (a, b, *sides)])
 
     cells, graph = list(np.ndindex(grid.shape)), lil_matrix((300, 300))
     for i, a in enumerate(cells):
@@ -67,7 +67,7 @@ def test_the_way_to_the_cheapest_of_many_goals_costs_what_scipy_s_search_finds(s
             if math.dist(a, b) < 2.5 and math.gcd(a[0] - b[0], a[1] - b[1]) == 1:
                 # Floor and ceiling of a diagonal's middle are its ends, or else its two sides.
                 is_diagonal = abs(a[0] - b[0]) == abs(a[1] - b[1])
-                corners = charges[np.ix_([a[0], b[0]], [a[1], b[1]])]
+                corners = prices[np.ix_([a[0], b[0]], [a[1], b[1]])]
                 graph[i, j] = math.sqrt(2) * corners.mean() if is_diagonal else price(a, b)
 
     path = Planner(grid, charges(costs, 10), goals + 0.5).path_from(0.5, 0.5, 0.1)

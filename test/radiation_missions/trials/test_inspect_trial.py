@@ -171,8 +171,9 @@ def test_runs_are_not_reused_after_a_shipped_world_is_edited(tmp_path):
         shutil.copytree(root / name, copy / name, ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copy(root / "package.xml", copy)
     code = (
-        "from pathlib import Path; from radiation_missions.trials import store, trial; "
-        "print(store.Store(Path(), trial.Trial('avoid', world='arena'), dict).folder)"
+        "from pathlib import Path; from radiation_missions.trials import store; "
+        "from radiation_missions.trials.avoid.trial import AvoidTrial; "
+        "print(store.RunStore(Path(), AvoidTrial('avoid', world='arena'), dict).folder)"
     )
 
     def folder():
