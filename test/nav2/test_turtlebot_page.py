@@ -1,4 +1,4 @@
-"""docs/howto/turtlebot.md, command by command: Nav2's own robot, world, parameters and launch file."""
+"""The TurtleBot page, command by command: Nav2's own robot, world, parameters and launch file."""
 
 import contextlib
 import math

@@ -7,6 +7,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from radiation_core.grid import Grid
 from radiation_core.planner import Planner
+from radiation_missions.navigation.costmap import charges
 from radiation_missions.navigation.mapping import Mapper, frontiers, pockets
 from radiation_missions.robot.records import Pose2D, Scan
 
