@@ -47,7 +47,7 @@ def main():
     cv2.setNumThreads(1)
     with tempfile.TemporaryDirectory() as scratch:
         usual = mission(Path(scratch) / "usual", 4)[-1, 0]
-        long = mission(Path(scratch) / "long", 112)
+        long = mission(Path(scratch) / "long", 99)
         then = long[np.searchsorted(long[:, 0], usual)]
         print(
             f"memory: {then[1]:.0f} MB after {then[0]:.0f} s, and at most",

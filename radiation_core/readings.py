@@ -74,7 +74,7 @@ class _Quantity(Generic[Cell]):
         self._name = name
 
     def __get__(self, table: "Readings", owner: type) -> NDArray[Cell]:
-        return table._columns[self._name][: len(table)]
+        return table._columns[self._name][: table._size]
 
 
 class Readings(Sequence[Measurement]):

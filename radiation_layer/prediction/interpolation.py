@@ -76,9 +76,9 @@ class Interpolation(CellEstimator):
             self.saturated[window][near] &= self._forget(slots, reading.time)
         weights = self._weigh(squares[near])
         totals, values, variances = self._tiles.arrays[:3]
-        totals[slots] += weights
-        values[slots] += weights * reading.value
-        variances[slots] += weights**2 * measurement.variance
+        np.add.at(totals, slots, weights)
+        np.add.at(values, slots, weights * reading.value)
+        np.add.at(variances, slots, weights**2 * measurement.variance)
         if reading.flags and reading.flags & Flag.SATURATED:
             self.saturated[window] |= near
             if self._half_life:

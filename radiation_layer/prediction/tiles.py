@@ -22,9 +22,9 @@ class Tiles:
         self._width = shape[1]
         self._starts = np.full([-(-side // _SIDE) for side in shape], -1, dtype=np.intp)
         self._corners: list[int] = []  # the index on the grid of each tile's first cell
-        self._row_tiles, rows = np.divmod(np.arange(shape[0])[:, None], _SIDE)
+        self._row_tiles, rows = np.divmod(np.arange(shape[0]), _SIDE)
         self._column_tiles, self._column_offsets = np.divmod(np.arange(shape[1]), _SIDE)
-        self._row_offsets = rows * _SIDE
+        self._row_offsets = rows[:, None] * _SIDE
 
     def slots(self, rows: slice, columns: slice) -> NDArray[np.intp]:
         """Return the slot of each cell of a window, as `Grid.window` gives one."""
@@ -32,7 +32,7 @@ class Tiles:
             for column in range(columns.start // _SIDE, -(-columns.stop // _SIDE)):
                 if self._starts[row, column] < 0:
                     self._open(row, column)
-        starts = self._starts[self._row_tiles[rows], self._column_tiles[columns]]
+        starts = self._starts.take(self._row_tiles[rows], 0).take(self._column_tiles[columns], 1)
         return starts + self._row_offsets[rows] + self._column_offsets[columns]
 
     def indices(self, slots: NDArray[np.intp]) -> NDArray[np.intp]:

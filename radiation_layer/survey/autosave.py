@@ -127,7 +127,7 @@ class Autosave:
             names = (path.with_stem(f"{path.stem}.{number}") for number in itertools.count(1))
             path.rename(next(name for name in names if not name.exists()))
         if layer.survey:
-            write_survey(path, layer.survey, layer.survey.frame, layer.survey.unit)
+            write_survey(path, layer.survey)
             self._open()
         self._survey, self._heading = layer.survey, self._current_heading()
         self._saved = len(layer.survey)
@@ -141,7 +141,7 @@ class Autosave:
             raise InputError(Place(str(self.path)), f"cannot save: {error.strerror}") from None
 
     def _append(self, file: BinaryIO) -> None:
-        data, descriptor = rows(self._survey[self._saved :]).encode(), file.fileno()
+        data, descriptor = rows(self._survey, self._saved).encode(), file.fileno()
         os.ftruncate(descriptor, self._size)  # What a crash or a full disk cut short goes.
         written = 0
         while written < len(data):

@@ -4,13 +4,13 @@ import csv
 import io
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 
 from radiation_core.errors import InputError, Place
 from radiation_core.files import write_atomic
 from radiation_core.reading import UNITS, Flag, Reading
-from radiation_core.readings import Measurement, fault_of
+from radiation_core.readings import Measurement, Readings, fault_of
 
 VERSION = 1
 _MARK = "# radiation_layer survey"
@@ -26,18 +26,17 @@ def heading(frame: str, unit: str) -> str:
     return f"{_MARK} version {VERSION} in frame {frame}\n{_columns(unit)}\n"
 
 
-def rows(measurements: Iterable[Measurement]) -> str:
-    """Return a line for each measurement. Numbers read back exactly."""
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    for m in measurements:
-        r = m.reading
-        numbers = (r.time, r.duration, m.x, m.y, m.z, m.yaw, *m.axis, r.value, r.counts)
-        writer.writerow([*map(float, numbers), int(r.flags), " ".join(m.detector.splitlines())])
+def rows(survey: Readings, first: int = 0) -> str:
+    """Return a line for each reading from that one on. Numbers read back exactly."""
+    s, text = survey, io.StringIO()
+    columns = s.times, s.durations, *s.points.T, s.yaws, *s.axes.T, s.values, s.counts, s.flags
+    names = (" ".join(name.splitlines()) for name in s.detectors[first:])
+    lines = zip(*(column[first:].tolist() for column in columns), names, strict=True)
+    csv.writer(text, lineterminator="\n").writerows(lines)
     return text.getvalue()
 
 
-def write_survey(path: Path, measurements: Iterable[Measurement], frame: str, unit: str) -> None:
+def write_survey(path: Path, survey: Readings) -> None:
     """Write a survey, whole or not at all. It may replace another survey, but no other file."""
     try:
         with open(path, "rb") as file:
@@ -46,7 +45,7 @@ def write_survey(path: Path, measurements: Iterable[Measurement], frame: str, un
         start = b""  # If it cannot be written either, that is reported below.
     if start not in (b"", _MARK.encode()):
         raise InputError(Place(str(path)), "this file is not a survey. Choose another name.")
-    write_atomic(path, heading(frame, unit) + rows(measurements))
+    write_atomic(path, heading(survey.frame, survey.unit) + rows(survey))
 
 
 def read_survey(

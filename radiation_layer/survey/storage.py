@@ -54,7 +54,7 @@ class Storage:
         try:
             with contextlib.suppress(OSError):  # Writing fails too, and says why.
                 claim.take()
-            write_survey(path, layer.survey, layer.survey.frame, layer.survey.unit)
+            write_survey(path, layer.survey)
         finally:
             claim.release()
         return f"saved {len(layer.survey)} readings to {path}"
