@@ -65,8 +65,8 @@ def subcommands(group: click.Group, name: str) -> Iterator[str]:
 def nodes() -> Iterator[str]:
     yield "# Nodes and launch files"
     yield (
-        "Start a node as in `ros2 run gazebo_radiation radiation_layer`. A bad value ends it at its "
-        "start, with status 2. The topics are those of the default parameters, without TF. "
+        "Start a node as in `ros2 run gazebo_radiation radiation_layer`. A bad value ends it at "
+        "its start, with status 2. The topics are those of the default parameters, without TF. "
         "Only `/clock`, `/tf`, `/tf_static` and `/diagnostics` ignore the node's namespace."
     )
     for point in sorted(entry_points(group="console_scripts"), key=lambda point: point.name):

@@ -40,7 +40,7 @@ class DetectionLimit:
         own = np.einsum("sb,sb->s", shapes, shapes)
         shared = np.einsum("sp,sp->s", overlap, self.absorbed)
         self.information = np.maximum(own - shared, 1e-3 * own + 1e-60)
-        self._matches = shapes @ excess - self.absorbed @ (slopes.T @ excess)
+        self._correlations = shapes @ excess - self.absorbed @ (slopes.T @ excess)
         self.gaps = cdist(spots[:, :2], best.sources[:, :2])
 
     def weakest(self) -> Floats:
@@ -49,9 +49,9 @@ class DetectionLimit:
 
     def try_likeliest(self) -> bool:
         """Try a source where one stands out the most. Return whether the posterior took it."""
-        scores = self._matches / np.sqrt(self.information)
+        scores = self._correlations / np.sqrt(self.information)
         spot = int(scores.argmax())
-        strength = self._matches[spot] / self.information[spot]
+        strength = self._correlations[spot] / self.information[spot]
         if scores[spot] <= _PROMISING:
             return False
         new = np.r_[self._spots[spot], np.log(strength)]

@@ -80,7 +80,7 @@ class Inventory:
             write_atomic(self.path, b"")
         if not self.path.is_file():
             raise InputError(Place(str(path)), "there is no such file")
-        with self._blaming():
+        with self._file_errors():
             self._db = sqlite3.connect(self.path)
         try:
             self._check(create)
@@ -93,7 +93,7 @@ class Inventory:
 
     def visits(self) -> list[Visit]:
         columns = "number, started, settings, is_finished, piles_done, doubts"
-        with self._blaming():
+        with self._file_errors():
             return [
                 Visit(
                     number,
@@ -144,7 +144,7 @@ class Inventory:
             json.dumps(visit.piles_done),
             json.dumps(visit.doubts),
         )
-        with self._blaming(), self._db as db:
+        with self._file_errors(), self._db as db:
             db.execute(
                 "INSERT INTO visits (number, started, settings, is_finished, piles_done, doubts) "
                 "VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (number) DO UPDATE "
@@ -170,7 +170,7 @@ class Inventory:
     ) -> None:
         """Store a visit's map, and the outlines of its piles."""
         texts = json.dumps(dataclasses.astuple(grid)), json.dumps(piles)
-        with self._blaming(), self._db as db:
+        with self._file_errors(), self._db as db:
             db.execute(
                 "UPDATE visits SET grid = ?, piles = ?, occupancy = ? WHERE number = ?",
                 (*texts, zlib.compress(occupancy.tobytes()), visit.number),
@@ -179,12 +179,12 @@ class Inventory:
     def save_view(self, visit: Visit, container: Container, jpeg: bytes, face: Surface) -> None:
         np.save(stored := io.BytesIO(), face)
         row = visit.number, container.number, jpeg, stored.getvalue()
-        with self._blaming(), self._db as db:
+        with self._file_errors(), self._db as db:
             db.execute("REPLACE INTO views VALUES (?, ?, ?, ?)", row)
 
     def map(self, visit: Visit) -> tuple[Grid, NDArray[np.int8], list[Any]] | None:
         query = "SELECT grid, occupancy, piles FROM visits WHERE number = ? AND grid NOT NULL"
-        with self._blaming():
+        with self._file_errors():
             for layout, cells, piles in self._all(query, visit.number):
                 origin, resolution, shape = json.loads(layout)
                 grid = Grid(tuple(origin), resolution, tuple(shape))
@@ -195,7 +195,7 @@ class Inventory:
     def view(self, visit: Visit, container: Container) -> tuple[bytes, Surface] | None:
         """Return a container's photograph, as JPEG, and its surface."""
         query = "SELECT photograph, surface FROM views WHERE visit = ? AND number = ?"
-        with self._blaming():
+        with self._file_errors():
             for jpeg, face in self._all(query, visit.number, container.number):
                 return jpeg, np.load(io.BytesIO(face))
         return None
@@ -208,7 +208,7 @@ class Inventory:
         return Readings(points=rows[:, 1:4], axes=rows[:, 4:7], values=rates, durations=seconds)
 
     def cloud(self, visit: Visit) -> DepthCloud:
-        with self._blaming():
+        with self._file_errors():
             ((stored,),) = self._all("SELECT cloud FROM visits WHERE number = ?", visit.number)
             return DepthCloud(stored or b"")
 
@@ -219,7 +219,7 @@ class Inventory:
             if not create:  # An inspection ended before it had stored anything.
                 self._db.close()
                 self._db = sqlite3.connect(":memory:")
-            with self._blaming():
+            with self._file_errors():
                 self._db.executescript(_SCHEMA)
         if self._all("PRAGMA application_id") != [(_APPLICATION,)]:
             raise InputError(place, "this database is not an inventory")
@@ -228,11 +228,11 @@ class Inventory:
             raise InputError(place, cause)
 
     def _all(self, query: str, *values: int) -> list[Any]:
-        with self._blaming():
+        with self._file_errors():
             return self._db.execute(query, values).fetchall()
 
     @contextlib.contextmanager
-    def _blaming(self) -> Iterator[None]:
+    def _file_errors(self) -> Iterator[None]:
         try:
             yield
         except (sqlite3.Error, zlib.error, ValueError, TypeError, EOFError) as error:

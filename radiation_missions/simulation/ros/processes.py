@@ -12,6 +12,7 @@ from gazebo_radiation.gazebo.client import Client
 from gazebo_radiation.gazebo.server import Server
 from radiation_core.errors import RunError
 from radiation_core.processes import Child, python_command
+from radiation_core.readings import Readings
 from radiation_layer import LayerSettings
 from radiation_layer.survey.file_format import write_survey
 from radiation_missions.simulation.scenario import ROBOT_NAME, Scenario
@@ -45,15 +46,15 @@ def start_processes(
 ) -> Iterator[RunProcesses]:
     """Start everything, with the layer, if any, listening on `topic`. End it all on the way out."""
     sensors = {"seed": seed, "config": str(scenario.config or "")}
-    wiring = {"readings": [topic], "publish_period": 0.0, "autosave_file": "none"}
+    overrides = {"readings": [topic], "publish_period": 0.0, "autosave_file": "none"}
     with contextlib.ExitStack() as running:
         if layer and scenario.survey:
             survey = Path(running.enter_context(tempfile.TemporaryDirectory())) / "survey.csv"
-            write_survey(survey, scenario.survey, layer.frame, layer.thresholds().unit)
-            wiring["autosave_file"] = str(survey)
+            write_survey(survey, Readings.of(scenario.survey, layer.frame))
+            overrides["autosave_file"] = str(survey)
         nodes: dict[str, Mapping[str, object]] = {"radiation_sensors": sensors}
         if layer:
-            nodes["radiation_layer"] = dataclasses.asdict(layer) | wiring
+            nodes["radiation_layer"] = dataclasses.asdict(layer) | overrides
         nodes["radiation_bridge"] = {"model": ROBOT_NAME}
         server = Server(scenario.world, env, rendering=scenario.lidar is not None)
         children: list[Child] = [running.enter_context(server)]

@@ -151,7 +151,7 @@ def test_an_inventory_of_version_1_opens(tmp_path):
         assert (grid.shape, cells.tolist()) == ((1, 2), [[0, 100]])
         assert inventory.view(first, drum)[1].tolist() == [[[0.5]], [[0.25]]]
         assert inventory.cloud(first).points()[0].tolist() == [[0.025, 0.025, 0.025]]
-        assert inventory.counts(first)[0].reading.counts == 4000
+        assert inventory.counts(first)[0].reading.dose == 4000
         with pytest.raises(InputError, match="it holds other containers, of radius 0.29 m"):
             inventory.begin(InspectionSettings())
 
