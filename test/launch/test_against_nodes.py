@@ -167,7 +167,7 @@ def test_nav2_is_told_the_masks_absolute_name(launched, namespace, mask):
     [
         (["-p", "speed:=11"], "parameter speed: 11 is not from 0.01 to 10"),
         (["-p", "spacing:=-0.5"], "parameter spacing: -0.5 is not 0 or more"),
-        (["-p", "origin_latitude:=91.0"], "origin_latitude: 91.0 is not from -90 to 90"),
+        (["-p", "origin_latitude:=91.0"], "origin_latitude: 91 is not from -90 to 90"),
         (["--params-file", "missing.yaml"], "missing.yaml"),
         (["speed"], "ROS does not know ['speed']"),
     ],

@@ -29,7 +29,7 @@ def test_written_values_become_fields():
 @pytest.mark.parametrize(
     ("written", "message"),
     [
-        ({"speed": 0}, "parameter speed: 0.0 is not above zero"),
+        ({"speed": 0}, "parameter speed: 0 is not above zero"),
         ({"speed": float("nan")}, "nan is not above zero"),
         ({"speed": "fast"}, "not of the type float"),
         ({"height": 0.3}, "parameter height: '0.3' has no unit"),

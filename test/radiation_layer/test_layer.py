@@ -174,7 +174,7 @@ def test_with_no_map_the_grid_grows_around_the_readings_but_not_to_a_wild_one():
         ({"footprint": "[[1, 1], [2"}, "not a list of corners"),
         ({"footprint": "[[1, 1], [2, 1], [1, 2]]"}, "must go round the detector"),
         ({"overload_rate": "5 uSv/h"}, "overload_rate: '5 uSv/h' is not a rate"),
-        ({"half_life": -1.0}, "half_life: -1.0 is not 0 or more"),
+        ({"half_life": -1.0}, "half_life: -1 is not 0 or more"),
         ({"lethal": True, "robot_frames": []}, "name the robot's frame"),
     ],
 )

@@ -10,7 +10,7 @@ import pytest
 from radiation_analysis.logs.formats import read_log
 from radiation_core.errors import InputError
 from radiation_core.reading import Flag, Reading
-from radiation_core.readings import Measurement
+from radiation_core.readings import Measurement, Readings
 from radiation_layer.survey.file_format import heading, rows
 
 SAMPLES = Path(__file__).parents[4] / "shared/surveys"
@@ -305,7 +305,7 @@ def test_a_short_row_whose_label_starts_with_a_hash_is_no_remark(write):
 def test_the_layers_stored_survey_keeps_its_saturation_and_loses_a_cut_line(unit, write):
     flags = [Flag.NONE, Flag.SATURATED | Flag.STALE, Flag.STALE]
     readings = [Reading(1.0, 1.0, 7.0, unit, flags=flag) for flag in flags]
-    text = heading("map", unit) + rows(Measurement(1, 2, 0, reading) for reading in readings)
+    text = heading("map", unit) + rows(Readings.of(Measurement(1, 2, 0, each) for each in readings))
 
     log = read_log(write(text + "2.0,1.0,1.0,2.0,0.0,0.0,1.0,0.0,0.0,12", "survey.csv"))
 

@@ -196,7 +196,7 @@ def test_with_no_pose_the_retreat_waits_for_a_home_and_says_so():
         ({"budget": "0 counts"}, "budget: '0 counts' is not above zero"),
         ({"home": "dock"}, "home: 'dock' is not"),
         ({"home": "1 nan"}, "home: 'nan' is not a finite number"),
-        ({"return_speed": 0.0}, "return_speed: 0.0 is not above zero"),
+        ({"return_speed": 0.0}, "return_speed: 0 is not above zero"),
         ({"overload_rate": "900 cps"}, "overload_rate: .* of the budget's kind"),
     ],
 )
