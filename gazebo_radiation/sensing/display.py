@@ -1,6 +1,7 @@
 """What an instrument shows, window after window."""
 
 import math
+import operator
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,6 +9,10 @@ import numpy as np
 from gazebo_radiation.sensing.counting import draw_counts
 from radiation_core.detector.model import TRUSTED_SHARE, DetectorModel
 from radiation_core.transforms import Floats
+
+
+def weighted_mean(values: Sequence[float], shares: Sequence[float]) -> float:
+    return math.fsum(map(operator.mul, values, shares)) / math.fsum(shares)
 
 
 class Display:
@@ -20,33 +25,40 @@ class Display:
         # A ratemeter's needle; where it would be with no noise; and with no dead time either.
         self._needles: Floats | None = None
 
-    def show(self, values: Sequence[float], duration: float) -> tuple[float, float, bool]:
+    def show(
+        self, values: Sequence[float], shares: Sequence[float], duration: float
+    ) -> tuple[float, float, bool]:
         """Return a window's value, its counts, and whether it is saturated.
 
         Args:
-            values: The true value in each of the window's equal slices, in the meter's unit.
+            values: The true value at instants of the window, in order, in the meter's unit.
+            shares: The share of the window that each stands for.
             duration: The window's length, in s.
         """
         meter, gain = self._meter, self._meter.calibration or 1.0
         if self._is_ideal:
-            counts = self._draw(sum(values) / len(values) * gain * duration)
+            counts = self._draw(weighted_mean(values, shares) * gain * duration)
             return counts / duration / gain, counts if meter.calibration else 0.0, False
-        ideal, step = (np.array(values) + meter.background) * gain, duration / len(values)
+        ideal, steps = (np.array(values) + meter.background) * gain, np.array(shares) * duration
         rates, factor = meter.dead_time.observed(ideal), self._factor()
-        means, variances = rates * step * factor, meter.dead_time.variance(ideal) * step * factor
+        means, variances = rates * steps * factor, meter.dead_time.variance(ideal) * steps * factor
         if meter.time_constant:
             drawn = [self._draw(*pair) for pair in zip(means, variances, strict=True)]
             counts = sum(drawn)
             shown, mean, true = self._follow(
-                np.column_stack([np.divide(drawn, step), rates, ideal]), step
+                np.column_stack([np.divide(drawn, steps), rates, ideal]), steps
             )
         else:
             counts = self._draw(means.sum(), variances.sum())
-            shown, mean, true = counts / duration, rates.mean(), ideal.mean()
+            shown, mean, true = (
+                counts / duration,
+                rates @ steps / duration,
+                ideal @ steps / duration,
+            )
         most = meter.saturation * gain
         saturated = (
             mean < TRUSTED_SHARE * true
-            or rates.sum() < TRUSTED_SHARE * ideal.sum()
+            or rates @ steps < TRUSTED_SHARE * (ideal @ steps)
             or ideal.max() * meter.dead_time.seconds > 1
             or max(shown, mean, counts / duration) > most
         )
@@ -67,11 +79,10 @@ class Display:
             return mean
         return draw_counts(mean, self._random, variance)
 
-    def _follow(self, slices: Floats, step: float) -> Floats:
-        """Let the needles follow each slice. They start settled, at the first window's mean."""
-        needles = slices.mean(axis=0) if self._needles is None else self._needles
-        memory = math.exp(-step / self._meter.time_constant)
-        for rates in slices:
+    def _follow(self, rows: Floats, steps: Floats) -> Floats:
+        """Let the needles follow each row. They start settled, at the first window's mean."""
+        needles = steps @ rows / steps.sum() if self._needles is None else self._needles
+        for rates, memory in zip(rows, np.exp(-steps / self._meter.time_constant), strict=True):
             needles = rates + (needles - rates) * memory
         self._needles = needles
         return needles

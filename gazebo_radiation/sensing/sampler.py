@@ -1,29 +1,33 @@
 """Readings over time: each detector counts along its path, window by window."""
 
+import itertools
 import math
 from collections.abc import Container
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gazebo_radiation.description.records import Detector, Part
 from gazebo_radiation.description.sdf.frames import IDENTITY
 from gazebo_radiation.geometry.shapes import Box
 from gazebo_radiation.geometry.tracer import Tracer
+from gazebo_radiation.physics.cubature import Indices
 from gazebo_radiation.sensing.counting import random_stream
-from gazebo_radiation.sensing.display import Display
+from gazebo_radiation.sensing.display import Display, weighted_mean
+from gazebo_radiation.sensing.motion import ROUNDING, Motion
+from gazebo_radiation.sensing.quadrature import FASTEST, Nodes, Trace, refined
 from gazebo_radiation.sensing.spectra import Spectrum, channel_rates, share_out
 from gazebo_radiation.transport.attached_parts import STILL
 from gazebo_radiation.transport.efficiency_range import beyond_table, within_table
 from gazebo_radiation.transport.field import Field
-from gazebo_radiation.transport.pose_tree import interpolate
 from gazebo_radiation.transport.world import World
 from radiation_core.reading import Flag, Reading, Vector
 from radiation_core.transforms import Floats, invert
 
-LONGEST_SLICE = 0.05  # s: a window is summed from the rates in the middles of slices this short
-TELEPORT_SPEED = 100.0  # m/s: what moves faster was put there, and did not pass the places between
-_ROUNDING = 1e-7  # s
+LONGEST_SLICE = 0.05  # s: a window is summed from slices this short
+_SWEEP_RADIUS = 1.0  # m: a directional detector's turn counts as the motion of a point so far out
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,15 @@ class Sample:
     spectrum: Spectrum | None = None
 
 
+class _Slice(NamedTuple):
+    """The rates at a slice's nodes, each one's share of its time, and its channels' mean cps."""
+
+    rates: list[float]
+    shares: list[float]
+    flags: int
+    spectrum: Floats | None
+
+
 @dataclass
 class _Counter:
     """One detector's progress. Windows and slices are numbered from time zero."""
@@ -46,27 +59,28 @@ class _Counter:
     frame: Part  # the one that its readings name
     frame_body: int
     window: int
-    rates: list[float] = field(default_factory=list)
-    poses: list[Floats] = field(default_factory=list)
-    frame_poses: list[Floats] = field(default_factory=list)  # if that is another body
+    counted: list[_Slice] = field(default_factory=list)  # since the open window's start
+    middles: list[tuple[Floats, Floats]] = field(default_factory=list)  # in the world and the frame
     flags: Flag = Flag.NONE
-    doubts: list[int] = field(default_factory=list)  # the flags of each slice
-    traced: tuple[object, Floats, float, int] | None = None  # the field's state, and last slice
-    spectra: list[Floats | None] = field(default_factory=list)  # of each slice, if asked for
-    spectrum: Floats | None = None  # the last slice's
+    last: tuple[float, int] | None = None  # the rate and the flags at the end of the last slice
+    traced: tuple[object, Floats, float, int] | None = None  # the field's state, and last node
+    spectrum: tuple[object, Floats, Floats] | None = None  # the same, with the channels' shares
 
     def __post_init__(self) -> None:
-        self.within_table = within_table(self.detector.view)
+        view = self.detector.view
+        self.within_table = within_table(view)
         self.scale = self.detector.scale
         self.into_frame = invert(self.frame.pose)
         self.period = 1 / self.detector.update_rate
         self.slices = math.ceil(self.period / LONGEST_SLICE - 1e-9)
+        self.length = self.period / self.slices
+        self.radius = math.hypot(*self.detector.pose[:3, 3])
+        self.radius += _SWEEP_RADIUS if view.sensitivity else 0.0
 
-    def due(self, time: float) -> list[float]:
-        """Return the middles of the slices that are not yet counted, up to `time`."""
-        length = self.period / self.slices
-        first = self.window * self.slices + len(self.rates)
-        return [(k + 0.5) * length for k in range(first, math.floor(time / length + 0.5))]
+    def due(self, time: float) -> range:
+        """Return the slices that have ended by `time`, and are not yet counted."""
+        first = self.window * self.slices + len(self.counted)
+        return range(first, math.floor((time + ROUNDING) / self.length))
 
 
 class Sampler:
@@ -91,7 +105,7 @@ class Sampler:
         self._streams: dict[str, np.random.Generator] = {}  # a detector that comes back goes on
         self._version = -1
         self._time = math.inf
-        self._world = scene.bodies.world()
+        self._motion = Motion(scene, 0.0)
 
     @staticmethod
     def warm_up() -> None:
@@ -118,22 +132,28 @@ class Sampler:
         """
         if time < self._time:
             self.restart()
-            self._time, self._world = time, self._scene.bodies.world()
+            self._time = time
         if self._version != self._scene.version:
             self._enrol(time)
+        if self._motion.record(time, LONGEST_SLICE):
+            for counter in self._counters.values():
+                counter.last = None
         self._count(time)
         samples = []
         for counter in self._counters.values():
             touched = flags if time > self._time else Flag.NONE
-            while time >= (counter.window + 1) * counter.period - _ROUNDING:
-                samples.append(self._close(counter, counter.flags | touched))
-            if touched and time > counter.window * counter.period + _ROUNDING:
+            while len(counter.counted) >= counter.slices:
+                doubts = counter.flags | touched if touched else counter.flags  # `|` is slow
+                samples.append(self._close(counter, doubts))
+            if touched and time > counter.window * counter.period + ROUNDING:
                 counter.flags |= touched
-        self._time, self._world = time, self._scene.bodies.world()
+        self._time = time
         return sorted(samples, key=lambda sample: sample.reading.time)
 
     def _enrol(self, time: float) -> None:
-        self._version, self._world = self._scene.version, self._scene.bodies.world()
+        self._version, self._motion = self._scene.version, Motion(self._scene, time)
+        for counter in self._counters.values():
+            counter.last = None
         self._counters = {
             detector: self._counters.get(detector)
             or _Counter(
@@ -142,7 +162,7 @@ class Sampler:
                 self._scene.bodies.index(detector.body),
                 frame := self._frame(detector),
                 self._scene.bodies.index(frame.body),
-                math.ceil((time - _ROUNDING) * detector.update_rate),
+                math.ceil((time - ROUNDING) * detector.update_rate),
             )
             for detector in self._scene.detectors
         }
@@ -162,42 +182,36 @@ class Sampler:
         return self._streams[name]
 
     def _count(self, time: float) -> None:
-        due = [(t, counter) for counter in self._counters.values() for t in counter.due(time)]
+        due = [(counter, k) for counter in self._counters.values() for k in counter.due(time)]
         if not due:
             return
-        before, after, span = self._world, self._scene.bodies.world(), time - self._time
-        step = np.abs(after - before)
-        moving = (step.reshape(-1, 16).max(axis=1) > STILL) & (
-            step[:, :3, 3].max(axis=1) <= TELEPORT_SPEED * span
-        )
-        shares = np.clip((np.array([t for t, _ in due]) - self._time) / max(span, 1e-12), 0, 1)
-        counters = [counter for _, counter in due]
+        counters = [counter for counter, _ in due]
+        starts, ends, radii = np.array(
+            [(k * c.length, (k + 1) * c.length, c.radius) for c, k in due]
+        ).T
+        bodies = np.array([counter.body for counter in counters])
+        mounts = np.array([counter.detector.pose for counter in counters])
+        speeds = self._motion.top_speeds(bodies, radii, starts, ends)
 
-        def poses_of(bodies: list[int], shares: Floats) -> Floats:
-            shares = np.where(moving[bodies], shares, 1.0)
-            return interpolate(before[bodies], after[bodies], shares)
+        def trace(slices: Indices, times: Floats) -> tuple[Floats, NDArray[np.int64]]:
+            poses = self._motion.poses(bodies[slices], times) @ mounts[slices]
+            rates, flags = np.empty(len(times)), np.empty(len(times), np.int64)
+            for placed, rows in self._motion.fields(times):
+                own = [counters[each] for each in slices[rows].tolist()]
+                rates[rows], flags[rows] = self._trace(placed, own, poses[rows])
+            return rates, flags
 
-        poses = poses_of([counter.body for counter in counters], shares)
-        poses = poses @ np.array([counter.detector.pose for counter in counters])
-        if apart := [row for row, c in enumerate(counters) if c.frame_body != c.body]:
-            frames = poses_of([counters[row].frame_body for row in apart], shares[apart])
-            for row, frame in zip(apart, frames, strict=True):
-                counters[row].frame_poses.append(frame)
-        shields = self._scene.field_bodies()
-        shields = shields[moving[shields]]
-        if not len(shields):
-            self._trace(after, counters, poses)
-            return
-        for share in np.unique(shares):
-            world = after.copy()
-            world[shields] = interpolate(before[shields], after[shields], share)
-            rows = np.flatnonzero(shares == share)
-            self._trace(world, [counters[row] for row in rows], poses[rows])
+        nodes = _first_nodes(counters, *self._motion.node_times(starts, ends, speeds), trace)
+        if speeds.any():
+            nodes = refined(nodes, speeds, trace)
+        self._add_slices(counters, nodes, speeds > FASTEST)
+        self._add_middles([c for c, k in due if k % c.slices == (c.slices - 1) // 2])
 
-    def _trace(self, world: Floats, counters: list[_Counter], poses: Floats) -> None:
-        """Add each counter's rate at its pose. Where nothing has moved, the last rate holds."""
-        field = self._scene.placed_field(world)
-        state = self._version, field.changes
+    def _trace(
+        self, field: Field, counters: list[_Counter], poses: Floats
+    ) -> tuple[Floats, NDArray[np.int64]]:
+        """Return each counter's rate at its pose. Where nothing has moved, the last rate holds."""
+        state = self._version, field.state
         last = [c.traced if c.traced and c.traced[0] == state else None for c in counters]
         rates = np.array([known[2] if known else 0.0 for known in last])
         stale = np.array([known is None for known in last])
@@ -207,69 +221,120 @@ class Sampler:
         rows = np.flatnonzero(stale)
         doubts = np.array([known[3] if known else 0 for known in last])
         rates[rows], doubts[rows] = field.rates(
-            poses[rows], [counters[row].detector.view for row in rows]
+            poses[rows], [counters[row].detector.view for row in rows.tolist()]
         )
         if tabled := [row for row in rows.tolist() if counters[row].within_table]:
             inner = [view for row in tabled if (view := counters[row].within_table)]
             doubts[tabled] |= (
                 beyond_table(field, poses[tabled], inner, rates[tabled]) * Flag.OUT_OF_DATA
             )
-        slices = zip(counters, poses, rates.tolist(), doubts.tolist(), stale.tolist(), strict=True)
-        for counter, pose, rate, doubt, is_new in slices:
-            counter.doubts.append(doubt)
-            counter.rates.append(rate)
-            counter.poses.append(pose)
-            if is_new:
-                counter.traced = state, pose, rate, doubt
-            if counter.detector.channels:
-                self._add_spectrum(counter, field, is_new)
+        for row in {id(counters[row]): row for row in rows.tolist()}.values():
+            counters[row].traced = state, poses[row], rates[row], doubts[row]
+        return rates, doubts
 
-    def _add_spectrum(self, counter: _Counter, field: Field, is_new: bool) -> None:
-        if counter.detector not in self.spectra_for:
-            counter.spectrum = None
-        elif is_new or counter.spectrum is None:
-            pose, rate = counter.poses[-1], counter.rates[-1]
-            counter.spectrum = channel_rates(field, counter.detector, pose, rate)
-        counter.spectra.append(counter.spectrum)
+    def _add_slices(
+        self, counters: list[_Counter], nodes: Nodes, too_fast: NDArray[np.bool_]
+    ) -> None:
+        edges = np.searchsorted(nodes.slices, np.arange(len(counters) + 1))
+        flags = np.bitwise_or.reduceat(nodes.flags, edges[:-1]) | too_fast * int(Flag.OUT_OF_DATA)
+        rates, shares, doubts = nodes.rates.tolist(), nodes.shares().tolist(), nodes.flags.tolist()
+        rows = zip(counters, edges[:-1].tolist(), edges[1:].tolist(), flags.tolist(), strict=True)
+        for counter, first, end, flag in rows:
+            counter.last = rates[end - 1], doubts[end - 1]
+            own = rates[first:end], shares[first:end]
+            if own[0] == [rates[first]] * (end - first):
+                own = [rates[first]], [1.0]
+            spectrum = None
+            if counter.detector.channels and counter.detector in self.spectra_for:
+                spectrum = self._slice_spectrum(counter, nodes.times[end - len(own[0]) : end], *own)
+            counter.counted.append(_Slice(*own, flag, spectrum))
 
-    def _close_spectrum(self, counter: _Counter, counts: float) -> Spectrum | None:
-        known = [rates for rates in counter.spectra[: counter.slices] if rates is not None]
-        del counter.spectra[: counter.slices]
-        if len(known) < counter.slices:
+    def _add_middles(self, counters: list[_Counter]) -> None:
+        """Note where each counter was in the middle of its next window."""
+        if not counters:
+            return
+        windows = {id(c): itertools.count(c.window + len(c.middles)) for c in counters}
+        times = np.array([(next(windows[id(c)]) + 0.5) * c.period for c in counters])
+        poses = self._motion.poses(np.array([c.body for c in counters]), times)
+        mounts = np.array([counter.detector.pose for counter in counters])
+        poses = poses @ mounts
+        if apart := [row for row, c in enumerate(counters) if c.frame_body != c.body]:
+            bodies = np.array([counters[row].frame_body for row in apart])
+            for row, frame in zip(apart, self._motion.poses(bodies, times[apart]), strict=True):
+                mounts[row] = invert(frame) @ poses[row]
+        for counter, pose, mount in zip(counters, poses, mounts, strict=True):
+            counter.middles.append((pose, counter.into_frame @ mount))
+
+    def _slice_spectrum(
+        self, counter: _Counter, times: Floats, rates: list[float], shares: list[float]
+    ) -> Floats:
+        """Return each channel's cps. The shape is that at the node with the median count's rate."""
+        detector, meter = counter.detector, counter.detector.meter
+        true = np.array(rates) + meter.background * (meter.calibration or 1.0)
+        order = np.argsort(true)
+        sums = np.cumsum((meter.dead_time.observed(true) * shares)[order])
+        node = order[np.searchsorted(sums, sums[-1] / 2)]
+        time = times[[node]] + (2 * ROUNDING if node < len(times) - 1 else 0.0)
+        pose = self._motion.poses(np.array([counter.body]), time)[0] @ detector.pose
+        field, _ = next(self._motion.fields(time))
+        state, known = (self._version, field.state), counter.spectrum
+        if not known or known[0] != state or np.abs(known[1] - pose).max() > STILL:
+            channels = channel_rates(field, self._scene.sources, detector, pose, rates[node])
+            known = counter.spectrum = state, pose, channels / (channels.sum() or 1.0)
+        return known[2] * sums[-1]
+
+    def _close_spectrum(
+        self, detector: Detector, slices: list[_Slice], counts: float
+    ) -> Spectrum | None:
+        known = [each.spectrum for each in slices if each.spectrum is not None]
+        if len(known) < len(slices):
             return None
         # A stream of its own, so that listening to the spectrum leaves the counts alone.
-        random = self._stream(counter.detector, " spectrum")
-        return share_out(counter.detector, np.sum(known, axis=0), counts, random)
+        random = self._stream(detector, " spectrum")
+        return share_out(detector, np.sum(known, axis=0), counts, random)
 
     def _close(self, counter: _Counter, flags: Flag) -> Sample:
-        detector, period, slices = counter.detector, counter.period, counter.slices
-        meter, values = detector.meter, [rate * counter.scale for rate in counter.rates[:slices]]
-        middle, mount = _middle(counter.poses[:slices]), detector.pose
-        if counter.frame_poses:
-            mount = invert(_middle(counter.frame_poses[:slices])) @ middle
-        for doubt in filter(None, counter.doubts[:slices]):
-            flags |= doubt
-        del counter.rates[:slices], counter.poses[:slices], counter.doubts[:slices]
-        del counter.frame_poses[:slices]
+        detector, meter, period = counter.detector, counter.detector.meter, counter.period
+        slices, (middle, mount) = counter.counted[: counter.slices], counter.middles.pop(0)
+        del counter.counted[: counter.slices]
+        values = [rate * counter.scale for each in slices for rate in each.rates]
+        shares = [share / counter.slices for each in slices for share in each.shares]
+        for each in slices:
+            if each.flags:
+                flags |= each.flags
         counter.window += 1
         counter.flags = Flag.NONE
-        end, true = counter.window / detector.update_rate, sum(values) / slices + meter.background
-        value, counts, is_saturated = counter.display.show(values, period)
-        shown = value, meter.unit, counts, counter.frame.name, *_aim(counter.into_frame @ mount)
+        end = counter.window / detector.update_rate
+        true = weighted_mean(values, shares) + meter.background
+        value, counts, is_saturated = counter.display.show(values, shares, period)
+        shown = value, meter.unit, counts, counter.frame.name, *_aim(mount)
         ideal = true, meter.unit, true * period * (meter.calibration or 0.0), self._world_frame
         return Sample(
             detector,
             Reading(end, period, *shown, flags | Flag.SATURATED if is_saturated else flags),
             Reading(end, period, *ideal, *_aim(middle), flags),
-            self._close_spectrum(counter, counts) if detector.channels else None,
+            self._close_spectrum(detector, slices, counts) if detector.channels else None,
         )
 
 
-def _middle(poses: list[Floats]) -> Floats:
-    half = len(poses) // 2
-    if len(poses) % 2:
-        return poses[half]
-    return interpolate(poses[half - 1][None], poses[half][None], 0.5)[0]
+def _first_nodes(counters: list[_Counter], slices: Indices, times: Floats, trace: Trace) -> Nodes:
+    """Trace the nodes of each counter's slice. A slice starts as the one before it ended."""
+    rates, flags = np.empty(len(times)), np.empty(len(times), np.int64)
+    is_new, instants, joints = np.ones(len(times), bool), times.copy(), []
+    for number, row in enumerate(np.searchsorted(slices, np.arange(len(counters))).tolist()):
+        counter = counters[number]
+        if number and counters[number - 1] is counter:
+            is_new[row] = False
+            joints.append(row)
+        elif counter.last:
+            is_new[row], (rates[row], flags[row]) = False, counter.last
+        else:
+            instants[row] += 2 * ROUNDING  # After a teleport at this very instant.
+    rates[is_new], flags[is_new] = trace(slices[is_new], instants[is_new])
+    if joints:
+        before = np.array(joints) - 1
+        rates[joints], flags[joints] = rates[before], flags[before]
+    return Nodes(slices, times, rates, flags)
 
 
 def _aim(pose: Floats) -> tuple[Vector, Vector]:

@@ -1,10 +1,11 @@
 """A detector's spectrum, gathered slice by slice."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from gazebo_radiation.description.records import Detector
+from gazebo_radiation.description.records import Detector, ImportedField, Source
 from gazebo_radiation.physics.efficiency import Efficiency
 from gazebo_radiation.transport.field import Field
 from radiation_core.transforms import Floats
@@ -19,26 +20,47 @@ class Spectrum:
     edges: Floats
     counts: Floats
 
+    @property
+    def energies(self) -> Floats:
+        """The middle of each channel, in keV."""
+        return (self.edges[1:] + self.edges[:-1]) / 2
+
 
 def channel_edges(detector: Detector) -> Floats:
     count, end = detector.channels or (1, 1.0)
     return np.linspace(0, end, count + 1)
 
 
-def channel_rates(field: Field, detector: Detector, pose: Floats, rate: float) -> Floats:
-    """Return each channel's expected cps at a pose where the true rate is `rate` cps."""
+def channel_rates(
+    field: Field,
+    sources: Sequence[Source | ImportedField],
+    detector: Detector,
+    pose: Floats,
+    rate: float,
+) -> Floats:
+    """Return each channel's expected cps at a pose where the field's sources give `rate` cps."""
     efficiency, meter = detector.view.response.efficiency, detector.meter
     if not isinstance(efficiency, Efficiency):
         raise ValueError(f"{detector.name} has no spectrum")
     energies, fluences = field.spectrum(pose, detector.view)
     energies, which = np.unique(energies, return_inverse=True)
     photons = np.bincount(which, fluences, len(energies)) * efficiency(energies)
+    unknown = rate - photons.sum()
+    if unknown <= _ROUNDING * rate or (photons.any() and all_have_spectra(sources, detector)):
+        unknown, photons = 0.0, photons * (rate / (photons.sum() or 1.0))
     background = meter.background * (meter.calibration or 1.0)
     rates = efficiency.pulses.spectrum(energies, photons, background, channel_edges(detector))
-    if (unknown := rate - photons.sum()) > _ROUNDING * rate:
-        rates[0] += unknown
+    rates[0] += unknown
     total = rate + background
     return rates * (float(meter.dead_time.observed(total)) / total if total else 0.0)
+
+
+def all_have_spectra(sources: Sequence[Source | ImportedField], detector: Detector) -> bool:
+    """Tell whether all that the detector counts is photons of known energy."""
+    return detector.view.response.particles == ("gamma",) and all(
+        isinstance(source, Source) and (source.emission.mixture or source.emission.energy)
+        for source in sources
+    )
 
 
 def share_out(

@@ -65,7 +65,6 @@ class Field:
 
     Attributes:
         changes: Counts the times that a solid or a source has moved.
-        bodies: The indices of the bodies whose motion changes the field.
     """
 
     def __init__(
@@ -85,9 +84,6 @@ class Field:
         self._sources = AttachedParts(self.sources, bodies)
         self._imported = AttachedParts([s for s in sources if isinstance(s, ImportedField)], bodies)
         self._placed = bodies.world()
-        self.bodies = np.unique(
-            np.concatenate([self._solids.bodies, self._sources.bodies, self._imported.bodies])
-        )
         media = Media(self.solids, air)
         self.tracer = Tracer(
             [solid.shape() for solid in self.solids],
@@ -96,6 +92,11 @@ class Field:
             opacity=media.opacities(),
         )
         self._shielding = Shielding(self.tracer, media, self.sources)
+
+    @property
+    def state(self) -> object:
+        """What stays equal for as long as the field does."""
+        return self.changes
 
     def place(self, world: Floats) -> None:
         """Move the solids and sources to where their bodies' world poses put them."""

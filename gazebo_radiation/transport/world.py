@@ -84,10 +84,6 @@ class World:
         field.place(self.bodies.world() if world is None else world)
         return field
 
-    def field_bodies(self) -> np.ndarray:
-        """Return the indices of the bodies whose motion changes the field."""
-        return self._built_field().bodies
-
     def _built_field(self) -> Field:
         if self._field is None:
             self._field = Field(self.solids, self.sources, *self.surroundings, self.bodies)

@@ -1,0 +1,68 @@
+"""The instants at which a moving detector's rate is traced, and what share of the time each has.
+
+A slice of time is summed by the trapezoidal rule. Its nodes are so close that no beam wider than
+`SPACING` lies between two, and more are added where the rate jumps, as at the edge of a shadow.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gazebo_radiation.physics.cubature import Indices
+from radiation_core.transforms import Floats
+
+SPACING = 0.01  # m: the most that anything moves between nodes
+FASTEST = 40.0  # m/s: beyond this, the nodes get no closer in time
+_FINEST = 0.0007  # m: a beam of 2 cm is then right to 3.5%, with both of its edges at their worst
+_JUMP = 0.1  # of the rate
+_PARTS = 4  # into which an interval with a jump is cut
+
+# From slices' numbers and times in them, to the rates there and their flags.
+Trace = Callable[[Indices, Floats], tuple[Floats, NDArray[np.int64]]]
+
+
+class Nodes(NamedTuple):
+    """Rows in the order of their slices, and then of time. A slice has a node at each end."""
+
+    slices: Indices
+    times: Floats
+    rates: Floats
+    flags: NDArray[np.int64]
+
+    def shares(self) -> Floats:
+        """Return each node's share of its slice's time."""
+        gaps = np.zeros(len(self.times) + 1)
+        gaps[1:-1] = (self.times[1:] - self.times[:-1]) * (self.slices[1:] == self.slices[:-1])
+        widths = gaps[1:] + gaps[:-1]
+        return widths / np.bincount(self.slices, widths)[self.slices]
+
+
+def even_times(starts: Floats, ends: Floats, speeds: Floats) -> tuple[Indices, Floats]:
+    """Return the slice and the time of each first node, for the top speed in each slice."""
+    travel = np.minimum(speeds, FASTEST) * (ends - starts)
+    intervals = np.maximum(np.ceil(travel / SPACING - 1e-6), 1).astype(np.intp)
+    slices = np.repeat(np.arange(len(starts)), intervals + 1)
+    numbers = np.arange(len(slices)) - np.searchsorted(slices, slices)
+    return slices, starts[slices] + numbers * ((ends - starts) / intervals)[slices]
+
+
+def refined(nodes: Nodes, speeds: Floats, trace: Trace) -> Nodes:
+    """Add nodes wherever the rate jumps, by a share of itself and of its slice's mean."""
+    speeds = np.where(speeds > FASTEST, 0.0, speeds)  # Beams are missed there in any case.
+    means = np.bincount(nodes.slices, nodes.rates) / np.bincount(nodes.slices)
+    while True:
+        slices, early, late = nodes.slices[1:], nodes.rates[:-1], nodes.rates[1:]
+        gaps = (nodes.times[1:] - nodes.times[:-1]) * (slices == nodes.slices[:-1])
+        jumps = np.abs(late - early) > _JUMP * np.maximum(np.maximum(early, late), means[slices])
+        cut = np.flatnonzero(jumps & (gaps * speeds[slices] > _FINEST))
+        if not len(cut):
+            return nodes
+        times = (nodes.times[cut, None] + gaps[cut, None] * np.arange(1, _PARTS) / _PARTS).ravel()
+        slices = np.repeat(slices[cut], _PARTS - 1)
+        order = np.argsort(
+            np.concatenate([np.arange(len(nodes.times)), np.repeat(cut, _PARTS - 1)]), kind="stable"
+        )
+        added = slices, times, *trace(slices, times)
+        nodes = Nodes(*(np.concatenate(pair)[order] for pair in zip(nodes, added, strict=True)))
