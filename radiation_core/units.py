@@ -36,6 +36,7 @@ def _per_time(amounts: dict[str, float]) -> dict[str, float]:
 
 _METRES = {"um": 1e-6, "mm": 1e-3, "cm": 1e-2, "m": 1.0, "km": 1e3}
 _SIEVERTS = _prefixed("Sv", 1e6) | _prefixed("rem", 1e4)
+_ABSORBED = _prefixed("Gy", 1e6) | {"cGy": 1e4} | _prefixed("rad", 1e4)
 # An exposure of 1 R is 2.58e-4 C/kg, which at 33.97 J/C is 8.76 mGy in air.
 _GRAYS = _prefixed("Gy", 1e6) | {"cGy": 1e4} | _prefixed("R", 8760.0)
 
@@ -59,6 +60,8 @@ ENERGY = Kind("energy", "keV", {"eV": 1e-3, "keV": 1.0, "MeV": 1e3})
 DOSE = Kind("dose", "µSv", _SIEVERTS)
 DOSE_RATE = Kind("dose rate", "µSv/h", _per_time(_SIEVERTS))
 KERMA_RATE = Kind("air kerma rate", "µGy/h", _per_time(_GRAYS))
+ABSORBED_DOSE = Kind("absorbed dose", "µGy", _ABSORBED)
+ABSORBED_DOSE_RATE = Kind("absorbed dose rate", "µGy/h", _per_time(_ABSORBED))
 FLUENCE_RATE = Kind("fluence rate", "1/(cm² s)", {"1/(cm2s)": 1.0, "1/cm2/s": 1.0, "/cm2/s": 1.0})
 SHARE = Kind("share", "%", {"%": 0.01})
 

@@ -19,8 +19,9 @@ _SHADOW_SAMPLES = 5000
 _OPTIONS = [
     click.option(
         "--quantity",
-        type=click.Choice(["cps", "fluence", "kerma", "h10"], case_sensitive=False),
-        help="In cps, 1/(cm² s), µGy/h or µSv/h. [default: the detector's or sources', or h10]",
+        type=click.Choice(["cps", "fluence", "kerma", "h10", "silicon"], case_sensitive=False),
+        help="In cps, 1/(cm² s), µGy/h in air, µSv/h, or µGy/h in silicon. "
+        "[default: the detector's or sources', or h10]",
     ),
     click.option(
         "--detector", metavar="NAME", help="Use this detector's response, turned as in the world."

@@ -163,20 +163,25 @@ class Detector(Part):
 
 @dataclass(frozen=True, eq=False)
 class Dosimeter(Detector):
-    """An ideal H*(10) meter that watches over its link. The limits are in µSv/h and µSv."""
+    """An ideal meter of H*(10) or of dose in silicon. Its limits are in its `dose_unit`."""
 
     rate_alarm: float = math.inf
     dose_alarm: float = math.inf
     fault_dose: float = math.inf
 
+    @property
+    def dose_unit(self) -> str:
+        return UNITS[self.view.response.quantity].removesuffix("/h")
+
     def describe(self) -> str:
         limits = {
-            f"rate alarm at {self.rate_alarm:g} µSv/h": self.rate_alarm,
-            f"dose alarm at {self.dose_alarm:g} µSv": self.dose_alarm,
-            f"fault at {self.fault_dose:g} µSv": self.fault_dose,
+            f"rate alarm at {self.rate_alarm:g} {self.dose_unit}/h": self.rate_alarm,
+            f"dose alarm at {self.dose_alarm:g} {self.dose_unit}": self.dose_alarm,
+            f"fault at {self.fault_dose:g} {self.dose_unit}": self.fault_dose,
         }
         given = [text for text, limit in limits.items() if limit < math.inf]
-        return ", ".join(["dosimeter", f"{self.update_rate:g} Hz", *given])
+        kind = "dosimeter for silicon" if self.view.response.quantity == "silicon" else "dosimeter"
+        return ", ".join([kind, f"{self.update_rate:g} Hz", *given])
 
 
 @dataclass(eq=False)

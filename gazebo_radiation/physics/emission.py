@@ -10,7 +10,7 @@ import numpy as np
 from gazebo_radiation.physics import nuclides
 from gazebo_radiation.physics.elements import HIGHEST_ENERGY, LOWEST_ENERGY
 from gazebo_radiation.physics.particles import H10_PER_NEUTRON
-from gazebo_radiation.physics.quantities import UNITS, Response, kerma_per_fluence
+from gazebo_radiation.physics.quantities import LABELS, UNITS, Response, kerma_per_fluence
 from gazebo_radiation.physics.substances import named
 from radiation_core.errors import InputError
 from radiation_core.transforms import Floats
@@ -98,7 +98,7 @@ class Emission:
         return answers
 
     def _lacks(self, response: Response, advice: str) -> str:
-        wanted = UNITS[response.quantity]
+        wanted = LABELS[response.quantity]
         return f"a source of {self} gives no answer in {wanted}. {advice}"
 
     def _activity(self, response: Response) -> float:

@@ -5,18 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gazebo_radiation.physics.elements import log_cubic
+from gazebo_radiation.physics.elements import log_cubic, mass_absorption
 from gazebo_radiation.physics.substances import named
 from radiation_core import units
 from radiation_core.transforms import Floats
 
-RATE_KINDS = {
+# Those in which a source or an imported field may be given. There, µGy/h means air kerma.
+SOURCE_KINDS = {
     "cps": units.COUNT_RATE,
     "fluence": units.FLUENCE_RATE,
     "kerma": units.KERMA_RATE,
     "h10": units.DOSE_RATE,
 }
+RATE_KINDS = SOURCE_KINDS | {"silicon": units.ABSORBED_DOSE_RATE}
 UNITS = {quantity: kind.unit for quantity, kind in RATE_KINDS.items()}
+LABELS = UNITS | {"silicon": "µGy/h in silicon"}  # for where a unit alone could mislead
 PARTICLES = ("gamma", "beta", "alpha", "neutron")
 
 # ICRP Publication 74, table A.21: H*(10) for each photon per area. Energy in keV, pSv cm².
@@ -30,6 +33,7 @@ _H10 = np.log(
 ).T
 _PICO_PER_SECOND = 3600e-6  # in micro per hour
 _JOULES_PER_KEV = 1.602176634e-16
+_SILICON = 14
 
 
 def h10_per_fluence(energies: Floats) -> Floats:
@@ -45,8 +49,24 @@ def kerma_per_fluence(energies: Floats) -> Floats:
 
     That is the collision kerma. The whole kerma is 0.3% more at 1.25 MeV, and 4% at 10 MeV.
     """
-    joules_per_gram = energies * _JOULES_PER_KEV * named("air").mass_absorption(energies)
+    return _absorbed(energies, named("air").mass_absorption(energies))
+
+
+def silicon_per_fluence(energies: Floats) -> Floats:
+    """Return the absorbed dose in silicon in µGy/h for 1 photon/(cm² s): E μen/ρ.
+
+    That holds where electrons are in equilibrium. It leaves out the extra dose that a thin layer
+    gets from a heavy metal beside it.
+    """
+    return _absorbed(energies, mass_absorption(_SILICON, energies))
+
+
+def _absorbed(energies: Floats, cm2_per_gram: Floats) -> Floats:
+    joules_per_gram = energies * _JOULES_PER_KEV * cm2_per_gram
     return joules_per_gram * 1000 * 1e6 * 3600
+
+
+_DOSES = {"kerma": kerma_per_fluence, "h10": h10_per_fluence, "silicon": silicon_per_fluence}
 
 
 @dataclass(frozen=True)
@@ -73,6 +93,4 @@ class Response:
             return self.efficiency(energies)
         if self.quantity in ("cps", "fluence"):
             return np.ones_like(energies)
-        return (
-            kerma_per_fluence(energies) if self.quantity == "kerma" else h10_per_fluence(energies)
-        )
+        return _DOSES[self.quantity](energies)

@@ -60,7 +60,7 @@ class DosimeterPublishers:
                 _reset(watch)
 
     def add(self, topic: str, reading: Reading) -> float:
-        """Take a dosimeter's reading, and return its dose in µSv."""
+        """Take a dosimeter's reading, and return its dose so far."""
         with self._lock:
             watch = self._watches[topic]
             had_failed = watch.exposure.has_failed
@@ -88,23 +88,25 @@ class DosimeterPublishers:
         level = DiagnosticStatus.WARN if alarms else DiagnosticStatus.OK
         if exposure.has_failed or exposure.dose >= watch.dosimeter.dose_alarm:
             level = DiagnosticStatus.ERROR
+        unit, rate_key = watch.dosimeter.dose_unit, watch.dosimeter.meter.unit
         values = {
-            "dose_usv": exposure.dose,
-            "rate_usv_h": exposure.rate,
-            "peak_rate_usv_h": exposure.peak_rate,
+            f"dose_{rate_key.removesuffix('_h')}": exposure.dose,
+            f"rate_{rate_key}": exposure.rate,
+            f"peak_rate_{rate_key}": exposure.peak_rate,
         }
         return DiagnosticStatus(
             level=level,
             name=f"{self._node.get_fully_qualified_name()}: {name}",
             hardware_id=watch.dosimeter.body,
-            message="; ".join(alarms) or f"{exposure.dose:.4g} µSv so far",
+            message="; ".join(alarms) or f"{exposure.dose:.4g} {unit} so far",
             values=[KeyValue(key=key, value=f"{value:.9g}") for key, value in values.items()],
         )
 
     def _on_reset(self, topic: str) -> str:
         with self._lock:
             watch = self._watches[topic]
-            message = f"{watch.dosimeter.name} had {watch.exposure.dose:.6g} µSv"
+            dosimeter = watch.dosimeter
+            message = f"{dosimeter.name} had {watch.exposure.dose:.6g} {dosimeter.dose_unit}"
             _reset(watch)
         return message
 

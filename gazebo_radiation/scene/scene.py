@@ -88,8 +88,8 @@ class Scene(World):
         Args:
             detector: Use this detector's response, turned as it is in the world. Without one,
                 all directions and distances count alike.
-            quantity: `cps`, `fluence` in 1/(cm² s), air `kerma` in µGy/h, or `h10` in µSv/h.
-                By default, the `usual_quantity`.
+            quantity: `cps`, `fluence` in 1/(cm² s), `h10` in µSv/h, or air `kerma` or the dose in
+                `silicon` in µGy/h. By default, the `usual_quantity`.
             buildup: Whether scattered photons count, where their energy is known.
             on_progress: Called with the number of points done since the last call.
 

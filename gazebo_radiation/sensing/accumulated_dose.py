@@ -4,10 +4,11 @@ from gazebo_radiation.description.records import Detector, Dosimeter
 from radiation_core.reading import Flag, Reading
 
 _ROUNDING = 1e-6  # s
+_HOUR = 3600.0  # s
 
 
 class AccumulatedDose:
-    """One dosimeter's record since its last reset. Doses are in µSv, and rates in µSv/h.
+    """One dosimeter's record since its last reset. Doses are in its unit, and rates per hour.
 
     Attributes:
         flags: Every doubt that the dose rests on. A stretch with no readings counts as stale.
@@ -26,7 +27,7 @@ class AccumulatedDose:
         if self._time is not None and reading.time - reading.duration > self._time + _ROUNDING:
             self.flags |= Flag.STALE
         self._time, self.rate = reading.time, reading.value
-        self.dose += reading.dose
+        self.dose += reading.value * reading.duration / _HOUR
         self.flags |= reading.flags
         self.peak_rate = max(self.peak_rate, self.rate)
         self._unreported = max(self._unreported, self.rate)
@@ -47,9 +48,9 @@ class AccumulatedDose:
         """Return what is wrong, worst first. A rate that was high since the last call counts."""
         limits, rate, self._unreported = self._dosimeter, self._unreported, self.rate
         passed = [
-            ("fault", self.dose, limits.fault_dose, "µSv"),
-            ("dose alarm", self.dose, limits.dose_alarm, "µSv"),
-            ("rate alarm", rate, limits.rate_alarm, "µSv/h"),
+            ("fault", self.dose, limits.fault_dose, limits.dose_unit),
+            ("dose alarm", self.dose, limits.dose_alarm, limits.dose_unit),
+            ("rate alarm", rate, limits.rate_alarm, f"{limits.dose_unit}/h"),
         ]
         return [
             f"{name}: {value:.4g} {unit} is past the limit of {limit:g} {unit}"

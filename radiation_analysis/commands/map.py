@@ -58,7 +58,7 @@ def command(
     """
     import numpy as np
 
-    from gazebo_radiation.physics.quantities import RATE_KINDS
+    from gazebo_radiation.physics.quantities import LABELS, RATE_KINDS
     from radiation_core.files import protect_inputs, write_together
     from radiation_core.grid import nav2_map_files
     from radiation_core.units import parse_quantity
@@ -79,7 +79,7 @@ def command(
     top = top or float(np.quantile(values, 0.9)) or float(values.max()) or 1.0
     array = io.BytesIO()
     np.save(array, values)
-    picture = _picture(scene, grid, values, z, unit)
+    picture = _picture(scene, grid, values, z, LABELS[query.quantity])
     cost = cost_mask(values, Thresholds(0.0, top, unit)).clip(0)  # The truth has no unknown cell.
     files = {output / "field.png": picture, output / "field.npy": array.getvalue()}
     write_together(files | nav2_map_files(output / "field.yaml", grid, cost))

@@ -11,7 +11,7 @@ import numpy as np
 from gazebo_radiation.description.sdf.xml_tree import parse_numbers
 from gazebo_radiation.description.tags.settings import TagSettings
 from gazebo_radiation.physics.imported import GriddedField, Lookup, UnstructuredField
-from gazebo_radiation.physics.quantities import RATE_KINDS
+from gazebo_radiation.physics.quantities import SOURCE_KINDS
 from radiation_core import units
 from radiation_core.errors import InputError, Place
 from radiation_core.tables import Column, Table, read_table
@@ -19,7 +19,7 @@ from radiation_core.transforms import Floats
 
 MAX_VALUES = 50_000_000
 MAX_SCATTERED = 200_000
-_KINDS = list(RATE_KINDS.values())
+_KINDS = list(SOURCE_KINDS.values())
 _HEADER_UNITS = {"cps": "cps", "cpm": "cpm", "usv_h": "uSv/h", "usv/h": "uSv/h", "ugy_h": "uGy/h"}
 _FLAT = 0.05  # m: a survey whose heights differ by less was made at one height
 

@@ -7,7 +7,7 @@ from gazebo_radiation.description.tags.settings import TagSettings
 from gazebo_radiation.physics import nuclides
 from gazebo_radiation.physics.elements import HIGHEST_ENERGY, LOWEST_ENERGY
 from gazebo_radiation.physics.emission import USUAL_CUTOFF, Emission
-from gazebo_radiation.physics.quantities import PARTICLES, RATE_KINDS
+from gazebo_radiation.physics.quantities import PARTICLES, SOURCE_KINDS
 from radiation_core.errors import InputError
 from radiation_core.units import ACTIVITY, ENERGY, parse_any, parse_shares
 
@@ -47,11 +47,11 @@ def _emission(settings: TagSettings) -> Emission:
     )
     if not strength_key:
         raise InputError(settings.place, "this source needs an 'activity' or a 'rate_at_1m'")
-    kinds = [ACTIVITY] if strength_key == "activity" else list(RATE_KINDS.values())
+    kinds = [ACTIVITY] if strength_key == "activity" else list(SOURCE_KINDS.values())
     strength, kind = parse_any(settings.text(strength_key), kinds, settings.place_of(strength_key))
     if strength > _STRONGEST:
         raise InputError(settings.place_of(strength_key), f"the {strength_key} is too large")
-    quantity = next((name for name, known in RATE_KINDS.items() if known is kind), "activity")
+    quantity = next((name for name, known in SOURCE_KINDS.items() if known is kind), "activity")
     if quantity == "activity" and not nature:
         raise InputError(settings.place, "an activity needs a 'nuclide', or an 'energy'")
     if nature != "nuclide":
@@ -108,7 +108,7 @@ def _imported(
     path = resolver.find(settings["field"], "field")
     outside = settings.choice("outside", ["flag", "zero", "nearest"])
     lookup, kind = read_field(path, settings, notes)
-    quantity = next(name for name, known in RATE_KINDS.items() if known is kind)
+    quantity = next(name for name, known in SOURCE_KINDS.items() if known is kind)
     return ImportedField(
         **vars(part), file=path.name, lookup=lookup, quantity=quantity, outside=outside
     )
