@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from gazebo_radiation.physics import scatter_tables
+from gazebo_radiation.physics import continuum, scatter_tables
 from gazebo_radiation.physics.buildup import STEPS_PER_PATH, Tables, transmit
 from gazebo_radiation.physics.paths import Paths
 from gazebo_radiation.physics.substances import Medium, Substance
@@ -51,6 +51,7 @@ class PhotonTransport:
         """Return energies in keV, and the photons that arrive with each along weighted rays.
 
         A line's scatter has the shape that it has behind the last thick medium, at the mean depth.
+        The lines come first, and then the bands of the `continuum` that hold any photons.
         """
         energies, yields = self._lines
         if self._counting is None:
@@ -69,9 +70,10 @@ class PhotonTransport:
                     np.arange(len(lines)), nearest
                 ]
                 scattered[lines] += shapes * (photons / shapes.sum(axis=1))[:, None]
-        nodes = scatter_tables.node_energies(energies).ravel()
-        return np.concatenate([energies, nodes]), np.concatenate(
-            [tally[:, -1, 0], scattered.ravel()]
+        bands = continuum.from_nodes(energies, scattered)
+        return (
+            np.concatenate([energies, continuum.MIDDLES[bands > 0]]),
+            np.concatenate([tally[:, -1, 0], bands[bands > 0]]),
         )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gazebo_radiation.physics.continuum import band_widths
 from gazebo_radiation.physics.crystals import Crystal, Deposits
 from radiation_core.transforms import Floats
 
@@ -50,13 +51,15 @@ class Pulses:
         """Return the counts between edges in keV. The last channel also holds all above it.
 
         Args:
-            energies: Those of the photons, in keV.
+            energies: Those of the photons, in keV: lines, or bands of the `continuum`.
             counts: What each energy gives within the window.
             background: The background's counts within the window.
         """
         from scipy.ndimage import gaussian_filter1d
 
         low, high, share = self._deposits(energies)
+        half = band_widths(energies)[:, None] / 2 * (low == high)  # A band's peaks are as wide.
+        low, high = np.maximum(low - half, 0), high + half
         weights = share * (counts / np.maximum(self.counted(energies), 1e-9))[:, None]
         first = (np.sqrt(low) / _STEP).astype(np.intp).ravel()
         last = np.maximum((np.sqrt(high) / _STEP).astype(np.intp).ravel(), first + 1)

@@ -136,5 +136,4 @@ class DetectorPublishers:
 
 
 def spectrum_to_message(spectrum: Spectrum, header: Header) -> PointCloud2:
-    middles = (spectrum.edges[1:] + spectrum.edges[:-1]) / 2
-    return cloud_to_message({"energy_kev": middles, "counts": spectrum.counts}, header, 8)
+    return cloud_to_message({"energy_kev": spectrum.energies, "counts": spectrum.counts}, header, 8)
