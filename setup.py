@@ -21,6 +21,7 @@ EXTRAS = {
     "dask": ["distributed"],
     "onnx": ["onnxruntime"],
     "geotiff": ["rasterio>=1.3"],
+    "n42": ["SandiaSpecUtils>=0.0.11"],
 }
 
 
@@ -105,6 +106,7 @@ setup(
             "locate = radiation_analysis.commands.locate:command",
             "map = radiation_analysis.commands.map:command",
             "probe = gazebo_radiation.commands.probe:command",
+            "spectrum = radiation_analysis.commands.spectrum:command",
             "survey = radiation_analysis.commands.survey:command",
             "trial = radiation_missions.commands.trial:command",
             "world = world_builder.commands.world:command",

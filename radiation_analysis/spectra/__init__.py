@@ -1,0 +1,1 @@
+"""Gamma spectra: what a spectrometer would record at a place, and its files."""
