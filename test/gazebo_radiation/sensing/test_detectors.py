@@ -60,7 +60,7 @@ def run(path, seconds=0.1, noise=False, spectra=False):
             DOSE + 2,
         ),
         (METER + "<effective_area>4 cm2</effective_area>", line(100), FLUENCE * 3.74 * 3600e-6),
-        ("<preset>geiger</preset><dead_time>0 s</dead_time>", line(), 2.92 * DOSE + 1 / 3),
+        ("<preset>geiger</preset><dead_time>0 s</dead_time>", line(), 1.8 * DOSE + 1 / 3),
         ("<preset>nai</preset>", source(1000), 1130 * math.exp(-1.97e-5 * 1130)),
         (
             "<preset>nai</preset><background>0 cps</background><dead_time>0 s</dead_time>",

@@ -1,6 +1,6 @@
-<!-- Figures in common use for an SBM-20 tube: 0.0057 µSv/h for each cpm, 190 µs and 20 cpm. -->
+<!-- An SBM-20 tube. Its data sheet gives 60 to 75 counts for each µR of Cs-137, and 190 µs. -->
 <preset>
-  <efficiency compensated="2.92 cps/(uSv/h)"/>
+  <efficiency compensated="1.8 cps/(uSv/h)"/>
   <dead_time model="non-paralysable">190 us</dead_time>
   <background>20 cpm</background>
 </preset>
