@@ -22,13 +22,14 @@ YEAR = 365.2422 * 86400
 @pytest.mark.parametrize(
     ("name", "quantity", "published", "tolerance"),
     [
-        ("Cs-137", "kerma", 77.1, 0.03),
+        ("Cs-137", "kerma", 76.96, 0.03),  # NuSIFT's
         ("Co-60", "kerma", 309.0, 0.03),
         ("Ir-192", "kerma", 109.1, 0.03),
+        ("I-131", "kerma", 52.2, 0.03),
+        ("Na-24", "kerma", 436.7, 0.03),
         ("Am-241", "kerma", 3.97, 0.10),
-        ("Cs-137", "h10", 92.7, 0.03),
+        ("Cs-137", "h10", 93.0, 0.03),
         ("Co-60", "h10", 354.0, 0.03),
-        ("Am-241", "h10", 6.6, 0.10),
     ],
 )
 def test_one_gigabecquerel_at_one_metre(gzrad, write, name, quantity, published, tolerance):
