@@ -33,7 +33,8 @@ DENSITY = 4.51  # g/cm³
 SIDE = (4 / math.pi) ** (1 / 3)  # cm: the diameter and the length of a cylinder of 1 cm³
 # The measured peak of Cs-137 has that width, and the first channel that counts starts there.
 CRYSTAL = (
-    f'<crystal composition="CsI" density="{DENSITY} g/cm3" diameter="{SIDE} cm" length="{SIDE} cm"/>'
+    f'<crystal composition="CsI" density="{DENSITY} g/cm3"'
+    f' diameter="{SIDE} cm" length="{SIDE} cm"/>'
     "<resolution>12%</resolution><threshold>16 keV</threshold>"
 )
 

@@ -43,7 +43,7 @@ SHOWN = {
 }
 # A class's other methods serve the suite itself.
 METHODS = {
-    "Scene": "field explain spawn remove set_pose pose_of detector",
+    "Scene": "field explain spawn remove set_pose set_strength pose_of detector",
     "Layer": "add_reading add_pose set_map mask",
     "Estimator": "add cells rates uncertainties",
     "Grid": "cell_of centre_of centres window",

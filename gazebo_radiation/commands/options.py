@@ -1,6 +1,7 @@
 """What the commands that compute a field share."""
 
 import functools
+import math
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -9,13 +10,19 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from radiation_core.cli import config_option, progress, warn
-from radiation_core.errors import OutOfDataWarning
+from radiation_core.errors import InputError, OutOfDataWarning, Place
 
 if TYPE_CHECKING:
     from gazebo_radiation.transport.field import Contribution
     from radiation_core.transforms import Floats
 
 _SHADOW_SAMPLES = 5000
+time_option = click.option(
+    "--time",
+    type=float,
+    metavar="T",
+    help="The simulation time in s, for sources that follow a schedule. [default: 0]",
+)
 _OPTIONS = [
     click.option(
         "--quantity",
@@ -34,6 +41,7 @@ _OPTIONS = [
         help="Whether scattered photons count.",
     ),
     click.option("--date", metavar="YYYY-MM-DD", help="Decay the sources to this day."),
+    time_option,
     config_option,
 ]
 
@@ -54,12 +62,18 @@ class FieldQuery:
         buildup: str,
         date: str | None,
         config: Path | None,
+        time: float | None = None,
     ) -> None:
         from gazebo_radiation import load_scene
 
         self.scene = scene = load_scene(world, config, date)
         self.ask_for(quantity or scene.usual_quantity(detector))
         self.warnings: list[str] = []
+        if time is not None and not 0 <= time < math.inf:
+            raise InputError(Place("--time"), f"{time:g} is not a time of 0 s or more")
+        scene.time = time or 0.0
+        if time is None and scene.strengths.schedules:
+            self.warn("sources that follow a schedule are as at 0 s. Choose another with --time.")
         self._detector = detector
         self._buildup = buildup == "on"
 

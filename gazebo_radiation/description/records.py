@@ -14,6 +14,7 @@ from gazebo_radiation.geometry.shapes import Shape
 from gazebo_radiation.physics.cubature import SourcePoints
 from gazebo_radiation.physics.emission import Emission
 from gazebo_radiation.physics.quantities import UNITS, Response
+from gazebo_radiation.physics.schedules import Schedule
 from gazebo_radiation.physics.substances import Medium
 from radiation_core.detector.model import DetectorModel
 from radiation_core.detector.sensitivity import Sensitivity
@@ -92,9 +93,11 @@ class Source(Part):
     emission: Emission
     extent: Extent | None = None
     self_shielding: bool = True
+    schedule: Schedule | None = None
 
     def describe(self) -> str:
         text = f"{self.emission} over {self.extent.label}" if self.extent else str(self.emission)
+        text += f", on {self.schedule}" if self.schedule else ""
         return text if self.self_shielding else f"{text}, not shielded by the solid that holds it"
 
 
@@ -106,9 +109,11 @@ class ImportedField(Part):
     lookup: Callable[[Floats], tuple[Floats, np.ndarray]]
     quantity: str
     outside: str
+    schedule: Schedule | None = None
 
     def describe(self) -> str:
-        return f"the field in {self.file}, in {UNITS[self.quantity]}"
+        text = f"the field in {self.file}, in {UNITS[self.quantity]}"
+        return f"{text}, on {self.schedule}" if self.schedule else text
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,6 +16,7 @@ from gazebo_radiation.ros.dosimeters import DosimeterPublishers
 from gazebo_radiation.ros.pose_feed import PoseFeed
 from gazebo_radiation.ros.publishers import DetectorPublishers
 from gazebo_radiation.ros.status import RosLog, Status
+from gazebo_radiation.ros.strengths import StrengthParameter
 from gazebo_radiation.scene.scene import Scene, load_scene
 from gazebo_radiation.scene.updates import SceneUpdates, Tick
 from gazebo_radiation.sensing.sampler import Sampler
@@ -40,6 +41,11 @@ class SensorNodeSettings(Settings):
     world_file: str = setting("", "A world to use with poses from ROS, not Gazebo.")
     robots: Sequence[str] = setting(("",), "With world_file: robots to add, as [NAME=]FILE.")
     odometry: Sequence[str] = setting(("odom",), "With world_file: the odometry topics.")
+    strengths: Sequence[str] = setting(
+        ("",),
+        "Factors on sources' strengths, as NAME=FACTOR. It can be changed while the node runs.",
+        is_changeable=True,
+    )
 
 
 class SensorNode(Node):
@@ -64,6 +70,8 @@ class SensorNode(Node):
             scene = Scene(read_config(given.config or None))
             self._feed = Mirror(scene, given.world)
         self._sampler = Sampler(scene, given.seed, given.noise, frame)
+        declared = given.declared()["strengths"]
+        self._strengths = StrengthParameter(self, declared, given.strengths)
         self._dosimeters = DosimeterPublishers(self)
         self._detectors = DetectorPublishers(self, prefix, self._dosimeters)
         self._status = Status(self, self._feed, frame)
@@ -98,7 +106,9 @@ class SensorNode(Node):
                 if (tick := self._feed.next_tick(0.1)) is not None:
                     self._take(tick)
                 if time.monotonic() - reported > _REPORT_PERIOD:
-                    self._status.report(self._time, self._flags, self._dosimeters.statuses())
+                    self._strengths.apply(self._feed.scene)
+                    statuses, errors = self._dosimeters.statuses(), self._strengths.errors
+                    self._status.report(self._time, self._flags, statuses, errors)
                     self._detectors.sweep()
                     reported, self._flags = time.monotonic(), Flag.NONE
         except Exception as error:
@@ -112,6 +122,7 @@ class SensorNode(Node):
             self._sampler.restart()
         if tick.time < self._time:
             self._detectors.restart()
+        self._strengths.apply(scene)
         self._sampler.spectra_for = self._detectors.wanted_spectra()
         samples = self._sampler.advance(tick.time, tick.flags)
         if scene.version != self._version:

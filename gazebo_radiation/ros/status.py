@@ -56,10 +56,16 @@ class Status:
                 self._node.get_logger().warning(warning)
         self._warned = set(warnings)
 
-    def report(self, time: float, flags: Flag, dosimeters: list[DiagnosticStatus]) -> None:
-        """Publish the state of things. `flags` are those of the readings since the last report."""
+    def report(
+        self, time: float, flags: Flag, dosimeters: list[DiagnosticStatus], others: list[str]
+    ) -> None:
+        """Publish the state of things, with the readings' flags since the last report.
+
+        Args:
+            others: Errors that the feed does not know of.
+        """
         scene, waiting, errors = self._feed.scene, self._feed.waiting_for(), self._feed.errors()
-        errors = [*errors, *self._unanswered[:10]]
+        errors = [*errors, *self._unanswered[:10], *others]
         counts = {
             "detectors": len(scene.detectors),
             "sources": len(scene.sources),

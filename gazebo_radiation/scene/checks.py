@@ -89,6 +89,7 @@ def deep_shadows(scene: Scene, points: Floats, doses: Floats) -> list[str]:
     poses = np.tile(np.eye(4), (len(points), 1, 1))
     poses[:, :3, 3] = points
     bare = Field([], scene.sources, *scene.surroundings, scene.bodies)
+    bare.set_strengths(scene.strengths.at(scene.time))
     unshielded, _ = bare.rates(poses, [View(Response("h10"))] * len(poses))
     if not (count := np.count_nonzero(doses < _DEEP_SHADOW * unshielded)):
         return []

@@ -40,6 +40,8 @@ class Display:
             counts = self._draw(weighted_mean(values, shares) * gain * duration)
             return counts / duration / gain, counts if meter.calibration else 0.0, False
         ideal, steps = (np.array(values) + meter.background) * gain, np.array(shares) * duration
+        if 0 in shares:
+            ideal, steps = ideal[steps > 0], steps[steps > 0]
         rates, factor = meter.dead_time.observed(ideal), self._factor()
         means, variances = rates * steps * factor, meter.dead_time.variance(ideal) * steps * factor
         if meter.time_constant:

@@ -1,5 +1,6 @@
-"""Where a world's bodies were in the recent past, and how fast its parts moved."""
+"""Where a world's bodies were in the recent past, how fast, and how strong its sources were."""
 
+import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -7,15 +8,15 @@ import numpy as np
 
 from gazebo_radiation.description.records import Part, Solid, Source
 from gazebo_radiation.physics.cubature import Indices
-from gazebo_radiation.sensing.quadrature import even_times
+from gazebo_radiation.sensing.quadrature import ROUNDING, even_times, with_corners
 from gazebo_radiation.transport.attached_parts import STILL
 from gazebo_radiation.transport.field import Field
 from gazebo_radiation.transport.pose_tree import interpolate
+from gazebo_radiation.transport.strengths import Strengths
 from gazebo_radiation.transport.world import World
 from radiation_core.transforms import Floats
 
 TELEPORT_SPEED = 100.0  # m/s: what moves faster was put there, and did not pass the places between
-ROUNDING = 1e-7  # s
 _PLANE_RADIUS = 100.0  # m: so much of an endless plane counts when it turns
 
 
@@ -30,6 +31,7 @@ class _Step(NamedTuple):
     spins: Floats  # in rad/s
     field_speed: float  # of the fastest point of any shield or source
     changes_field: bool
+    strengths: Strengths
 
 
 class Motion:
@@ -42,7 +44,7 @@ class Motion:
         self._scene = scene
         world = scene.bodies.world()
         self._rest = np.zeros(len(world))
-        self._steps = [_Step(time - 1, time, world, world, self._rest, self._rest, 0.0, False)]
+        self._steps = [self._still(time - 1, time, world)]
         self._radii: dict[int, float] = {}
         self._parts: dict[int, list[Part]] = {}
         for part in (*(solid for solid in scene.solids if solid.material), *scene.sources):
@@ -52,16 +54,14 @@ class Motion:
     def record(self, time: float, memory: float) -> bool:
         """Add a step to the present poses, and tell whether a body was teleported in it.
 
+        A strength that was set since the last step holds from this one's start.
         Steps that ended over `memory` s before this one starts are forgotten.
         """
-        start, before, after = (
-            self._steps[-1].end,
-            self._steps[-1].after,
-            self._scene.bodies.world(),
-        )
+        start, before = self._steps[-1].end, self._steps[-1].after
+        self._scene.time, after = time, self._scene.bodies.world()
         self._steps = [step for step in self._steps if step.end > max(start - memory, step.start)]
         if after is before:
-            self._steps.append(_Step(start, time, after, after, self._rest, self._rest, 0.0, False))
+            self._steps.append(self._still(start, time, after))
             return False
         change = after - before
         squares, span = change * change, time - start
@@ -73,7 +73,8 @@ class Motion:
         speeds, spins = np.array([shifts, turns]) * (moving / max(span, 1e-12))
         bodies = self._field_bodies[changed[self._field_bodies]].tolist()
         fastest = max((speeds[b] + spins[b] * self._radius(b) for b in bodies), default=0.0)
-        self._steps.append(_Step(start, time, before, after, speeds, spins, fastest, bool(bodies)))
+        moves = before, after, speeds, spins, fastest, bool(bodies)
+        self._steps.append(_Step(start, time, *moves, self._scene.strengths))
         return bool((changed != moving).any())
 
     def top_speeds(self, bodies: Indices, radii: Floats, starts: Floats, ends: Floats) -> Floats:
@@ -98,12 +99,41 @@ class Motion:
 
     def node_times(self, starts: Floats, ends: Floats, speeds: Floats) -> tuple[Indices, Floats]:
         """Return the slice and the time of each node at which some slices are first traced."""
-        return even_times(starts, ends, speeds)
+        nodes, earliest = even_times(starts, ends, speeds), starts.min() - ROUNDING
+        corners = [
+            step.start
+            for before, step in itertools.pairwise(self._steps)
+            if step.strengths is not before.strengths
+        ]
+        for step in self._steps:
+            if step.strengths.schedules:
+                first, last = max(step.start - ROUNDING, earliest), step.end + ROUNDING
+                corners += step.strengths.corners(first, last)
+        return with_corners(*nodes, starts, ends, np.unique(corners)) if corners else nodes
 
     def fields(self, times: Floats) -> Iterator[tuple[Field, Indices]]:
         """Yield the field in each of its states, with the rows of the times when that holds."""
+        present = self._steps[-1].strengths
+        is_steady = not present.schedules and all(step.strengths is present for step in self._steps)
         for world, rows in self._worlds(times):
-            yield self._scene.placed_field(world), rows
+            if is_steady:
+                yield self._scene.placed_field(world, present.at(0.0)), rows
+                continue
+            for factors, alike in self._by_strengths(times[rows]):
+                yield self._scene.placed_field(world, factors), rows[alike]
+
+    def _by_strengths(self, times: Floats) -> Iterator[tuple[Floats, Indices]]:
+        """Yield each set of factors with its rows. The instant of a jump counts as before it."""
+        groups: dict[bytes, list[int]] = {}
+        for step, rows in self._by_step(times):
+            for row, time in zip(rows.tolist(), times[rows].tolist(), strict=True):
+                groups.setdefault(step.strengths.at(time - ROUNDING).tobytes(), []).append(row)
+        for factors, alike in groups.items():
+            yield np.frombuffer(factors), np.array(alike)
+
+    def _still(self, start: float, end: float, world: Floats) -> _Step:
+        rest = self._rest
+        return _Step(start, end, world, world, rest, rest, 0.0, False, self._scene.strengths)
 
     def _worlds(self, times: Floats) -> Iterator[tuple[Floats, Indices]]:
         if not any(step.changes_field for step in self._steps):

@@ -18,6 +18,8 @@ FASTEST = 40.0  # m/s: beyond this, the nodes get no closer in time
 _FINEST = 0.0007  # m: a beam of 2 cm is then right to 3.5%, with both of its edges at their worst
 _JUMP = 0.1  # of the rate
 _PARTS = 4  # into which an interval with a jump is cut
+ROUNDING = 1e-7  # s
+_AROUND = np.array([-3, 2]) * ROUNDING  # the nodes beside a corner, which rounding cannot swap
 
 # From slices' numbers and times in them, to the rates there and their flags.
 Trace = Callable[[Indices, Floats], tuple[Floats, NDArray[np.int64]]]
@@ -35,6 +37,7 @@ class Nodes(NamedTuple):
         """Return each node's share of its slice's time."""
         gaps = np.zeros(len(self.times) + 1)
         gaps[1:-1] = (self.times[1:] - self.times[:-1]) * (self.slices[1:] == self.slices[:-1])
+        gaps[gaps < 6 * ROUNDING] = 0  # Nothing of a step's one side counts on its other.
         widths = gaps[1:] + gaps[:-1]
         return widths / np.bincount(self.slices, widths)[self.slices]
 
@@ -46,6 +49,19 @@ def even_times(starts: Floats, ends: Floats, speeds: Floats) -> tuple[Indices, F
     slices = np.repeat(np.arange(len(starts)), intervals + 1)
     numbers = np.arange(len(slices)) - np.searchsorted(slices, slices)
     return slices, starts[slices] + numbers * ((ends - starts) / intervals)[slices]
+
+
+def with_corners(
+    slices: Indices, times: Floats, starts: Floats, ends: Floats, corners: Floats
+) -> tuple[Indices, Floats]:
+    """Add a node to each side of the sorted instants at which the rate may jump or bend."""
+    first, stop = np.searchsorted(corners, np.array([starts, ends]) - ROUNDING)
+    own = np.repeat(np.arange(len(starts)), stop - first)
+    which = first[own] + np.arange(len(own)) - np.searchsorted(own, own)
+    added = np.clip(corners[which, None] + _AROUND, starts[own, None], ends[own, None])
+    slices, times = np.append(slices, np.repeat(own, 2)), np.append(times, added)
+    order = np.lexsort((times, slices))
+    return slices[order], times[order]
 
 
 def refined(nodes: Nodes, speeds: Floats, trace: Trace) -> Nodes:

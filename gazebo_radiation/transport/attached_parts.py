@@ -33,3 +33,11 @@ class AttachedParts(Generic[Attached]):
             self._seen[moved] = now[moved]
             self.poses[moved] = now[moved] @ self.offsets[moved]
         return moved
+
+
+class AttachedSources(AttachedParts[Attached]):
+    """Sources on bodies. Whatever each gives is to be multiplied by its entry in `strengths`."""
+
+    def __init__(self, parts: Sequence[Attached], bodies: PoseTree) -> None:
+        super().__init__(parts, bodies)
+        self.strengths = np.ones(len(parts))

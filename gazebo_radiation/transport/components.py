@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from gazebo_radiation.description.records import Extent, ImportedField, Source, View
 from gazebo_radiation.physics.cubature import Cubature, Indices
-from gazebo_radiation.transport.attached_parts import AttachedParts
+from gazebo_radiation.transport.attached_parts import AttachedSources
 from gazebo_radiation.transport.rays import Rays, RayTransport, Terms, cast_rays, runs
 from radiation_core.detector.sensitivity import mean_sensitivity
 from radiation_core.transforms import Floats, apply, invert
@@ -48,13 +48,13 @@ class Component(Protocol):
 class PointSources:
     """One ray from each source."""
 
-    def __init__(self, terms: Terms, sources: AttachedParts[Source], via: RayTransport) -> None:
+    def __init__(self, terms: Terms, sources: AttachedSources[Source], via: RayTransport) -> None:
         self.owners: Sequence[Source | ImportedField] = [sources.parts[i] for i in terms.source]
         self.rays = len(terms.source)
         self._terms, self._sources, self._via = terms, sources, via
 
     def shares(self, poses: Floats, views: Sequence[View], others: Floats) -> Shares:
-        count, terms = len(poses), self._terms
+        count, terms = len(poses), self._terms.scaled(self._sources.strengths)
         term, rows = np.repeat(np.arange(self.rays), count), np.tile(np.arange(count), self.rays)
         starts = np.repeat(self._sources.poses[terms.source, :3, 3], count, axis=0)
         rays = cast_rays(terms, term, starts, poses, views, rows)
@@ -65,7 +65,7 @@ class PointSources:
 class ExtendedSources:
     """Lines, surfaces and volumes, summed to their tolerances by adaptive cubature."""
 
-    def __init__(self, terms: Terms, sources: AttachedParts[Source], via: RayTransport) -> None:
+    def __init__(self, terms: Terms, sources: AttachedSources[Source], via: RayTransport) -> None:
         owners = [sources.parts[index] for index in terms.source]
         extents: list[Extent] = [source.extent for source in owners if source.extent]
         self._cubature = Cubature([e.cloud for e in extents], [e.tolerance for e in extents])
@@ -76,12 +76,13 @@ class ExtendedSources:
     def shares(self, poses: Floats, views: Sequence[View], others: Floats) -> Shares:
         frames = self._sources.poses[self._terms.source]
         count, width = len(poses), len(frames)
+        terms = self._terms.scaled(self._sources.strengths)
 
         def rays(term: Indices, points: Floats, rows: Indices) -> Rays:
             starts = np.empty_like(points)
             for number, chosen in runs(term):
                 starts[chosen] = apply(frames[number], points[chosen])
-            return cast_rays(self._terms, term, starts, poses, views, rows)
+            return cast_rays(terms, term, starts, poses, views, rows)
 
         def spectra() -> Iterable[Floats]:
             term = np.repeat(cells.source, 4)
@@ -105,7 +106,7 @@ class LookedUpField:
 
     rays = 0
 
-    def __init__(self, index: int, fields: AttachedParts[ImportedField]) -> None:
+    def __init__(self, index: int, fields: AttachedSources[ImportedField]) -> None:
         self.owners: Sequence[Source | ImportedField] = [fields.parts[index]]
         self._index, self._fields = index, fields
 
@@ -113,5 +114,6 @@ class LookedUpField:
         field, frame = self._fields.parts[self._index], self._fields.poses[self._index]
         values, inside = field.lookup(apply(invert(frame), poses[:, :3, 3]))
         values *= [mean_sensitivity(view.sensitivity) for view in views]
+        values *= self._fields.strengths[self._index]
         held = inside | (field.outside == "nearest")
         return Shares((values * held)[:, None], failed=~inside & (field.outside == "flag"))

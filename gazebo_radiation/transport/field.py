@@ -14,7 +14,7 @@ from gazebo_radiation.geometry.threads import map_chunks
 from gazebo_radiation.geometry.tracer import Tracer
 from gazebo_radiation.physics.cubature import Indices
 from gazebo_radiation.physics.quantities import UNITS, Response
-from gazebo_radiation.transport.attached_parts import AttachedParts
+from gazebo_radiation.transport.attached_parts import AttachedParts, AttachedSources
 from gazebo_radiation.transport.components import (
     Component,
     ExtendedSources,
@@ -81,8 +81,11 @@ class Field:
         self._today = today
         self._sums: dict[Response, _Sum] = {}
         self._solids = AttachedParts(self.solids, bodies)
-        self._sources = AttachedParts(self.sources, bodies)
-        self._imported = AttachedParts([s for s in sources if isinstance(s, ImportedField)], bodies)
+        self._sources = AttachedSources(self.sources, bodies)
+        imported = [source for source in sources if isinstance(source, ImportedField)]
+        self._imported = AttachedSources(imported, bodies)
+        self._is_traced = np.array([isinstance(source, Source) for source in sources], bool)
+        self._strengths = np.ones(len(sources)).tobytes()
         self._placed = bodies.world()
         media = Media(self.solids, air)
         self.tracer = Tracer(
@@ -96,7 +99,14 @@ class Field:
     @property
     def state(self) -> object:
         """What stays equal for as long as the field does."""
-        return self.changes
+        return self.changes, self._strengths
+
+    def set_strengths(self, factors: Floats) -> None:
+        """Give each source, in the order that they came in, a factor on its strength."""
+        if (strengths := factors.tobytes()) != self._strengths:
+            self._strengths = strengths
+            self._sources.strengths = factors[self._is_traced]
+            self._imported.strengths = factors[~self._is_traced]
 
     def place(self, world: Floats) -> None:
         """Move the solids and sources to where their bodies' world poses put them."""

@@ -31,6 +31,10 @@ class Terms(NamedTuple):
         table = np.array(sorted(rows, key=lambda row: row[1]), dtype=np.float64).reshape(-1, 3)
         return cls(table[:, 0].astype(np.intp), table[:, 1].astype(np.intp), table[:, 2])
 
+    def scaled(self, strengths: Floats) -> "Terms":
+        """Return these rows with a factor on each source."""
+        return Terms(self.source, self.transport, self.factor * strengths[self.source])
+
 
 class Rays(NamedTuple):
     """From sources to detectors. `weight` is all that scales a ray but what it passes through."""

@@ -12,8 +12,10 @@ from gazebo_radiation.description.records import (
     Source,
 )
 from gazebo_radiation.description.worlds import Surroundings
+from gazebo_radiation.physics.schedules import LARGEST_FACTOR
 from gazebo_radiation.transport.field import Field
 from gazebo_radiation.transport.pose_tree import PoseTree
+from gazebo_radiation.transport.strengths import Strengths
 from radiation_core.errors import InputError, unknown
 from radiation_core.transforms import Floats, invert
 
@@ -27,6 +29,7 @@ class World:
 
     Attributes:
         version: Counts the times that a model was added or removed.
+        time: The simulation time in s, for sources that follow a schedule.
     """
 
     def __init__(self) -> None:
@@ -34,7 +37,10 @@ class World:
         self.bodies = PoseTree()
         self.models: dict[str, Model] = {}
         self.version = 0
+        self.time = 0.0
         self._field: Field | None = None
+        self._held: dict[str, float] = {}
+        self._strengths: Strengths | None = None
 
     @property
     def solids(self) -> list[Solid]:
@@ -47,6 +53,13 @@ class World:
     @property
     def detectors(self) -> list[Detector]:
         return [detector for model in self.models.values() for detector in model.detectors]
+
+    @property
+    def strengths(self) -> Strengths:
+        """The factors on the `sources`. It is a new object after each change."""
+        if self._strengths is None:
+            self._strengths = Strengths(self.sources, self._held)
+        return self._strengths
 
     def add(self, model: Model) -> None:
         for body in model.bodies:
@@ -61,6 +74,8 @@ class World:
         """Remove a top-level model."""
         if name not in self.models:
             raise unknown(None, "model", name, filter(None, self.models))
+        for source in self.models[name].sources:
+            self._held.pop(source.name, None)
         for body in self.models.pop(name).bodies:
             self.bodies.remove(body.name)
         self._restructure()
@@ -72,16 +87,40 @@ class World:
         pose = checked_pose(pose)
         self.bodies.move(index, invert(self.bodies.world()[parent]) @ pose if parent else pose)
 
+    def set_strength(self, name: str, factor: float | None) -> None:
+        """Run sources at a factor times their given strength, whatever their schedules say.
+
+        Args:
+            name: A source's scoped name, or that of a model or link, for all the sources in it.
+            factor: 0 turns them off. None returns them to their schedules, or to 1.
+        """
+        names = [source.name for source in self.sources]
+        if not (found := [each for each in names if f"{each}::".startswith(f"{name}::")]):
+            raise unknown(None, "source", name, names)
+        if factor is None:
+            self._held = {key: value for key, value in self._held.items() if key not in found}
+        elif 0 <= factor <= LARGEST_FACTOR:
+            self._held |= dict.fromkeys(found, float(factor))
+        else:
+            raise InputError(None, f"the factor {factor} is not from 0 to {LARGEST_FACTOR:g}")
+        self._strengths = None
+
+    def release_strengths(self) -> None:
+        """Undo every `set_strength`."""
+        if self._held:
+            self._held, self._strengths = {}, None
+
     def pose_of(self, item: Part | str) -> Floats:
         """Return the pose of a solid, source or detector, or of a model or link by name."""
         if isinstance(item, str):
             return self.bodies.world()[self._index(item)].copy()
         return self.bodies.world()[self.bodies.index(item.body)] @ item.pose
 
-    def placed_field(self, world: Floats | None = None) -> Field:
-        """Return the field with the bodies at the given world poses, or where they are now."""
+    def placed_field(self, world: Floats | None = None, factors: Floats | None = None) -> Field:
+        """Return the field with the given world poses and strengths, or with the present ones."""
         field = self._built_field()
         field.place(self.bodies.world() if world is None else world)
+        field.set_strengths(self.strengths.at(self.time) if factors is None else factors)
         return field
 
     def _built_field(self) -> Field:
@@ -96,7 +135,7 @@ class World:
 
     def _restructure(self) -> None:
         self.version += 1
-        self._field = None
+        self._field = self._strengths = None
 
 
 def checked_pose(pose: Floats) -> Floats:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from gazebo_radiation.commands.options import FieldQuery
+from gazebo_radiation.commands.options import FieldQuery, time_option
 from radiation_core.cli import PATH, config_option, emit, json_option
 from radiation_core.errors import InputError, Place
 
@@ -37,6 +37,7 @@ _SHORTEST, _LONGEST = 1e-6, 1e9  # s
     help="Draw whole counts with this seed. [default: the expected counts]",
 )
 @click.option("--date", metavar="YYYY-MM-DD", help="Decay the sources to this day.")
+@time_option
 @config_option
 @json_option
 def command(
@@ -47,6 +48,7 @@ def command(
     output: tuple[Path, ...],
     seed: int | None,
     date: str | None,
+    time: float | None,
     config: Path | None,
     as_json: bool,
 ) -> None:
@@ -69,7 +71,7 @@ def command(
             cause = f"the name must end in one of {', '.join(FORMATS)}, which chooses the format"
             raise InputError(Place(str(path)), cause)
     query = FieldQuery(
-        world, quantity=None, detector=detector, buildup="on", date=date, config=config
+        world, quantity=None, detector=detector, buildup="on", date=date, config=config, time=time
     )
     scene, point = query.scene, np.array(at)
     chosen = scene.detector(detector)

@@ -1,8 +1,11 @@
 """Reading a source from its <rad:source> and its YAML entries."""
 
+from dataclasses import replace
+
 from gazebo_radiation.description.records import ImportedField, Model, Part, Source
 from gazebo_radiation.description.sdf.uris import UriResolver
 from gazebo_radiation.description.tags import source_extents
+from gazebo_radiation.description.tags.schedules import read_schedule
 from gazebo_radiation.description.tags.settings import TagSettings
 from gazebo_radiation.physics import nuclides
 from gazebo_radiation.physics.elements import HIGHEST_ENERGY, LOWEST_ENERGY
@@ -14,7 +17,7 @@ from radiation_core.units import ACTIVITY, ENERGY, parse_any, parse_shares
 _FIELD_KEYS = ("field", "unit", "column", "origin", "spacing", "outside")
 _EMISSION_KEYS = ("activity", "rate_at_1m", "nuclide", "energy", "particles", "date", "cutoff")
 TRACED_KEYS = (*_EMISSION_KEYS, *source_extents.KEYS, "self_shielding")
-KEYS = ("name", "pose", *TRACED_KEYS, *_FIELD_KEYS)
+KEYS = ("name", "pose", "schedule", *TRACED_KEYS, *_FIELD_KEYS)
 _STRONGEST = 1e30
 
 
@@ -31,13 +34,20 @@ def read_source(
     part: Part, settings: TagSettings, model: Model, resolver: UriResolver
 ) -> Source | ImportedField:
     """Read a source of a model whose solids have been read."""
+    schedule = read_schedule(settings["schedule"]) if "schedule" in settings else None
     if "field" in settings:
-        return _imported(part, settings, resolver, model.warnings)
+        return replace(_imported(part, settings, resolver, model.warnings), schedule=schedule)
     settings.refuse("goes with 'field'", *_FIELD_KEYS)
     emission = _emission(settings)
     part, extent = source_extents.read_extent(part, settings, model.solids)
     self_shielding = settings.choice("self_shielding", ["true", "false"]) == "true"
-    return Source(**vars(part), emission=emission, extent=extent, self_shielding=self_shielding)
+    return Source(
+        **vars(part),
+        emission=emission,
+        extent=extent,
+        self_shielding=self_shielding,
+        schedule=schedule,
+    )
 
 
 def _emission(settings: TagSettings) -> Emission:

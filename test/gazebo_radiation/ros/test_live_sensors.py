@@ -9,6 +9,8 @@ pytest.importorskip("rclpy")
 
 import trimesh
 from diagnostic_msgs.msg import DiagnosticStatus
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
 from std_msgs.msg import Float64
 from visualization_msgs.msg import MarkerArray
 
@@ -365,3 +367,28 @@ def test_a_module_called_gz_in_the_working_folder_is_not_imported(live, write, m
     live.start_gazebo(world(*PAIR))
 
     assert sorted(live.client.models()) == ["emitter", "probe"]
+
+
+def test_a_source_follows_its_schedule_and_then_the_parameter(live):
+    schedule = '<rate_at_1m>1000 cps</rate_at_1m><schedule times="0 125 ms" factors="1 0.2"/>'
+    readings = started(live, model("emitter", source(strength=schedule)), PAIR[1])
+    client = live.listener.create_client(SetParameters, "radiation_sensors/set_parameters")
+    live.until(client.service_is_ready)
+
+    def set_strengths(*entries):
+        value = Parameter("strengths", value=list(entries)).to_parameter_msg()
+        future = client.call_async(SetParameters.Request(parameters=[value]))
+        live.until(future.done)
+        return future.result().results[0]
+
+    live.step(readings, 3)
+    assert set_strengths("emitter=3", "emiter=1").successful
+    live.step(readings)
+    live.until(lambda: any("unknown source 'emiter'" in s.message for s in live.statuses))
+    assert "NAME=FACTOR" in set_strengths("emitter=-1").reason
+    live.step(readings)
+    assert set_strengths("").successful
+    live.step(readings)
+
+    factors = [1, 0.25 + 0.75 * 0.2, 0.2, 3, 3, 0.2]
+    assert [reading.value / OPEN for reading in readings] == pytest.approx(factors, rel=1e-3)
