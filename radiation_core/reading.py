@@ -18,6 +18,7 @@ class Flag(enum.IntFlag):
     STALE = 2  # the mirror was behind the running world
     INCOMPLETE = 4  # a shield or a source could not be mirrored
     OUT_OF_DATA = 8  # the value rests on more than the data cover
+    UNCERTAIN = 16  # twice the statistical error of the scatter is over the tolerance
 
     def names(self) -> str:
         """Name the flags that are set, as `saturated, stale`."""

@@ -64,6 +64,11 @@ class Case:
         heights = np.array([-2, 0, 2]) * BAND / 3
         return np.column_stack([np.sqrt(DISTANCE**2 - heights**2), 0 * heights, heights])
 
+    def typical_point(self):
+        """Return the one point whose value is their mean, to second order."""
+        height = {"wall": DISC / 2**0.5, "drum": BAND / 3**0.5, "sphere": 0}[self.form]
+        return [DISTANCE if self.form == "wall" else math.sqrt(DISTANCE**2 - height**2), 0, height]
+
     def world(self):
         """Return the SDF of the case, with a source of 1 Bq."""
 

@@ -53,13 +53,21 @@ def stored(path):
         }
 
 
-def ratios(case, reference):
-    """Return the product's coefficient, dose, and dose with no build-up, each over Geant4's."""
+def _scene(case):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "case.sdf"
         path.write_text(case.world())
-        scene = load_scene(path)
-    points = case.points()
+        return load_scene(path)
+
+
+def transported(case, reference):
+    """Return the product's dose by transport, over Geant4's."""
+    return float(_scene(case).field(case.typical_point(), transport=True)) / reference["dose"]
+
+
+def ratios(case, reference):
+    """Return the product's coefficient, dose, and dose with no build-up, each over Geant4's."""
+    scene, points = _scene(case), case.points()
 
     def mean(quantity, buildup):
         return scene.field(points, quantity=quantity, buildup=buildup).mean()

@@ -51,6 +51,8 @@
 #include <numeric>
 #include <vector>
 
+#include "input.hh"
+
 namespace {
 
 constexpr double LOWEST = 15 * keV;
@@ -247,24 +249,6 @@ struct Stepping : G4UserSteppingAction {
     track.GetStep()->GetPostStepPoint()->SetWeight(track.GetWeight());
   }
 };
-
-double read() {
-  double number;
-  std::cin >> number;
-  return number;
-}
-
-void readMaterial() {
-  std::string name;
-  std::cin >> name;
-  double density = read() * g / cm3;
-  int count = int(read());
-  auto* material = new G4Material(name, density, count);
-  while (count--) {
-    G4Element* element = G4NistManager::Instance()->FindOrBuildElement(int(read()));
-    material->AddElement(element, read());
-  }
-}
 
 void run(G4RunManager& manager) {
   Case& c = current;

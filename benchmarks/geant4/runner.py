@@ -1,4 +1,4 @@
-"""Builds photons.cc against conda-forge's Geant4, in an environment of its own, and runs cases."""
+"""Builds our programs against conda-forge's Geant4, in its own environment, and runs cases."""
 
 import os
 import shutil
@@ -43,31 +43,33 @@ def version():
     return answer.decode().strip()
 
 
-def run(substances, cases, processes):
-    """Run cases in photons.cc's words. Return Geant4's mu and the batches' tallies for each."""
+def results(program, substances, text):
+    """Run a program on some text. Return the numbers in each line of its results."""
     head = "".join(
         f"material {name} {substance.density} {len(substance.shares)} "
         + " ".join(f"{element.z} {share}" for element, share in substance.shares)
         + "\n"
         for name, substance in substances.items()
     )
+    command = _inside(PREFIX / "build" / program)
+    done = subprocess.run(
+        command, input=head + text, capture_output=True, text=True, env=_environment()
+    )
+    rows = [line.split()[1:] for line in done.stdout.splitlines() if line.startswith("RESULT")]
+    if len(rows) != text.split().count("run"):
+        sys.exit(f"Geant4 failed:\n{done.stdout[-1000:]}\n{done.stderr[-2000:]}")
+    return [np.array(row, float) for row in rows]
+
+
+def run(substances, cases, processes):
+    """Run cases in photons.cc's words. Return Geant4's mu and the batches' tallies for each."""
 
     def work(first):
-        text = head + "\n".join(cases[first::processes])
-        done = subprocess.run(
-            _inside(PREFIX / "build/photons"),
-            input=text,
-            capture_output=True,
-            text=True,
-            env=_environment(),
-        )
-        rows = [line.split()[1:] for line in done.stdout.splitlines() if line.startswith("RESULT")]
-        if len(rows) != len(cases[first::processes]):
-            sys.exit(f"Geant4 failed:\n{done.stdout[-1000:]}\n{done.stderr[-2000:]}")
-        return [(float(row[0]), np.array(row[1:], float).reshape(BATCHES, -1)) for row in rows]
+        rows = results("photons", substances, "\n".join(cases[first::processes]))
+        return [(row[0], row[1:].reshape(BATCHES, -1)) for row in rows]
 
-    results = [None] * len(cases)
+    found = [None] * len(cases)
     with ThreadPoolExecutor(processes) as pool:
         for first, part in enumerate(pool.map(work, range(processes))):
-            results[first::processes] = part
-    return results
+            found[first::processes] = part
+    return found

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from cases import DEPTHS, MATERIALS, NUCLIDES, validation_cases
-from compare import ratios, stored, transport
+from compare import ratios, stored, transport, transported
 
 from radiation_core.files import write_atomic
 from radiation_core.report import plots
@@ -45,6 +45,7 @@ def main():
         "--histories", type=int, default=60_000, help="for a sphere; others get more"
     )
     parser.add_argument("--processes", type=int, default=os.cpu_count())
+    parser.add_argument("--transport", action="store_true", help="ours, in place of build-up")
     parser.add_argument("--picture", type=Path)
     options = parser.parse_args()
     cases = validation_cases()
@@ -54,6 +55,8 @@ def main():
     coefficients, doses, bare = np.transpose(
         [ratios(*pair) for pair in zip(cases, references, strict=True)]
     )
+    if options.transport:
+        doses = np.array([transported(*pair) for pair in zip(cases, references, strict=True)])
     errors = np.array([reference["dose_error"] for reference in references])
     cells = [f"{dose:.2f} ± {dose * error:.2f}" for dose, error in zip(doses, errors, strict=True)]
     print(
@@ -77,6 +80,8 @@ def main():
         f"\nDose within 20%: {within} of {len(cases)}. "
         f"Least {doses.min():.3f}, most {doses.max():.3f}."
     )
+    near = np.abs(doses - 1) <= 0.1 + 2 * errors
+    print(f"Within 10% plus twice Geant4's error: {np.count_nonzero(near)}.")
     for index in np.argsort(-np.abs(coefficients - 1))[:3]:
         print(f"Coefficient over Geant4's: {coefficients[index]:.4f}, {cases[index].label}")
     if options.picture:

@@ -13,7 +13,8 @@ from radiation_core.cli import config_option, progress, warn
 from radiation_core.errors import InputError, OutOfDataWarning, Place
 
 if TYPE_CHECKING:
-    from gazebo_radiation.transport.field import Contribution
+    from gazebo_radiation.description.records import View
+    from gazebo_radiation.transport.field import Estimate, Explanation
     from radiation_core.transforms import Floats
 
 _SHADOW_SAMPLES = 5000
@@ -52,7 +53,11 @@ def field_options(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 class FieldQuery:
-    """A world, and what the command line asks of it. Warnings are printed, and kept."""
+    """A world, and what the command line asks of it. Warnings are printed, and kept.
+
+    Args:
+        transport: `Scene.field`'s arguments of that name, `tolerance` and `seed`.
+    """
 
     def __init__(
         self,
@@ -63,6 +68,7 @@ class FieldQuery:
         date: str | None,
         config: Path | None,
         time: float | None = None,
+        **transport: Any,
     ) -> None:
         from gazebo_radiation import load_scene
 
@@ -75,7 +81,7 @@ class FieldQuery:
         if time is None and scene.strengths.schedules:
             self.warn("sources that follow a schedule are as at 0 s. Choose another with --time.")
         self._detector = detector
-        self._buildup = buildup == "on"
+        self._buildup, self._transport = buildup == "on", transport
 
     def ask_for(self, quantity: str) -> None:
         from gazebo_radiation.physics.quantities import UNITS
@@ -83,39 +89,41 @@ class FieldQuery:
         self.quantity, self.unit = quantity, UNITS[quantity]
 
     def values(self, points: "Floats") -> "Floats":
-        """Return the true values at points (..., 3)."""
+        return self.estimate(points).values
+
+    def estimate(self, points: "Floats") -> "Estimate":
+        """Return the true values at points (..., 3), with their errors and flags."""
+        from gazebo_radiation.physics.quantities import Response
+
         scene = self.scene
         with (
             warnings.catch_warnings(record=True) as caught,
             progress("field", points.size // 3, "point") as bar,
         ):
             warnings.simplefilter("always", OutOfDataWarning)
-            values = scene.field(
-                points,
-                self._detector,
-                quantity=self.quantity,
-                buildup=self._buildup,
-                on_progress=bar.update,
-            )
+            view, pose = self._view(self._buildup)
+            found = scene.estimate(points, view, pose, bar.update)
         notes = scene.warnings + ([] if scene.sources else ["the world has no source"])
         if scene.solids and not any(solid.material for solid in scene.solids):
             notes.append("no solid has a material, so nothing shields")
-        if (self.quantity, self._buildup, self._detector) == ("h10", True, None):
+        if view.response == Response("h10") and self._detector is None:
             from gazebo_radiation.scene.checks import deep_shadows
 
-            every = max(1, values.size // _SHADOW_SAMPLES)
-            notes += deep_shadows(scene, points.reshape(-1, 3)[::every], values.ravel()[::every])
+            every, values = max(1, found.values.size // _SHADOW_SAMPLES), found.values.ravel()
+            notes += deep_shadows(scene, points.reshape(-1, 3)[::every], values[::every])
         for note in notes + [str(w.message) for w in caught if w.category is OutOfDataWarning]:
             self.warn(note)
-        return values
+        return found
 
-    def explain(self, point: "Floats") -> list[tuple["Contribution", float]]:
-        """Return each source's share, and how much of that share came with no scatter."""
+    def explain(self, point: "Floats") -> tuple["Explanation", list[float]]:
+        """Return the value's parts, and how much of each source's came with no scatter."""
         full, direct = (
-            self.scene.explain(point, self._detector, quantity=self.quantity, buildup=buildup)
-            for buildup in (self._buildup, False)
+            self.scene.explanation(point, *self._view(each)) for each in (self._buildup, False)
         )
-        return [(share, other.value) for share, other in zip(full, direct, strict=True)]
+        return full, [share.value for share in direct.contributions]
+
+    def _view(self, buildup: bool) -> tuple["View", "Floats"]:
+        return self.scene.view(self._detector, self.quantity, buildup, **self._transport)
 
     def warn(self, note: str) -> None:
         if note not in self.warnings:

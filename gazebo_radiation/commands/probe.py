@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gazebo_radiation.commands.options import FieldQuery, field_options
-from radiation_core.cli import PATH, emit, json_option
-from radiation_core.errors import InputError
+from radiation_core.cli import PATH, emit, json_option, seed_option
+from radiation_core.errors import InputError, Place
 
 if TYPE_CHECKING:
     from gazebo_radiation.description.records import Detector
-    from gazebo_radiation.transport.field import Contribution
+    from gazebo_radiation.transport.field import Contribution, Explanation
     from radiation_core.transforms import Floats
 
 
@@ -22,12 +22,28 @@ if TYPE_CHECKING:
 @click.option("--points", type=PATH, metavar="CSV", help="A file with the columns x, y and z.")
 @click.option("--explain", is_flag=True, help="Show each source's distance and what it crosses.")
 @field_options
+@click.option(
+    "--transport",
+    type=click.Choice(["on", "off"]),
+    default="off",
+    show_default=True,
+    help="Find scatter by Monte Carlo transport, also round corners. off uses build-up factors.",
+)
+@click.option(
+    "--tolerance",
+    default="5%",
+    show_default=True,
+    help="The share of a value that two standard errors of its scatter should be within.",
+)
+@seed_option
 @json_option
 def command(
     world: Path,
     at: tuple[tuple[float, float, float], ...],
     points: Path | None,
     explain: bool,
+    transport: str,
+    tolerance: str,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -39,41 +55,53 @@ def command(
     """
     import numpy as np
 
+    from radiation_core.reading import Flag
     from radiation_core.tables import read_table
+    from radiation_core.units import SHARE, parse_quantity
 
     if bool(at) == bool(points):
         raise InputError(None, "give either --at X Y Z or --points CSV")
     places = read_table(points, "xyz").points() if points else np.array(at)
-    query = FieldQuery(world, **options)
+    if not 0 < (share := parse_quantity(tolerance, SHARE, Place("--tolerance"))) <= 1:
+        raise InputError(Place("--tolerance"), f"{tolerance} is not above 0% and at most 100%")
+    query = FieldQuery(world, **options, transport=transport == "on", tolerance=share)
     result: dict[str, Any] = {"points": places.tolist()}
     detector = query.scene.detector(options["detector"]) if options["detector"] else None
     if detector and options["quantity"] in (None, "cps" if detector.meter.unit == "cps" else "h10"):
         result |= _readings(query, detector, places)
     else:
-        result |= {"values": query.values(places).tolist(), "unit": query.unit}
+        found = query.estimate(places)._asdict()
+        result |= {name: each.tolist() for name, each in found.items()} | {"unit": query.unit}
     values, unit = result["values"], result["unit"]
     truths = result.get("true_values", values)
     if explain:
-        result["explain"] = [[_as_dict(*share) for share in query.explain(p)] for p in places]
+        parts = [_explained(*query.explain(place)) for place in places]
+        result["explain"], result["scatterers"] = zip(*parts, strict=True)
     lines = []
     for index, (x, y, z) in enumerate(result["points"]):
-        lines.append(f"({x:.10g}, {y:.10g}, {z:.10g}): {values[index]:.6g} {unit}")
+        error, flags = result["errors"][index], Flag(result["flags"][index])
+        value = f"{values[index]:.4g} ± {error:.2g}" if error else f"{values[index]:.6g}"
+        lines.append(f"({x:.10g}, {y:.10g}, {z:.10g}): {value} {unit}")
         if not math.isclose(truths[index], values[index]):
             lines[-1] += f" shown, of a true {truths[index]:.6g} {unit}"
-        for share in result["explain"][index] if explain else ():
-            lines += _as_lines(share, query.unit)
+        if flags & Flag.UNCERTAIN:
+            lines[-1] += " (uncertain)"
+        if explain:
+            lines += _as_lines(result["explain"][index], result["scatterers"][index], query.unit)
     emit(as_json, result | {"warnings": query.warnings}, "\n".join(lines))
 
 
 def _readings(query: FieldQuery, detector: "Detector", places: "Floats") -> dict[str, Any]:
     """Return what a detector shows, beside the true value of what it claims to show."""
     from gazebo_radiation.physics.quantities import Response
-    from radiation_core.reading import UNITS
+    from radiation_core.reading import UNITS, Flag
 
     meter, counted = detector.meter, detector.view.response.quantity
     query.ask_for(counted)
-    true = query.values(places) * detector.scale
+    found = query.estimate(places)
+    true, errors = found.values * detector.scale, found.errors * detector.scale
     shown, saturated = meter.expected(true)
+    errors = abs(meter.expected(true + errors)[0] - shown)
     if count := saturated.sum():
         query.warn(
             f"{detector.name} is saturated at {count} of {len(shown)} points, and shows too little"
@@ -85,10 +113,20 @@ def _readings(query: FieldQuery, detector: "Detector", places: "Floats") -> dict
         query.ask_for(counted)
     return {
         "values": shown.tolist(),
+        "errors": errors.tolist(),
+        "flags": (found.flags | saturated * Flag.SATURATED).tolist(),
         "true_values": true.tolist(),
         "saturated": saturated.tolist(),
         "unit": UNITS[meter.unit][0],
     }
+
+
+def _explained(parts: "Explanation", uncollided: list[float]) -> tuple[list[Any], list[Any]]:
+    """Return each source's share, and the scatter by the solid that last turned it."""
+    return list(map(_as_dict, parts.contributions, uncollided)), [
+        {"solid": solid.name if solid else None, "value": value}
+        for solid, value in parts.scatterers
+    ]
 
 
 def _as_dict(share: "Contribution", uncollided: float) -> dict[str, Any]:
@@ -99,12 +137,21 @@ def _as_dict(share: "Contribution", uncollided: float) -> dict[str, Any]:
     return vars(share) | {"source": share.source.name, "uncollided": uncollided, "crossed": crossed}
 
 
-def _as_lines(share: dict[str, Any], unit: str) -> list[str]:
-    text = f"  {share['source']}, {share['distance']:.6g} m away: {share['value']:.6g} {unit}"
-    if share["value"] > share["uncollided"] > 0:
-        buildup = share["value"] / share["uncollided"]
-        text += f" = {share['uncollided']:.6g} uncollided × {buildup:.4g} build-up"
-    crossed = [
-        f"    {c['length']:.6g} m of {c['solid']}: {c['material']}" for c in share["crossed"]
+def _as_lines(shares: list[Any], scatterers: list[Any], unit: str) -> list[str]:
+    lines = []
+    for share in shares:
+        value, direct = share["value"], share["uncollided"]
+        lines.append(f"  {share['source']}, {share['distance']:.6g} m away: {value:.6g} {unit}")
+        if scatterers:
+            lines[-1] += f" = {direct:.6g} uncollided + {value - direct:.4g} scattered"
+        elif value > direct > 0:
+            lines[-1] += f" = {direct:.6g} uncollided × {value / direct:.4g} build-up"
+        lines += [
+            f"    {c['length']:.6g} m of {c['solid']}: {c['material']}" for c in share["crossed"]
+        ]
+    whole = sum(each["value"] for each in scatterers)
+    return lines + [
+        f"  {each['value'] / whole:.0%} of the scatter came last from {each['solid'] or 'the air'}"
+        for each in scatterers
+        if each["value"] >= 0.02 * whole
     ]
-    return [text, *crossed]

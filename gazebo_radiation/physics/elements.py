@@ -75,3 +75,9 @@ def mass_attenuation(z: int, energies: ArrayLike) -> Floats:
 def mass_absorption(z: int, energies: ArrayLike) -> Floats:
     """Return μen/ρ in cm²/g at energies in keV."""
     return _look_up(f"elements/z{z:02d}.csv", 2, energies)
+
+
+def k_edge(z: int) -> float:
+    """Return the K edge in keV, or 0 if it is below the table."""
+    energies = _table(f"elements/z{z:02d}.csv")[0]
+    return float(np.exp(energies[1:][np.diff(energies) < 1e-3]).max(initial=0))

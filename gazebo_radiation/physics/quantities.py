@@ -70,6 +70,14 @@ _DOSES = {"kerma": kerma_per_fluence, "h10": h10_per_fluence, "silicon": silicon
 
 
 @dataclass(frozen=True)
+class MonteCarlo:
+    """How scatter is transported: until two standard errors are within `tolerance` of a value."""
+
+    tolerance: float = 0.05
+    seed: int = 0
+
+
+@dataclass(frozen=True)
 class Response:
     """A question to a field.
 
@@ -79,6 +87,7 @@ class Response:
         particles: For `cps`: the kinds that are counted.
         particle_area: For `cps`: counts for each beta, alpha or neutron per cm².
         buildup: Whether scattered photons count.
+        transport: If given, they are transported, in place of a build-up factor.
     """
 
     quantity: str = "cps"
@@ -86,6 +95,7 @@ class Response:
     particles: tuple[str, ...] = PARTICLES
     particle_area: float | None = None
     buildup: bool = True
+    transport: MonteCarlo | None = None
 
     def per_photon(self, energies: Floats) -> Floats:
         """Return the answer to a fluence rate of 1/(cm² s), at energies in keV."""

@@ -97,7 +97,7 @@ def deep_shadows(scene: Scene, points: Floats, doses: Floats) -> list[str]:
     return [
         f"the dose {where} is under {_DEEP_SHADOW:.0%} of the unshielded dose. Scatter round a "
         "corner or over a wall is not modelled: if there is an open way, it can give a few percent "
-        "of the unshielded dose."
+        "of the unshielded dose. `gzrad probe --transport on` includes it."
     ]
 
 

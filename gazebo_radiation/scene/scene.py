@@ -16,9 +16,9 @@ from gazebo_radiation.description.records import (
 )
 from gazebo_radiation.description.tags.yaml_config import Config, read_config
 from gazebo_radiation.description.worlds import WorldReader
-from gazebo_radiation.physics.quantities import UNITS, Response
-from gazebo_radiation.transport.efficiency_range import table_warnings
-from gazebo_radiation.transport.field import Contribution
+from gazebo_radiation.physics.quantities import UNITS, MonteCarlo, Response
+from gazebo_radiation.transport.efficiency_range import table_warnings, within_table
+from gazebo_radiation.transport.field import Contribution, Estimate, Explanation
 from gazebo_radiation.transport.world import World, checked_points, checked_pose
 from radiation_core.errors import InputError, OutOfDataWarning, Place, unknown
 from radiation_core.reading import Flag
@@ -26,6 +26,13 @@ from radiation_core.transforms import Floats
 from radiation_core.units import parse_date
 
 _POINTS_PER_BATCH = 65_536
+_DOUBTS = {
+    Flag.OUT_OF_DATA: (
+        "lie beyond the data: outside an imported field, deeper in shielding than the scatter "
+        "tables reach, or where a spread-out source could not be summed to its tolerance"
+    ),
+    Flag.UNCERTAIN: "were reached by too few photons for the tolerance. See their errors.",
+}
 
 
 class Scene(World):
@@ -82,6 +89,9 @@ class Scene(World):
         quantity: str | None = None,
         buildup: bool = True,
         on_progress: Callable[[int], object] | None = None,
+        transport: bool = False,
+        tolerance: float = MonteCarlo.tolerance,
+        seed: int = 0,
     ) -> Floats:
         """Return the true value at points (..., 3): no noise, background or dead time.
 
@@ -92,33 +102,51 @@ class Scene(World):
                 `silicon` in µGy/h. By default, the `usual_quantity`.
             buildup: Whether scattered photons count, where their energy is known.
             on_progress: Called with the number of points done since the last call.
+            transport: Whether scatter is found by Monte Carlo transport, in place of build-up.
+            tolerance: The most that two standard errors should be, as a share of a value.
+            seed: The same seed gives the same values, on any number of threads.
 
         Raises:
             InputError: A source cannot give that quantity. The message says what to add.
 
         Warns:
-            OutOfDataWarning: A value may be off by over 1%, for want of data.
+            OutOfDataWarning: A value may be off by over 1% for want of data, or is not within
+                the tolerance.
         """
-        array = checked_points(points)
-        flat, (view, pose) = array.reshape(-1, 3), self._view(detector, quantity, buildup)
-        rates, flags = np.empty(len(flat)), np.empty(len(flat), np.int64)
-        for start in range(0, len(flat), _POINTS_PER_BATCH):
-            batch = slice(start, start + _POINTS_PER_BATCH)
-            poses = np.tile(pose, (len(flat[batch]), 1, 1))
-            poses[:, :3, 3] = flat[batch]
-            rates[batch], flags[batch] = self.placed_field().rates(
-                poses, [view] * len(poses), on_progress
+        view, pose = self.view(detector, quantity, buildup, transport, tolerance, seed)
+        return self.estimate(points, view, pose, on_progress).values
+
+    def estimate(
+        self,
+        points: ArrayLike,
+        view: View,
+        pose: Floats,
+        on_progress: Callable[[int], object] | None = None,
+    ) -> Estimate:
+        """Return the `field` with its errors and flags, for a `view` that is turned as `pose`."""
+        array, field = checked_points(points), self.placed_field()
+        flat, parts = array.reshape(-1, 3), []
+        for start in range(0, max(len(flat), 1), _POINTS_PER_BATCH):
+            poses = np.tile(pose, (len(batch := flat[start : start + _POINTS_PER_BATCH]), 1, 1))
+            poses[:, :3, 3] = batch
+            parts.append(field.estimate(poses, [view] * len(poses), on_progress))
+        found = Estimate(*map(np.concatenate, zip(*parts, strict=True)))
+        texts = [
+            f"{count} of {len(flat)} points {text}"
+            for flag, text in _DOUBTS.items()
+            if (count := np.count_nonzero(found.flags & flag))
+        ]
+        if not view.response.transport:
+            texts += table_warnings(field, view, pose, flat, found.values)
+        elif within_table(
+            view
+        ):  # Noise would hide what that check looks for, so ask straight rays.
+            self.estimate(
+                flat, replace(view, response=replace(view.response, transport=None)), pose
             )
-        if doubtful := np.count_nonzero(flags & Flag.OUT_OF_DATA):
-            text = (
-                f"{doubtful} of {len(flat)} points lie beyond the data: outside an imported field, "
-                "deeper in shielding than the scatter tables reach, or where a spread-out source "
-                "could not be summed to its tolerance"
-            )
-            warnings.warn(text, OutOfDataWarning, stacklevel=2)
-        for text in table_warnings(self.placed_field(), view, pose, flat, rates):
-            warnings.warn(text, OutOfDataWarning, stacklevel=2)
-        return rates.reshape(array.shape[:-1])
+        for text in texts:
+            warnings.warn(text, OutOfDataWarning, stacklevel=3)
+        return Estimate(*(each.reshape(array.shape[:-1]) for each in found))
 
     def explain(
         self,
@@ -129,17 +157,33 @@ class Scene(World):
         buildup: bool = True,
     ) -> list[Contribution]:
         """Return each source's share of the `field` at a point, and the solids on its way there."""
-        view, pose = self._view(detector, quantity, buildup)
+        return self.explanation(point, *self.view(detector, quantity, buildup)).contributions
+
+    def explanation(self, point: ArrayLike, view: View, pose: Floats) -> Explanation:
+        pose = pose.copy()
         pose[:3, 3] = checked_points(point)
         return self.placed_field().explain(pose, view)
 
-    def _view(self, name: str | None, quantity: str | None, buildup: bool) -> tuple[View, Floats]:
+    def view(
+        self,
+        name: str | None = None,
+        quantity: str | None = None,
+        buildup: bool = True,
+        transport: bool = False,
+        tolerance: float = MonteCarlo.tolerance,
+        seed: int = 0,
+    ) -> tuple[View, Floats]:
+        """Return the question that `field` asks for these arguments, and the detector's pose."""
+        if not 0 < tolerance <= 1:
+            raise InputError(Place("tolerance"), f"{tolerance:g} is not above 0 and at most 1")
         quantity = quantity or self.usual_quantity(name)
         if quantity not in UNITS:
             raise unknown(None, "quantity", quantity, UNITS)
         detector = self.detector(name) if name else None
         view = detector.view if detector else View(Response())
-        view = replace(view, response=replace(view.response, quantity=quantity, buildup=buildup))
+        method = MonteCarlo(tolerance, seed) if transport and buildup else None
+        response = replace(view.response, quantity=quantity, buildup=buildup, transport=method)
+        view = replace(view, response=response)
         for error in self._built_field().errors(view.response):
             raise error
         return view, self.pose_of(detector) if detector else np.eye(4)

@@ -22,12 +22,16 @@ class Shares(NamedTuple):
         doubt: The part of each pose's sum that lies beyond the data.
         failed: The poses at which the value cannot be trusted at all.
         spectra: For a single pose, yields photon energies and their fluence rates, (2, n).
+        variance: That of each pose's sum, if it is a statistical estimate.
+        scatterers: For each pose, what each solid, and last the air, scattered straight to it.
     """
 
     values: Floats
     doubt: Floats | float = 0.0
     failed: NDArray[np.bool_] | bool = False
     spectra: Callable[[], Iterable[Floats]] = tuple
+    variance: Floats | float = 0.0
+    scatterers: Floats | None = None
 
 
 class Component(Protocol):

@@ -2,7 +2,7 @@
 
 import datetime
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -25,6 +25,7 @@ from gazebo_radiation.transport.components import (
 from gazebo_radiation.transport.media import Media
 from gazebo_radiation.transport.pose_tree import PoseTree
 from gazebo_radiation.transport.rays import RayTransport, Shielding, Terms
+from gazebo_radiation.transport.scatter import Scatter
 from radiation_core.errors import InputError
 from radiation_core.reading import Flag
 from radiation_core.transforms import Floats
@@ -44,6 +45,21 @@ class Contribution:
     distance: float
     value: float
     crossed: list[tuple[Solid, float]]
+
+
+class Estimate(NamedTuple):
+    """Values of a field, each with the standard error of its scatter and its `Flag`s."""
+
+    values: Floats
+    errors: Floats
+    flags: NDArray[np.int64]
+
+
+class Explanation(NamedTuple):
+    """A value by source, and its transported scatter by the last solid. None stands for the air."""
+
+    contributions: list[Contribution]
+    scatterers: list[tuple[Solid | None, float]]
 
 
 class _Sum(NamedTuple):
@@ -123,23 +139,31 @@ class Field:
         """Return why some sources cannot answer a question. `rates` leaves them out."""
         return self._sum_for(response).errors
 
-    def rates(
+    def rates(self, poses: Floats, views: Sequence[View]) -> tuple[Floats, NDArray[np.int64]]:
+        """Return what each view has at its pose, and the flags that go with each value."""
+        values, _, flags = self.estimate(poses, views)
+        return values, flags
+
+    def estimate(
         self,
         poses: Floats,
         views: Sequence[View],
         on_progress: Callable[[int], object] | None = None,
-    ) -> tuple[Floats, NDArray[np.int64]]:
-        """Return what each view has at its pose, and the flags that go with each value."""
-        rates, flags = np.empty(len(poses)), np.empty(len(poses), np.int64)
+    ) -> Estimate:
+        found = Estimate(np.empty(len(poses)), np.zeros(len(poses)), np.empty(len(poses), np.int64))
 
         def work(wanted: _Sum, rows: Indices, part: slice) -> None:
             own = rows[part]
-            found = wanted.shares(poses[own], [views[row] for row in own.tolist()])
-            rates[own] = values = np.hstack([shares.values for shares in found]).sum(axis=1)
-            doubtful = sum(shares.doubt for shares in found) > _MATTERS * values
-            for shares in found:
+            parts = wanted.shares(poses[own], [views[row] for row in own.tolist()])
+            found.values[own] = values = np.hstack([shares.values for shares in parts]).sum(axis=1)
+            doubtful = sum(shares.doubt for shares in parts) > _MATTERS * values
+            for shares in parts:
                 doubtful |= shares.failed
-            flags[own] = doubtful * Flag.OUT_OF_DATA + bool(wanted.errors) * Flag.INCOMPLETE
+            flags = doubtful * Flag.OUT_OF_DATA + bool(wanted.errors) * Flag.INCOMPLETE
+            if transport := views[own[0]].response.transport:
+                found.errors[own] = errors = np.sqrt(sum(shares.variance for shares in parts))
+                flags += (2 * errors > transport.tolerance * values) * Flag.UNCERTAIN
+            found.flags[own] = flags
             if on_progress is not None:
                 on_progress(len(own))
 
@@ -148,23 +172,17 @@ class Field:
             rows = np.flatnonzero([sums[view] is wanted for view in views])
             rays = max(sum(component.rays for component in wanted.components), 1)
             map_chunks(partial(work, wanted, rows), len(rows), max(_RAYS_PER_CHUNK // rays, 1))
-        return rates, flags
+        return found
 
-    def explain(self, pose: Floats, view: View) -> list[Contribution]:
-        wanted = self._sum_for(view.response)
-        values: dict[Source | ImportedField, float] = dict.fromkeys(self.sources, 0.0)
-        for component, shares in zip(
-            wanted.components, wanted.shares(pose[None], [view]), strict=True
-        ):
-            for owner, value in zip(component.owners, shares.values[0].tolist(), strict=True):
-                values[owner] = values.get(owner, 0.0) + value
+    def explain(self, pose: Floats, view: View) -> Explanation:
+        values, last = self._by_source(pose, view)
         starts = self._sources.poses[:, :3, 3]
         distances = np.linalg.norm(starts - pose[:3, 3], axis=1).tolist()
         ends = np.broadcast_to(pose[:3, 3], starts.shape)
         found = self._shielding.crossings(starts, ends, np.arange(len(starts)))
         lengths = (found.leave - found.enter).tolist()
         crossed = [(self.solids[s], length) for s, length in zip(found.solid, lengths, strict=True)]
-        return [
+        contributions = [
             Contribution(
                 source, distances[i], value, crossed[found.offsets[i] : found.offsets[i + 1]]
             )
@@ -172,6 +190,9 @@ class Field:
             else Contribution(source, 0.0, value, [])
             for i, (source, value) in enumerate(values.items())
         ]
+        shares = [] if last.scatterers is None else last.scatterers[0].tolist()
+        scatterers = [pair for pair in zip([*self.solids, None], shares, strict=False) if pair[1]]
+        return Explanation(contributions, sorted(scatterers, key=lambda pair: -pair[1]))
 
     def spectrum(self, pose: Floats, view: View) -> tuple[Floats, Floats]:
         """Return photon energies in keV, and the fluence rate of each in 1/(cm² s).
@@ -184,13 +205,34 @@ class Field:
         energies, fluences = np.concatenate([np.empty((2, 0)), *parts], axis=1)
         return energies, fluences
 
+    def _by_source(
+        self, pose: Floats, view: View
+    ) -> tuple[dict[Source | ImportedField, float], Shares]:
+        """Return each source's value at a pose, and the last component's shares."""
+        wanted = self._sum_for(view.response)
+        values: dict[Source | ImportedField, float] = dict.fromkeys(self.sources, 0.0)
+        found = wanted.shares(pose[None], [view])
+        for component, shares in zip(wanted.components, found, strict=True):
+            for owner, value in zip(component.owners, shares.values[0].tolist(), strict=True):
+                values[owner] = values.get(owner, 0.0) + value
+        return values, found[-1]
+
+    def _buildup(self, pose: Floats, view: View) -> dict[Source | ImportedField, float]:
+        """Return the scatter that a build-up factor gives each source."""
+        (full, _), (direct, _) = (
+            self._by_source(pose, replace(view, response=_straight(view.response, buildup)))
+            for buildup in (True, False)
+        )
+        return {source: max(full[source] - direct[source], 0.0) for source in full}
+
     def _sum_for(self, response: Response) -> _Sum:
         if response not in self._sums:
             self._sums[response] = self._gather(response)
         return self._sums[response]
 
     def _gather(self, response: Response) -> _Sum:
-        via, errors = RayTransport(self._shielding, response), []
+        along = _straight(response, response.buildup and not response.transport)
+        via, errors, photons = RayTransport(self._shielding, along), [], []
         points: list[tuple[int, int, float]] = []
         extended: list[tuple[int, int, float]] = []
         for index, source in enumerate(self.sources):
@@ -198,6 +240,8 @@ class Field:
                 for lines, factor in source.emission.answers(response, self._today):
                     row = index, via.number_of(lines), factor
                     (extended if source.extent else points).append(row)
+                    if lines.particle == "gamma" and lines.energies and factor:
+                        photons.append((index, lines, factor))
             except InputError as error:
                 errors.append(InputError(source.place, f"{source.name}: {error.cause}"))
         components: list[Component] = [PointSources(Terms.of(points), self._sources, via)]
@@ -212,4 +256,11 @@ class Field:
                 errors.append(InputError(known.place, cause))
             elif "gamma" in response.particles:
                 components.append(LookedUpField(index, self._imported))
+        if photons and response.transport and response.buildup:  # Last, to know the whole.
+            scatter = Scatter(photons, self._sources, self._shielding, response, self._buildup)
+            components.append(scatter)
         return _Sum(components, errors)
+
+
+def _straight(response: Response, buildup: bool) -> Response:
+    return replace(response, buildup=buildup, transport=None)

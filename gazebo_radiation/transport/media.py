@@ -8,6 +8,7 @@ from gazebo_radiation.description.records import Material, Solid
 from gazebo_radiation.geometry.crossings import Crossings
 from gazebo_radiation.geometry.shapes import Box, MeshCopy
 from gazebo_radiation.physics.emission import Lines
+from gazebo_radiation.physics.interactions import Interactions, tabulate
 from gazebo_radiation.physics.particles import ParticleTransport
 from gazebo_radiation.physics.paths import Paths
 from gazebo_radiation.physics.photons import PhotonTransport
@@ -51,14 +52,20 @@ class Media:
         mu = [m if isinstance(m, float) else m.mu([662.0])[0] for m in self._distinct]
         return np.array(mu, dtype=np.float64)[self.of_solid]
 
+    def interactions(self) -> Interactions:
+        return tabulate(self._with_air())
+
     def transport(self, lines: Lines, response: Response) -> Transport:
         if not lines.energies:
             return FlatTransport([*map(self._coefficient, self._distinct), self._air_coefficient()])
-        media = [*self._distinct, self._air.medium if self._air else named("air")]
+        media = self._with_air()
         energies, shares = np.array(lines.energies), np.array(lines.shares)
         if lines.particle == "gamma":
             return PhotonTransport(energies, shares, media, response.per_photon, response.buildup)
         return ParticleTransport(lines.particle, energies, shares, media)
+
+    def _with_air(self) -> list[Medium]:
+        return [*self._distinct, self._air.medium if self._air else named("air")]
 
     def _air_coefficient(self) -> float:
         return self._coefficient(self._air.medium) if self._air else 0.0

@@ -52,12 +52,12 @@ class Shielding:
 
     def __init__(self, tracer: Tracer, media: Media, sources: Sequence[Source]) -> None:
         self.media = media
-        self._tracer = tracer
+        self.tracer = tracer
         self._is_bare = np.array([not source.self_shielding for source in sources], bool)
 
     def crossings(self, starts: Floats, ends: Floats, source: Indices) -> Crossings:
         """Trace each ray, but for the solid round a source that has no self-shielding."""
-        found = self._tracer.crossings(starts, ends, threads=1)
+        found = self.tracer.crossings(starts, ends, threads=1)
         return found.without_first(self._is_bare[source]) if self._is_bare.any() else found
 
 

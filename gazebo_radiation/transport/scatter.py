@@ -1,0 +1,193 @@
+"""The scattered part of a field, by Monte Carlo transport of photons to each point."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gazebo_radiation.description.records import ImportedField, Source, View
+from gazebo_radiation.geometry.threads import map_chunks
+from gazebo_radiation.physics.emission import Lines
+from gazebo_radiation.physics.interactions import ENERGIES, TOTAL
+from gazebo_radiation.physics.quantities import MonteCarlo, Response
+from gazebo_radiation.physics.spreading import spreading
+from gazebo_radiation.transport.attached_parts import AttachedParts
+from gazebo_radiation.transport.components import Shares
+from gazebo_radiation.transport.random_walk import CELLS, Births, Matter, Target, follow
+from gazebo_radiation.transport.rays import Shielding
+from radiation_core.detector.sensitivity import mean_sensitivity
+from radiation_core.transforms import Floats
+
+_PILOT = 2048  # histories, which only set the first weight windows
+_FEWEST, _FEWEST_IN_SHADOW = 8192, 400_000  # histories
+_BATCHES, _BATCH_SIZES = 8, (2048, 16384)
+_MOST_STOPS = 60_000_000  # for one point, which is about half a minute of one core
+_SPLIT_AT = 2.0  # times the mean score of a history
+_LEAST_VISITS = 8  # to a cell, before its importance is believed
+_HOPELESS = 0.25  # the relative error from which build-up is the better guess, if it is higher
+
+
+class _Sums(NamedTuple):
+    """Sums over histories. `sources` and `solids` divide their scores, the air's last."""
+
+    histories: int
+    stops: int
+    squares: float
+    sources: Floats
+    solids: Floats
+    cells: Floats
+
+    @property
+    def mean(self) -> float:
+        return float(self.sources.sum()) / self.histories
+
+    @property
+    def variance(self) -> float:
+        """That of the mean."""
+        return max(self.squares / self.histories - self.mean**2, 0.0) / self.histories
+
+
+def _added(parts: Sequence[_Sums]) -> _Sums:
+    return _Sums(*(sum(column[1:], column[0]) for column in zip(*parts, strict=True)))
+
+
+class Scatter:
+    """Photons that collide on their way, from every source whose energies are known.
+
+    Args:
+        terms: For each such source: its index, its photons, and their fluence rate at 1 m.
+        buildup: Gives each owner's scatter at a pose by build-up, which is the fallback.
+    """
+
+    rays = 10**6
+
+    def __init__(
+        self,
+        terms: Sequence[tuple[int, Lines, float]],
+        sources: AttachedParts[Source],
+        shielding: Shielding,
+        response: Response,
+        buildup: Callable[[Floats, View], dict[Source | ImportedField, float]],
+    ) -> None:
+        self._own = [sources.parts[index] for index, _, _ in terms]
+        self.owners: Sequence[Source | ImportedField] = self._own
+        self._indices = np.array([index for index, _, _ in terms])
+        self._sources, self._shielding, self._buildup = sources, shielding, buildup
+        self._settings = response.transport or MonteCarlo()
+        media = shielding.media
+        self._matter = Matter(*media.interactions(), np.append(media.of_solid, -1))
+        worth = response.per_photon(ENERGIES)
+        self._worth = np.column_stack([worth, np.maximum.accumulate(worth)])[None]
+        # A row for each line of each source.
+        self._owner = np.repeat(np.arange(len(terms)), [len(t[1].energies) for t in terms])
+        self._energy = np.concatenate([lines.energies for _, lines, _ in terms])
+        self._rate = np.concatenate([factor * np.array(lines.shares) for _, lines, factor in terms])
+
+    def shares(self, poses: Floats, views: Sequence[View], others: Floats) -> Shares:
+        found = [self._at(*each) for each in zip(poses, views, others.tolist(), strict=True)]
+        values, variances, solids = map(np.array, zip(*found, strict=True))
+        return Shares(values, variance=variances, scatterers=solids)
+
+    def _at(self, pose: Floats, view: View, direct: float) -> tuple[Floats, float, Floats]:
+        """Return each owner's scatter at a pose, the variance of their sum, and each solid's."""
+        by_source = self._buildup(pose, view)
+        straight = np.array([by_source[owner] for owner in self.owners])
+        sums = self._converged(pose, view, direct, straight.sum())
+        error, solids = math.sqrt(sums.variance), sums.solids / sums.histories
+        if sums.mean < straight.sum() and not 0 < error < _HOPELESS * (direct + sums.mean):
+            return straight, max(sums.variance, (straight.sum() - sums.mean) ** 2), 0 * solids
+        return sums.sources / sums.histories, sums.variance, solids
+
+    def _converged(self, pose: Floats, view: View, direct: float, straight: float) -> _Sums:
+        """Run rounds of histories, each with weight windows that those before it have taught."""
+        point, tolerance = pose[:3, 3], self._settings.tolerance
+        chances, unshielded, distance = self._chances(point)
+        near = (point[0], point[1], point[2]), self._worth, 0.05 * max(distance, 0.1)
+        target = Target(
+            *near, 2 * distance + 10, math.inf, max(distance / 12, 0.4), np.zeros(CELLS)
+        )
+        pilot = self._round(0, _PILOT, pose, view, target, chances)
+        rounds, sums, cells, count = [], pilot, pilot.cells, _FEWEST
+        while True:
+            # A collimator's photons matter as much as if they had come from any side.
+            scale = max(direct + max(sums.mean, straight), 1e-200)
+            scale /= max(mean_sensitivity(view.sensitivity), 0.01) ** 0.5
+            importance = np.divide(cells[2], cells[1], np.zeros(CELLS), where=cells[1] > 0)
+            importance[cells[0] < _LEAST_VISITS] = 0
+            target = target._replace(share=_SPLIT_AT * scale, importance=importance)
+            rounds.append(self._round(len(rounds) + 1, count, pose, view, target, chances))
+            sums, cells = _added(rounds), cells + rounds[-1].cells
+            total = max(direct + sums.mean, 1e-200)
+            # In a shadow, most of the dose may come by a way that few histories find.
+            fewest = min(0.5 * _FEWEST * math.sqrt(unshielded / total), _FEWEST_IN_SHADOW)
+            needed = max(
+                sums.histories * 4 * (sums.variance / total) / total / tolerance**2, fewest
+            )
+            affordable = sums.histories * _MOST_STOPS / sums.stops
+            if min(needed, 0.95 * affordable) <= sums.histories:
+                return sums
+            count = min(1.1 * needed, affordable, 4 * sums.histories) - sums.histories
+            count = max(round(count), sums.histories // 4)
+
+    def _chances(self, point: Floats) -> tuple[Floats, float, float]:
+        """Return how often to emit each line, the unshielded value, and the sources' distance.
+
+        Half of the photons go by what they give with no shield, and half by what gets through.
+        """
+        starts = self._sources.poses[self._indices, :3, 3]
+        distances = np.linalg.norm(starts - point, axis=1)
+        found = self._shielding.crossings(starts, np.tile(point, (len(starts), 1)), self._indices)
+        paths = self._shielding.media.paths(found, distances)
+        lengths = paths.sums(np.eye(len(self._matter.channels)))[self._owner]
+        mu = [np.interp(self._energy, ENERGIES, each) for each in self._matter.channels[..., TOTAL]]
+        depths = np.maximum(np.einsum("lm,ml->l", lengths, mu), 0)
+        worth = np.interp(self._energy, ENERGIES, self._worth[0, :, 1])
+        bare = self._rate * spreading(np.maximum(distances, 0.3))[self._owner] * worth + 1e-300
+        passing = bare / bare.sum() * np.exp(depths.min() - depths) * (1 + depths) + 1e-300
+        chances = (bare / bare.sum() + passing / passing.sum()) / 2
+        return chances, float(bare.sum()), float(chances @ distances[self._owner])
+
+    def _round(
+        self, number: int, count: int, pose: Floats, view: View, target: Target, chances: Floats
+    ) -> _Sums:
+        """Follow `count` histories, in batches whose sizes and seeds no thread count changes."""
+        own = view.sensitivity
+        sensitivity = own and (lambda directions: own(directions @ pose[:3, :3]))
+
+        def batch(part: slice) -> _Sums:
+            rng = np.random.default_rng([self._settings.seed, number, part.start])
+            size = part.stop - part.start
+            # One line from each of `size` equal steps of chance.
+            steps = (np.arange(size) + rng.random(size)) / size
+            lines = np.searchsorted(np.cumsum(chances)[:-1], steps)
+            owners = self._owner[lines]
+            places, ignored = self._birthplaces(owners, rng)
+            in_range = np.linalg.norm(places - pose[:3, 3], axis=1) < view.range
+            strengths = in_range * self._rate[lines] / chances[lines]
+            births = Births(places, self._energy[lines], strengths, ignored)
+            tracer, seed = self._shielding.tracer, int(rng.integers(2**63))
+            found = follow(tracer, self._matter, target, sensitivity, births, seed)
+            scores, stops = found.histories, int(found.counts[1])
+            sources = np.bincount(owners, scores, len(self.owners))
+            return _Sums(size, stops, float(np.sum(scores**2)), sources, found.solids, found.cells)
+
+        batches = max(min(_BATCHES, count // _BATCH_SIZES[0]), 1)
+        batches *= math.ceil(count / (batches * _BATCH_SIZES[1]))
+        return _added(map_chunks(batch, count, math.ceil(count / batches)))
+
+    def _birthplaces(self, owners: np.ndarray, rng: np.random.Generator) -> tuple[Floats, ...]:
+        """Return a place in each of some sorted owners, and the solid that does not shield it."""
+        frames = self._sources.poses[self._indices]
+        places, ignored = frames[owners, :3, 3], np.full(len(owners), -1)
+        present, firsts, counts = np.unique(owners, return_index=True, return_counts=True)
+        for owner, first, count in zip(present.tolist(), firsts, counts, strict=True):
+            source, rows = self._own[owner], slice(first, first + count)
+            if source.extent:
+                cloud = source.extent.cloud.points
+                places[rows] += (
+                    cloud[rng.integers(len(cloud), size=count)] @ frames[owner, :3, :3].T
+                )
+            if not source.self_shielding:
+                ignored[rows] = self._shielding.tracer.solid_at(places[rows])
+        return places, ignored
