@@ -25,7 +25,7 @@ from gazebo_radiation.transport.components import (
 from gazebo_radiation.transport.media import Media
 from gazebo_radiation.transport.pose_tree import PoseTree
 from gazebo_radiation.transport.rays import RayTransport, Shielding, Terms
-from gazebo_radiation.transport.scatter import Scatter
+from gazebo_radiation.transport.scatter.at_points import Scatter
 from radiation_core.errors import InputError
 from radiation_core.reading import Flag
 from radiation_core.transforms import Floats

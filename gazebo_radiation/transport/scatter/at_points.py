@@ -14,8 +14,11 @@ from gazebo_radiation.physics.quantities import MonteCarlo, Response
 from gazebo_radiation.physics.spreading import spreading
 from gazebo_radiation.transport.attached_parts import AttachedParts
 from gazebo_radiation.transport.components import Shares
-from gazebo_radiation.transport.random_walk import CELLS, Births, Matter, Target, follow
 from gazebo_radiation.transport.rays import Shielding
+from gazebo_radiation.transport.scatter.emitters import Emitters, draw_lines
+from gazebo_radiation.transport.scatter.next_event import worth_table
+from gazebo_radiation.transport.scatter.point_tally import CELLS, Target, follow
+from gazebo_radiation.transport.scatter.walk import Births, Matter
 from radiation_core.detector.sensitivity import mean_sensitivity
 from radiation_core.transforms import Floats
 
@@ -77,11 +80,9 @@ class Scatter:
         self._settings = response.transport or MonteCarlo()
         media = shielding.media
         self._matter = Matter(*media.interactions(), np.append(media.of_solid, -1))
-        worth = response.per_photon(ENERGIES)
-        self._worth = np.column_stack([worth, np.maximum.accumulate(worth)])[None]
-        # A row for each line of each source.
-        self._owner = np.repeat(np.arange(len(terms)), [len(t[1].energies) for t in terms])
-        self._energy = np.concatenate([lines.energies for _, lines, _ in terms])
+        self._worth = worth_table(response)
+        self._emitters = Emitters.of(self._own, [lines for _, lines, _ in terms])
+        self._owner, self._energy = self._emitters.owner, self._emitters.energy
         self._rate = np.concatenate([factor * np.array(lines.shares) for _, lines, factor in terms])
 
     def shares(self, poses: Floats, views: Sequence[View], others: Floats) -> Shares:
@@ -158,11 +159,11 @@ class Scatter:
         def batch(part: slice) -> _Sums:
             rng = np.random.default_rng([self._settings.seed, number, part.start])
             size = part.stop - part.start
-            # One line from each of `size` equal steps of chance.
-            steps = (np.arange(size) + rng.random(size)) / size
-            lines = np.searchsorted(np.cumsum(chances)[:-1], steps)
+            lines = draw_lines(chances, size, rng)
             owners = self._owner[lines]
-            places, ignored = self._birthplaces(owners, rng)
+            places, ignored = self._emitters.birthplaces(
+                owners, self._sources.poses[self._indices], self._shielding.tracer, rng
+            )
             in_range = np.linalg.norm(places - pose[:3, 3], axis=1) < view.range
             strengths = in_range * self._rate[lines] / chances[lines]
             births = Births(places, self._energy[lines], strengths, ignored)
@@ -175,19 +176,3 @@ class Scatter:
         batches = max(min(_BATCHES, count // _BATCH_SIZES[0]), 1)
         batches *= math.ceil(count / (batches * _BATCH_SIZES[1]))
         return _added(map_chunks(batch, count, math.ceil(count / batches)))
-
-    def _birthplaces(self, owners: np.ndarray, rng: np.random.Generator) -> tuple[Floats, ...]:
-        """Return a place in each of some sorted owners, and the solid that does not shield it."""
-        frames = self._sources.poses[self._indices]
-        places, ignored = frames[owners, :3, 3], np.full(len(owners), -1)
-        present, firsts, counts = np.unique(owners, return_index=True, return_counts=True)
-        for owner, first, count in zip(present.tolist(), firsts, counts, strict=True):
-            source, rows = self._own[owner], slice(first, first + count)
-            if source.extent:
-                cloud = source.extent.cloud.points
-                places[rows] += (
-                    cloud[rng.integers(len(cloud), size=count)] @ frames[owner, :3, :3].T
-                )
-            if not source.self_shielding:
-                ignored[rows] = self._shielding.tracer.solid_at(places[rows])
-        return places, ignored

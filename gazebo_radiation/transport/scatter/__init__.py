@@ -1,0 +1,1 @@
+"""The scattered part of a field, by Monte Carlo transport of photons."""
