@@ -26,7 +26,7 @@ def compiled(function: Function) -> Function:
     numba notices a change only in the function's own file. Here the cache is also keyed on every
     module of ours that this file imports, directly or not.
     """
-    function.__qualname__ += "_" + _digest(function.__module__)
+    function.__qualname__ += "_" + source_digest(function.__module__)
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     _notice().functions.add(function)
     try:
@@ -68,7 +68,7 @@ def _notice() -> _CompileNotice:
 
 
 @cache
-def _digest(module: str) -> str:
+def source_digest(module: str) -> str:
     """Hash a module's source, and that of each module of its project that it imports, in turn."""
     files = {name: _file(name) for name in (__name__, module)}
     roots = {_root(name) for name in files}

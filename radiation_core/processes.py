@@ -110,6 +110,12 @@ class Child:
             how = f"signal {-code}" if code < 0 else f"exit status {code}"
             raise RunError(f"{self.name} died ({how}){self.output_tail()}")
 
+    def succeeded(self) -> bool:
+        """Tell whether the process has ended well. If it has failed, raise as `check` does."""
+        if code := self._process.poll():
+            self.check()
+        return code == 0
+
     def stop(self) -> None:
         """Ask the process to end, then end it and all that it started."""
         try:

@@ -19,10 +19,14 @@ class Flag(enum.IntFlag):
     INCOMPLETE = 4  # a shield or a source could not be mirrored
     OUT_OF_DATA = 8  # the value rests on more than the data cover
     UNCERTAIN = 16  # twice the statistical error of the scatter is over the tolerance
+    SCATTER_PENDING = 32  # the scatter is not computed yet, or is that of an earlier world
 
     def names(self) -> str:
         """Name the flags that are set, as `saturated, stale`."""
         return ", ".join(str(f.name).lower() for f in Flag if f & self) or f"flags {int(self)}"
+
+
+ROUGH = Flag.UNCERTAIN | Flag.SCATTER_PENDING  #: Such a reading is still the best that is known.
 
 
 @dataclass(frozen=True)

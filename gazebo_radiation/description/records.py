@@ -6,14 +6,14 @@ in the body's frame.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from gazebo_radiation.geometry.shapes import Shape
 from gazebo_radiation.physics.cubature import SourcePoints
 from gazebo_radiation.physics.emission import Emission
-from gazebo_radiation.physics.quantities import UNITS, Response
+from gazebo_radiation.physics.quantities import UNITS, MonteCarlo, Response
 from gazebo_radiation.physics.schedules import Schedule
 from gazebo_radiation.physics.substances import Medium
 from radiation_core.detector.model import DetectorModel
@@ -123,6 +123,9 @@ class View:
     response: Response
     sensitivity: Sensitivity | None = None
     range: float = math.inf
+
+    def with_transport(self, settings: MonteCarlo | None) -> "View":
+        return replace(self, response=replace(self.response, transport=settings))
 
 
 @dataclass(frozen=True, eq=False)

@@ -71,10 +71,20 @@ _DOSES = {"kerma": kerma_per_fluence, "h10": h10_per_fluence, "silicon": silicon
 
 @dataclass(frozen=True)
 class MonteCarlo:
-    """How scatter is transported: until two standard errors are within `tolerance` of a value."""
+    """How scatter is transported: until two standard errors are within `tolerance` of a value.
+
+    Attributes:
+        is_banked: Whether photons are followed once for the whole world, and not for each point.
+        is_live: Whether that is for a running world, whose robots are left out of it.
+    """
 
     tolerance: float = 0.05
     seed: int = 0
+    is_banked: bool = False
+    is_live: bool = False
+
+
+LIVE = MonteCarlo(0.1, is_banked=True, is_live=True)
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from gazebo_radiation.description.records import (
 from gazebo_radiation.description.tags.yaml_config import Config, read_config
 from gazebo_radiation.description.worlds import WorldReader
 from gazebo_radiation.physics.quantities import UNITS, MonteCarlo, Response
-from gazebo_radiation.transport.efficiency_range import table_warnings, within_table
+from gazebo_radiation.transport.efficiency_range import table_warnings
 from gazebo_radiation.transport.field import Contribution, Estimate, Explanation
 from gazebo_radiation.transport.world import World, checked_points, checked_pose
 from radiation_core.errors import InputError, OutOfDataWarning, Place, unknown
@@ -26,6 +26,7 @@ from radiation_core.transforms import Floats
 from radiation_core.units import parse_date
 
 _POINTS_PER_BATCH = 65_536
+_FEW_POINTS = 64  # Up to so many, following photons to each costs less than filling a bank.
 _DOUBTS = {
     Flag.OUT_OF_DATA: (
         "lie beyond the data: outside an imported field, deeper in shielding than the scatter "
@@ -126,6 +127,8 @@ class Scene(World):
         """Return the `field` with its errors and flags, for a `view` that is turned as `pose`."""
         array, field = checked_points(points), self.placed_field()
         flat, parts = array.reshape(-1, 3), []
+        if (settings := view.response.transport) and len(flat) > _FEW_POINTS:
+            view = view.with_transport(replace(settings, is_banked=True))
         for start in range(0, max(len(flat), 1), _POINTS_PER_BATCH):
             poses = np.tile(pose, (len(batch := flat[start : start + _POINTS_PER_BATCH]), 1, 1))
             poses[:, :3, 3] = batch
@@ -136,14 +139,7 @@ class Scene(World):
             for flag, text in _DOUBTS.items()
             if (count := np.count_nonzero(found.flags & flag))
         ]
-        if not view.response.transport:
-            texts += table_warnings(field, view, pose, flat, found.values)
-        elif within_table(
-            view
-        ):  # Noise would hide what that check looks for, so ask straight rays.
-            self.estimate(
-                flat, replace(view, response=replace(view.response, transport=None)), pose
-            )
+        texts += table_warnings(field, view, pose, flat, found.values)
         for text in texts:
             warnings.warn(text, OutOfDataWarning, stacklevel=3)
         return Estimate(*(each.reshape(array.shape[:-1]) for each in found))

@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gazebo_radiation.description.records import Detector, Part
+from gazebo_radiation.description.records import Detector, Part, View
 from gazebo_radiation.description.sdf.frames import IDENTITY
 from gazebo_radiation.geometry.shapes import Box
 from gazebo_radiation.geometry.tracer import Tracer
 from gazebo_radiation.physics.cubature import Indices
+from gazebo_radiation.physics.quantities import MonteCarlo
 from gazebo_radiation.sensing.counting import random_stream
 from gazebo_radiation.sensing.display import Display, weighted_mean
 from gazebo_radiation.sensing.motion import ROUNDING, Motion
@@ -54,6 +55,7 @@ class _Counter:
     """One detector's progress. Windows and slices are numbered from time zero."""
 
     detector: Detector
+    view: View
     display: Display
     body: int
     frame: Part  # the one that its readings name
@@ -67,7 +69,7 @@ class _Counter:
     spectrum: tuple[object, Floats, Floats] | None = None  # the same, with the channels' shares
 
     def __post_init__(self) -> None:
-        view = self.detector.view
+        view = self.view
         self.within_table = within_table(view)
         self.scale = self.detector.scale
         self.into_frame = invert(self.frame.pose)
@@ -89,18 +91,27 @@ class Sampler:
     A detector's windows end at multiples of its period. The first starts at the first such
     multiple from when the detector is seen.
 
+    Args:
+        transport: How scatter is transported, in place of build-up.
+
     Attributes:
         spectra_for: The detectors whose spectra are wanted. Each starts with its next whole window.
     """
 
     def __init__(
-        self, scene: World, seed: int = 0, noise: bool = True, world_frame: str = "world"
+        self,
+        scene: World,
+        seed: int = 0,
+        noise: bool = True,
+        world_frame: str = "world",
+        transport: MonteCarlo | None = None,
     ) -> None:
         self.spectra_for: Container[Detector] = ()
         self._world_frame = world_frame
         self._scene = scene
         self._seed = seed
         self._noise = noise
+        self._transport = transport
         self._counters: dict[Detector, _Counter] = {}
         self._streams: dict[str, np.random.Generator] = {}  # a detector that comes back goes on
         self._version = -1
@@ -118,7 +129,9 @@ class Sampler:
         """Trace once for each detector, so that no reading waits for tables or compiled code."""
         if detectors := self._scene.detectors:
             poses = np.array([self._scene.pose_of(detector) for detector in detectors])
-            self._scene.placed_field().rates(poses, [detector.view for detector in detectors])
+            self._scene.placed_field().rates(
+                poses, [each.view.with_transport(self._transport) for each in detectors]
+            )
 
     def restart(self) -> None:
         """Drop the open windows, and begin the random streams again."""
@@ -158,6 +171,7 @@ class Sampler:
             detector: self._counters.get(detector)
             or _Counter(
                 detector,
+                detector.view.with_transport(self._transport),
                 Display(detector.meter, self._stream(detector)),
                 self._scene.bodies.index(detector.body),
                 frame := self._frame(detector),
@@ -221,12 +235,12 @@ class Sampler:
         rows = np.flatnonzero(stale)
         doubts = np.array([known[3] if known else 0 for known in last])
         rates[rows], doubts[rows] = field.rates(
-            poses[rows], [counters[row].detector.view for row in rows.tolist()]
+            poses[rows], [counters[row].view for row in rows.tolist()]
         )
         if tabled := [row for row in rows.tolist() if counters[row].within_table]:
-            inner = [view for row in tabled if (view := counters[row].within_table)]
+            views = [counters[row].view for row in tabled]
             doubts[tabled] |= (
-                beyond_table(field, poses[tabled], inner, rates[tabled]) * Flag.OUT_OF_DATA
+                beyond_table(field, poses[tabled], views, rates[tabled]) * Flag.OUT_OF_DATA
             )
         for row in {id(counters[row]): row for row in rows.tolist()}.values():
             counters[row].traced = state, poses[row], rates[row], doubts[row]
@@ -279,7 +293,9 @@ class Sampler:
         field, _ = next(self._motion.fields(time))
         state, known = (self._version, field.state), counter.spectrum
         if not known or known[0] != state or np.abs(known[1] - pose).max() > STILL:
-            channels = channel_rates(field, self._scene.sources, detector, pose, rates[node])
+            channels = channel_rates(
+                field, self._scene.sources, detector, counter.view, pose, rates[node]
+            )
             known = counter.spectrum = state, pose, channels / (channels.sum() or 1.0)
         return known[2] * sums[-1]
 

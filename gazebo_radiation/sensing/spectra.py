@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gazebo_radiation.description.records import Detector, ImportedField, Source
+from gazebo_radiation.description.records import Detector, ImportedField, Source, View
 from gazebo_radiation.physics.efficiency import Efficiency
 from gazebo_radiation.transport.field import Field
 from radiation_core.transforms import Floats
@@ -35,6 +35,7 @@ def channel_rates(
     field: Field,
     sources: Sequence[Source | ImportedField],
     detector: Detector,
+    view: View,
     pose: Floats,
     rate: float,
 ) -> Floats:
@@ -42,7 +43,7 @@ def channel_rates(
     efficiency, meter = detector.view.response.efficiency, detector.meter
     if not isinstance(efficiency, Efficiency):
         raise ValueError(f"{detector.name} has no spectrum")
-    energies, fluences = field.spectrum(pose, detector.view)
+    energies, fluences = field.spectrum(pose, view)
     energies, which = np.unique(energies, return_inverse=True)
     photons = np.bincount(which, fluences, len(energies)) * efficiency(energies)
     unknown = rate - photons.sum()

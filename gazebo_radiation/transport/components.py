@@ -23,6 +23,7 @@ class Shares(NamedTuple):
         failed: The poses at which the value cannot be trusted at all.
         spectra: For a single pose, yields photon energies and their fluence rates, (2, n).
         variance: That of each pose's sum, if it is a statistical estimate.
+        flags: Those that all the values get.
         scatterers: For each pose, what each solid, and last the air, scattered straight to it.
     """
 
@@ -32,6 +33,7 @@ class Shares(NamedTuple):
     spectra: Callable[[], Iterable[Floats]] = tuple
     variance: Floats | float = 0.0
     scatterers: Floats | None = None
+    flags: int = 0
 
 
 class Component(Protocol):
@@ -55,10 +57,10 @@ class PointSources:
     def __init__(self, terms: Terms, sources: AttachedSources[Source], via: RayTransport) -> None:
         self.owners: Sequence[Source | ImportedField] = [sources.parts[i] for i in terms.source]
         self.rays = len(terms.source)
-        self._terms, self._sources, self._via = terms, sources, via
+        self.terms, self._sources, self._via = terms, sources, via
 
     def shares(self, poses: Floats, views: Sequence[View], others: Floats) -> Shares:
-        count, terms = len(poses), self._terms.scaled(self._sources.strengths)
+        count, terms = len(poses), self.terms.scaled(self._sources.strengths)
         term, rows = np.repeat(np.arange(self.rays), count), np.tile(np.arange(count), self.rays)
         starts = np.repeat(self._sources.poses[terms.source, :3, 3], count, axis=0)
         rays = cast_rays(terms, term, starts, poses, views, rows)
@@ -75,12 +77,12 @@ class ExtendedSources:
         self._cubature = Cubature([e.cloud for e in extents], [e.tolerance for e in extents])
         self.owners: Sequence[Source | ImportedField] = owners
         self.rays = self._cubature.first_rays
-        self._terms, self._sources, self._via = terms, sources, via
+        self.terms, self._sources, self._via = terms, sources, via
 
     def shares(self, poses: Floats, views: Sequence[View], others: Floats) -> Shares:
-        frames = self._sources.poses[self._terms.source]
+        frames = self._sources.poses[self.terms.source]
         count, width = len(poses), len(frames)
-        terms = self._terms.scaled(self._sources.strengths)
+        terms = self.terms.scaled(self._sources.strengths)
 
         def rays(term: Indices, points: Floats, rows: Indices) -> Rays:
             starts = np.empty_like(points)

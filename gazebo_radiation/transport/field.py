@@ -1,9 +1,9 @@
 """The radiation field of a fixed set of solids and sources, wherever their bodies are."""
 
 import datetime
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,21 +11,23 @@ from numpy.typing import NDArray
 
 from gazebo_radiation.description.records import ImportedField, Material, Solid, Source, View
 from gazebo_radiation.geometry.threads import map_chunks
-from gazebo_radiation.geometry.tracer import Tracer
 from gazebo_radiation.physics.cubature import Indices
-from gazebo_radiation.physics.quantities import UNITS, Response
+from gazebo_radiation.physics.quantities import UNITS, MonteCarlo, Response
 from gazebo_radiation.transport.attached_parts import AttachedParts, AttachedSources
 from gazebo_radiation.transport.components import (
     Component,
-    ExtendedSources,
     LookedUpField,
-    PointSources,
     Shares,
 )
 from gazebo_radiation.transport.media import Media
 from gazebo_radiation.transport.pose_tree import PoseTree
-from gazebo_radiation.transport.rays import RayTransport, Shielding, Terms
-from gazebo_radiation.transport.scatter.at_points import Scatter
+from gazebo_radiation.transport.rays import Shielding, solids_tracer
+from gazebo_radiation.transport.scatter.at_points import PointScatter
+from gazebo_radiation.transport.scatter.from_bank import BankedScatter
+from gazebo_radiation.transport.scatter.robots import RobotSolids
+from gazebo_radiation.transport.scatter.snapshots import Snapshots
+from gazebo_radiation.transport.scatter.static_world import StaticWorld
+from gazebo_radiation.transport.straight import StraightRays
 from radiation_core.errors import InputError
 from radiation_core.reading import Flag
 from radiation_core.transforms import Floats
@@ -79,6 +81,10 @@ class _Sum(NamedTuple):
 class Field:
     """A sum of components. Each source is spread and attenuated on its own (Wright et al. 2021).
 
+    Args:
+        snapshots: Those of the world that this field is the present state of.
+        on_robots: The solids that are not part of the static world.
+
     Attributes:
         changes: Counts the times that a solid or a source has moved.
     """
@@ -90,6 +96,8 @@ class Field:
         air: Material | None,
         today: datetime.datetime | None,
         bodies: PoseTree,
+        snapshots: Snapshots | None = None,
+        on_robots: Container[Solid] = (),
     ) -> None:
         self.solids = [solid for solid in solids if solid.material is not None]
         self.sources = [source for source in sources if isinstance(source, Source)]
@@ -104,18 +112,21 @@ class Field:
         self._strengths = np.ones(len(sources)).tobytes()
         self._placed = bodies.world()
         media = Media(self.solids, air)
-        self.tracer = Tracer(
-            [solid.shape() for solid in self.solids],
-            self._solids.poses,
-            priority=[solid.material.priority for solid in self.solids if solid.material],
-            opacity=media.opacities(),
-        )
+        self.tracer = solids_tracer(self.solids, self._solids.poses, media)
+        self._air, self._snapshots = air, snapshots or Snapshots()
+        self._is_on_robot = np.array([solid in on_robots for solid in self.solids], bool)
         self._shielding = Shielding(self.tracer, media, self.sources)
+        self._robots: Shielding | None = None
+        if carried := [solid for solid in self.solids if solid in on_robots]:
+            media = Media(carried, Material("vacuum", 0.0))
+            tracer = solids_tracer(carried, self._solids.poses[self._is_on_robot], media)
+            self._robots = Shielding(tracer, media, self.sources)
+        self._static_world = cache(self._new_static_world)
 
     @property
     def state(self) -> object:
         """What stays equal for as long as the field does."""
-        return self.changes, self._strengths
+        return self.changes, self._strengths, self._snapshots.version
 
     def set_strengths(self, factors: Floats) -> None:
         """Give each source, in the order that they came in, a factor on its strength."""
@@ -132,6 +143,9 @@ class Field:
         moved = self._solids.follow(world)
         if len(moved):
             self.tracer.move(moved, self._solids.poses[moved])
+            if self._robots and self._is_on_robot[moved].any():
+                poses = self._solids.poses[self._is_on_robot]
+                self._robots.tracer.move(np.arange(len(poses)), poses)
         if len(moved) + len(self._sources.follow(world)) + len(self._imported.follow(world)):
             self.changes += 1
 
@@ -157,13 +171,15 @@ class Field:
             parts = wanted.shares(poses[own], [views[row] for row in own.tolist()])
             found.values[own] = values = np.hstack([shares.values for shares in parts]).sum(axis=1)
             doubtful = sum(shares.doubt for shares in parts) > _MATTERS * values
+            flags = bool(wanted.errors) * Flag.INCOMPLETE.value
             for shares in parts:
-                doubtful |= shares.failed
-            flags = doubtful * Flag.OUT_OF_DATA + bool(wanted.errors) * Flag.INCOMPLETE
+                doubtful, flags = doubtful | shares.failed, flags | shares.flags
+            found.flags[own] = doubtful * Flag.OUT_OF_DATA.value + int(flags)
             if transport := views[own[0]].response.transport:
                 found.errors[own] = errors = np.sqrt(sum(shares.variance for shares in parts))
-                flags += (2 * errors > transport.tolerance * values) * Flag.UNCERTAIN
-            found.flags[own] = flags
+                found.flags[own] += (
+                    2 * errors > transport.tolerance * values
+                ) * Flag.UNCERTAIN.value
             if on_progress is not None:
                 on_progress(len(own))
 
@@ -217,36 +233,19 @@ class Field:
                 values[owner] = values.get(owner, 0.0) + value
         return values, found[-1]
 
-    def _buildup(self, pose: Floats, view: View) -> dict[Source | ImportedField, float]:
-        """Return the scatter that a build-up factor gives each source."""
-        (full, _), (direct, _) = (
-            self._by_source(pose, replace(view, response=_straight(view.response, buildup)))
-            for buildup in (True, False)
-        )
-        return {source: max(full[source] - direct[source], 0.0) for source in full}
-
     def _sum_for(self, response: Response) -> _Sum:
         if response not in self._sums:
             self._sums[response] = self._gather(response)
         return self._sums[response]
 
     def _gather(self, response: Response) -> _Sum:
-        along = _straight(response, response.buildup and not response.transport)
-        via, errors, photons = RayTransport(self._shielding, along), [], []
-        points: list[tuple[int, int, float]] = []
-        extended: list[tuple[int, int, float]] = []
-        for index, source in enumerate(self.sources):
-            try:
-                for lines, factor in source.emission.answers(response, self._today):
-                    row = index, via.number_of(lines), factor
-                    (extended if source.extent else points).append(row)
-                    if lines.particle == "gamma" and lines.energies and factor:
-                        photons.append((index, lines, factor))
-            except InputError as error:
-                errors.append(InputError(source.place, f"{source.name}: {error.cause}"))
-        components: list[Component] = [PointSources(Terms.of(points), self._sources, via)]
-        if extended:
-            components.append(ExtendedSources(Terms.of(extended), self._sources, via))
+        settings = (
+            response.transport if response.buildup and self._shielding.media.scatter else None
+        )
+        along = replace(response, buildup=response.buildup and not settings, transport=None)
+        rays = StraightRays(self._sources, self._shielding, along, self._today)
+        components: list[Component] = list(rays.components)
+        errors = list(rays.errors)
         for index, known in enumerate(self._imported.parts):
             if known.quantity != response.quantity:
                 units = UNITS[known.quantity], UNITS[response.quantity]
@@ -256,11 +255,17 @@ class Field:
                 errors.append(InputError(known.place, cause))
             elif "gamma" in response.particles:
                 components.append(LookedUpField(index, self._imported))
-        if photons and response.transport and response.buildup:  # Last, to know the whole.
-            scatter = Scatter(photons, self._sources, self._shielding, response, self._buildup)
-            components.append(scatter)
+        if settings and rays.photons:  # Last, to know the whole.
+            components.append(self._scatter(rays, settings))
         return _Sum(components, errors)
 
+    def _scatter(self, direct: StraightRays, settings: MonteCarlo) -> Component:
+        if not settings.is_banked:
+            return PointScatter(direct, settings)
+        robots = RobotSolids(self._robots, direct) if self._robots and settings.is_live else None
+        world = self._static_world(robots is None)
+        return BankedScatter(direct, settings, world, self._snapshots, robots)
 
-def _straight(response: Response, buildup: bool) -> Response:
-    return replace(response, buildup=buildup, transport=None)
+    def _new_static_world(self, with_robots: bool) -> StaticWorld:
+        chosen = ~self._is_on_robot | with_robots
+        return StaticWorld(self._solids, chosen, self._sources, self._air, self._today)

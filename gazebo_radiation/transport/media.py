@@ -13,7 +13,7 @@ from gazebo_radiation.physics.particles import ParticleTransport
 from gazebo_radiation.physics.paths import Paths
 from gazebo_radiation.physics.photons import PhotonTransport
 from gazebo_radiation.physics.quantities import Response
-from gazebo_radiation.physics.substances import Medium, named
+from gazebo_radiation.physics.substances import Medium, Substance, named
 from radiation_core.errors import InputError
 from radiation_core.transforms import Floats
 
@@ -51,6 +51,11 @@ class Media:
         """Return a coefficient for each solid, by which to rank them."""
         mu = [m if isinstance(m, float) else m.mu([662.0])[0] for m in self._distinct]
         return np.array(mu, dtype=np.float64)[self.of_solid]
+
+    @property
+    def scatter(self) -> bool:
+        """Whether any is a substance, since a mere coefficient only absorbs."""
+        return any(isinstance(medium, Substance) for medium in self._with_air())
 
     def interactions(self) -> Interactions:
         return tabulate(self._with_air())

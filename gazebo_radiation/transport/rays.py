@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazebo_radiation.description.records import Source, View
+from gazebo_radiation.description.records import Solid, Source, View
 from gazebo_radiation.geometry.crossings import Crossings
 from gazebo_radiation.geometry.tracer import Tracer
 from gazebo_radiation.physics.cubature import Indices
@@ -59,6 +59,11 @@ class Shielding:
         """Trace each ray, but for the solid round a source that has no self-shielding."""
         found = self.tracer.crossings(starts, ends, threads=1)
         return found.without_first(self._is_bare[source]) if self._is_bare.any() else found
+
+
+def solids_tracer(solids: Sequence[Solid], poses: Floats, media: Media) -> Tracer:
+    priorities = [solid.material.priority for solid in solids if solid.material]
+    return Tracer([solid.shape() for solid in solids], poses, priorities, media.opacities())
 
 
 class RayTransport:

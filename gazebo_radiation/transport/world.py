@@ -15,6 +15,7 @@ from gazebo_radiation.description.worlds import Surroundings
 from gazebo_radiation.physics.schedules import LARGEST_FACTOR
 from gazebo_radiation.transport.field import Field
 from gazebo_radiation.transport.pose_tree import PoseTree
+from gazebo_radiation.transport.scatter.snapshots import Snapshots
 from gazebo_radiation.transport.strengths import Strengths
 from radiation_core.errors import InputError, unknown
 from radiation_core.transforms import Floats, invert
@@ -29,6 +30,7 @@ class World:
 
     Attributes:
         version: Counts the times that a model was added or removed.
+        scatter: What is known of the scatter in the world, from one version to the next.
         time: The simulation time in s, for sources that follow a schedule.
     """
 
@@ -38,6 +40,7 @@ class World:
         self.models: dict[str, Model] = {}
         self.version = 0
         self.time = 0.0
+        self.scatter = Snapshots()
         self._field: Field | None = None
         self._held: dict[str, float] = {}
         self._strengths: Strengths | None = None
@@ -125,7 +128,10 @@ class World:
 
     def _built_field(self) -> Field:
         if self._field is None:
-            self._field = Field(self.solids, self.sources, *self.surroundings, self.bodies)
+            robots = [each for each in self.models.values() if each.detectors and not each.static]
+            moving = {solid for robot in robots for solid in robot.solids}
+            given = self.solids, self.sources, *self.surroundings, self.bodies
+            self._field = Field(*given, self.scatter, moving)
         return self._field
 
     def _index(self, name: str) -> int:

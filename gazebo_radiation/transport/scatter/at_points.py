@@ -1,24 +1,23 @@
 """The scattered part of a field, by Monte Carlo transport of photons to each point."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from gazebo_radiation.description.records import ImportedField, Source, View
 from gazebo_radiation.geometry.threads import map_chunks
-from gazebo_radiation.physics.emission import Lines
 from gazebo_radiation.physics.interactions import ENERGIES, TOTAL
-from gazebo_radiation.physics.quantities import MonteCarlo, Response
+from gazebo_radiation.physics.quantities import MonteCarlo
 from gazebo_radiation.physics.spreading import spreading
-from gazebo_radiation.transport.attached_parts import AttachedParts
 from gazebo_radiation.transport.components import Shares
-from gazebo_radiation.transport.rays import Shielding
 from gazebo_radiation.transport.scatter.emitters import Emitters, draw_lines
-from gazebo_radiation.transport.scatter.next_event import worth_table
+from gazebo_radiation.transport.scatter.fallback import with_fallback
+from gazebo_radiation.transport.scatter.next_event import fluence_spectrum, worth_table
 from gazebo_radiation.transport.scatter.point_tally import CELLS, Target, follow
 from gazebo_radiation.transport.scatter.walk import Births, Matter
+from gazebo_radiation.transport.straight import StraightRays
 from radiation_core.detector.sensitivity import mean_sensitivity
 from radiation_core.transforms import Floats
 
@@ -28,7 +27,6 @@ _BATCHES, _BATCH_SIZES = 8, (2048, 16384)
 _MOST_STOPS = 60_000_000  # for one point, which is about half a minute of one core
 _SPLIT_AT = 2.0  # times the mean score of a history
 _LEAST_VISITS = 8  # to a cell, before its importance is believed
-_HOPELESS = 0.25  # the relative error from which build-up is the better guess, if it is higher
 
 
 class _Sums(NamedTuple):
@@ -40,6 +38,7 @@ class _Sums(NamedTuple):
     sources: Floats
     solids: Floats
     cells: Floats
+    energies: Floats
 
     @property
     def mean(self) -> float:
@@ -55,50 +54,43 @@ def _added(parts: Sequence[_Sums]) -> _Sums:
     return _Sums(*(sum(column[1:], column[0]) for column in zip(*parts, strict=True)))
 
 
-class Scatter:
-    """Photons that collide on their way, from every source whose energies are known.
-
-    Args:
-        terms: For each such source: its index, its photons, and their fluence rate at 1 m.
-        buildup: Gives each owner's scatter at a pose by build-up, which is the fallback.
-    """
+class PointScatter:
+    """Photons that collide on their way, from every source whose energies are known."""
 
     rays = 10**6
 
-    def __init__(
-        self,
-        terms: Sequence[tuple[int, Lines, float]],
-        sources: AttachedParts[Source],
-        shielding: Shielding,
-        response: Response,
-        buildup: Callable[[Floats, View], dict[Source | ImportedField, float]],
-    ) -> None:
-        self._own = [sources.parts[index] for index, _, _ in terms]
-        self.owners: Sequence[Source | ImportedField] = self._own
-        self._indices = np.array([index for index, _, _ in terms])
-        self._sources, self._shielding, self._buildup = sources, shielding, buildup
-        self._settings = response.transport or MonteCarlo()
-        media = shielding.media
-        self._matter = Matter(*media.interactions(), np.append(media.of_solid, -1))
-        self._worth = worth_table(response)
-        self._emitters = Emitters.of(self._own, [lines for _, lines, _ in terms])
+    def __init__(self, direct: StraightRays, settings: MonteCarlo) -> None:
+        self._direct, self._settings = direct, settings
+        self._sources, self._shielding = direct.sources, direct.shielding
+        self._indices = np.array(list(direct.photons))
+        own = [self._sources.parts[index] for index in direct.photons]
+        self.owners: Sequence[Source | ImportedField] = own
+        lines, factors = zip(*direct.photons.values(), strict=True)
+        self._matter, self._worth = Matter.of(direct.shielding.media), worth_table(direct.response)
+        self._emitters = Emitters.of(own, lines)
         self._owner, self._energy = self._emitters.owner, self._emitters.energy
-        self._rate = np.concatenate([factor * np.array(lines.shares) for _, lines, factor in terms])
+        self._full_rate = np.array(factors)[self._owner] * self._emitters.share
+
+    @property
+    def _rate(self) -> Floats:
+        """Each line's fluence rate at 1 m."""
+        return self._full_rate * self._sources.strengths[self._indices[self._owner]]
 
     def shares(self, poses: Floats, views: Sequence[View], others: Floats) -> Shares:
-        found = [self._at(*each) for each in zip(poses, views, others.tolist(), strict=True)]
-        values, variances, solids = map(np.array, zip(*found, strict=True))
-        return Shares(values, variance=variances, scatterers=solids)
-
-    def _at(self, pose: Floats, view: View, direct: float) -> tuple[Floats, float, Floats]:
-        """Return each owner's scatter at a pose, the variance of their sum, and each solid's."""
-        by_source = self._buildup(pose, view)
-        straight = np.array([by_source[owner] for owner in self.owners])
-        sums = self._converged(pose, view, direct, straight.sum())
-        error, solids = math.sqrt(sums.variance), sums.solids / sums.histories
-        if sums.mean < straight.sum() and not 0 < error < _HOPELESS * (direct + sums.mean):
-            return straight, max(sums.variance, (straight.sum() - sums.mean) ** 2), 0 * solids
-        return sums.sources / sums.histories, sums.variance, solids
+        if not self._rate.any():
+            return Shares(np.zeros((len(poses), len(self.owners))))
+        guesses = self._direct.buildup(poses, views).sum(axis=1).tolist()
+        sums = [
+            self._converged(*each)
+            for each in zip(poses, views, others.tolist(), guesses, strict=True)
+        ]
+        found = Shares(
+            np.array([each.sources / each.histories for each in sums]),
+            spectra=lambda: [fluence_spectrum(sums[0].energies / sums[0].histories, self._worth)],
+            variance=np.array([each.variance for each in sums]),
+            scatterers=np.array([each.solids / each.histories for each in sums]),
+        )
+        return with_fallback(found, self._direct, poses, views, others)
 
     def _converged(self, pose: Floats, view: View, direct: float, straight: float) -> _Sums:
         """Run rounds of histories, each with weight windows that those before it have taught."""
@@ -171,7 +163,15 @@ class Scatter:
             found = follow(tracer, self._matter, target, sensitivity, births, seed)
             scores, stops = found.histories, int(found.counts[1])
             sources = np.bincount(owners, scores, len(self.owners))
-            return _Sums(size, stops, float(np.sum(scores**2)), sources, found.solids, found.cells)
+            return _Sums(
+                size,
+                stops,
+                float(np.sum(scores**2)),
+                sources,
+                found.solids,
+                found.cells,
+                found.energies,
+            )
 
         batches = max(min(_BATCHES, count // _BATCH_SIZES[0]), 1)
         batches *= math.ceil(count / (batches * _BATCH_SIZES[1]))

@@ -49,7 +49,7 @@ SITE = np.dtype(
 Sites = NDArray[np.void]
 
 _DEEPEST, _FURTHEST = 25.0, 3.0  # mean free paths and m, within which a way out is looked for
-_OPEN = 0.3  # 1/m: a solid that attenuates less is as open as the air
+OPEN = 0.3  #: In 1/m: a solid that attenuates less is as open as the air
 _FALL = 0.65  # how fast importance falls with depth, for each mean free path
 _RAREST = 0.01  # the least chance that a collision is kept
 
@@ -117,7 +117,7 @@ def _is_probed(matter: Matter, photon: Any, are_new: bool) -> bool:
 @inlined
 def _is_open(matter: Matter, solid: int, photon: Any) -> bool:
     is_air = solid < 0 or solid == photon.ignored
-    return is_air or mu_of(matter, solid, (photon.row, photon.way)) < _OPEN
+    return is_air or mu_of(matter, solid, (photon.row, photon.way)) < OPEN
 
 
 @inlined

@@ -38,6 +38,7 @@ class Problem(NamedTuple):
         strengths: Rough ones, which only decide where the effort goes.
         region: The lowest and the highest corner of the box in which values are wanted.
         stops: About how often photons are to be moved on, in all.
+        digest: That of all the rest, and of the code that solves it.
     """
 
     tracer: Tracer
@@ -48,6 +49,7 @@ class Problem(NamedTuple):
     region: Floats
     stops: int
     seed: int
+    digest: str
 
 
 class _Round(NamedTuple):

@@ -35,7 +35,7 @@ Arrivals = NDArray[np.void]
 _RAYS = 1500  # in the sample, at the least effort
 _ANGLE = 0.8  # the most that a cluster's diagonal may be, over its distance
 _BLUR = 0.5  # m: nearer than this, a collision in the air counts by the mean of 1/r² in that ball
-_BLIND = 0.12  # the share of the sample that goes to clusters whether they seem in sight or not
+_BLIND = 0.5  # the share of the sample that goes to clusters whether they seem in sight or not
 
 
 class Bank(NamedTuple):
@@ -81,7 +81,8 @@ def gather(
         drawn, starts, ends = _draw(bank.sites, firsts, counts, rays, bank.corner, point, random)
         return _score(drawn, traced(tracer, starts, ends), counts, rays, *given)
 
-    guesses = sample(np.minimum(counts, 2.0 + effort))[0]
+    roots = np.sqrt(bare)
+    guesses = sample(np.clip((2 + effort) * len(roots) * roots / (roots.sum() or 1), 1, counts))[0]
     _, groups, owners, sampling, arrivals = sample(_share_out(guesses, bare, counts, effort))
     return Gathered(groups, owners, sampling, arrivals)
 
@@ -105,7 +106,7 @@ def _cut(tree: Clusters, point: Floats, angle: float) -> tuple[Any, Any, Floats]
             waiting += 2
         else:
             firsts[found], counts[found] = cluster.first, cluster.end - cluster.first
-            bare[found] = cluster.brightness / (distance + diagonal / 8 + 1e-4)
+            bare[found] = (cluster.brightness + 1e-40) / (distance + diagonal / 8 + 1e-4)
             found += 1
     return firsts[:found], counts[:found], bare[:found]
 
@@ -113,12 +114,14 @@ def _cut(tree: Clusters, point: Floats, angle: float) -> tuple[Any, Any, Floats]
 @compiled
 def _share_out(guesses: Floats, bare: Floats, counts: Floats, effort: int) -> Floats:
     """Return how many rays each cluster is to expect: never none, and at most one for each site."""
-    rays, wanted = np.empty(len(counts)), _RAYS * 4**effort
-    seen, blind = 1e-300, 1e-300
+    rays, hopes, wanted = np.empty(len(counts)), np.empty((2, len(counts))), _RAYS * 4**effort
     for n in range(len(counts)):
-        seen, blind = seen + guesses[n], blind + math.sqrt(bare[n])
+        before, after = max(n - 1, 0), min(n + 1, len(counts) - 1)  # They mostly lie beside it.
+        beside = guesses[before] / bare[before] + guesses[after] / bare[after]
+        hopes[0, n], hopes[1, n] = 0.8 * guesses[n] + 0.1 * beside * bare[n], bare[n] ** 0.6
+    seen, blind = hopes[0].sum() + 1e-300, hopes[1].sum()
     for n in range(len(counts)):
-        share = (1 - _BLIND) * guesses[n] / seen + _BLIND * math.sqrt(bare[n]) / blind
+        share = (1 - _BLIND) * hopes[0, n] / seen + _BLIND * hopes[1, n] / blind
         rays[n] = min(wanted * share + 0.02, counts[n])
     return rays
 

@@ -4,10 +4,10 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from gazebo_radiation.physics import collisions
 from gazebo_radiation.physics.collisions import Bin, energy_bin, look_up
+from gazebo_radiation.physics.continuum import MIDDLES, from_groups
 from gazebo_radiation.physics.elements import LOWEST_ENERGY
 from gazebo_radiation.physics.interactions import ELECTRON, ENERGIES, PER_LOG_ENERGY, TOTAL
 from gazebo_radiation.physics.quantities import Response
@@ -15,7 +15,8 @@ from gazebo_radiation.transport.scatter.walk import Matter, mu_of
 from radiation_core.compiled import inlined
 from radiation_core.transforms import Floats
 
-_SMOOTHING = 0.03  # of an energy: the width over which the continuum's noise is averaged
+_GROUP_EDGES = np.r_[ENERGIES[0], np.sqrt(ENERGIES[1:] * ENERGIES[:-1]), ENERGIES[-1]]
+_SMOOTHING = 0.04  # of an energy: the width over which the continuum's noise is averaged
 
 
 def worth_table(response: Response) -> Floats:
@@ -26,9 +27,15 @@ def worth_table(response: Response) -> Floats:
 
 def fluence_spectrum(scores: Floats, worth: Floats) -> Floats:
     """Turn the continuum's and the lines' scores at `ENERGIES` into energies and fluence rates."""
-    smooth = gaussian_filter1d(scores[0], _SMOOTHING * PER_LOG_ENERGY) + scores[1]
-    counted = (smooth > 0) & (worth[0, :, 0] > 1e-6 * worth[0, :, 1])
-    return np.array([ENERGIES[counted], smooth[counted] / worth[0, counted, 0]])
+    from scipy.ndimage import gaussian_filter1d
+
+    fluences = np.divide(scores, worth[0, :, 0], np.zeros(scores.shape), where=worth[0, :, 0] > 0)
+    continuum, lines = fluences
+    if len(rows := np.flatnonzero(continuum)):  # No photon gains energy by the smoothing.
+        span = slice(rows[0], rows[-1] + 1)
+        continuum[span] = gaussian_filter1d(continuum[span], _SMOOTHING * PER_LOG_ENERGY)
+    bands = from_groups(_GROUP_EDGES, continuum)
+    return np.array([np.r_[MIDDLES, ENERGIES[lines > 0]], np.r_[bands, lines[lines > 0]]])
 
 
 @inlined

@@ -16,6 +16,7 @@ from gazebo_radiation.physics import collisions
 from gazebo_radiation.physics.collisions import Bin, Random, energy_bin, look_up, uniform
 from gazebo_radiation.physics.elements import LOWEST_ENERGY
 from gazebo_radiation.physics.interactions import TOTAL
+from gazebo_radiation.transport.media import Media
 from radiation_core.compiled import compiled, inlined
 from radiation_core.reading import Vector
 from radiation_core.transforms import Floats
@@ -53,6 +54,10 @@ class Matter(NamedTuple):
     angular: Floats
     edges: Floats
     medium_of: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, media: Media) -> "Matter":
+        return cls(*media.interactions(), np.append(media.of_solid, -1))
 
 
 class Births(NamedTuple):

@@ -1,0 +1,36 @@
+"""Build-up in place of transport, where too few photons arrive."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gazebo_radiation.description.records import View
+from gazebo_radiation.transport.components import Shares
+from gazebo_radiation.transport.straight import StraightRays
+from radiation_core.transforms import Floats
+
+_HOPELESS = 0.25  # the relative error from which build-up is the better guess, if it is higher
+
+
+def with_fallback(
+    found: Shares, direct: StraightRays, poses: Floats, views: Sequence[View], others: Floats
+) -> Shares:
+    """Replace hopeless estimates of the scatter of `direct.photons`. The two are never added.
+
+    The error of a replaced value is at least its difference from the estimate.
+    """
+    means, variance = found.values.sum(axis=1), np.array(found.variance, np.float64)
+    rows = np.flatnonzero(~((variance > 0) & (variance < (_HOPELESS * (others + means)) ** 2)))
+    if not len(rows):
+        return found
+    straight = direct.buildup(poses[rows], [views[row] for row in rows])[:, list(direct.photons)]
+    excess, values = straight.sum(axis=1) - means[rows], found.values.copy()
+    rows, straight, excess = rows[excess > 0], straight[excess > 0], excess[excess > 0]
+    if not len(rows):
+        return found
+    values[rows], variance[rows] = straight, np.maximum(variance[rows], excess**2)
+    if found.scatterers is not None:
+        found.scatterers[rows] = 0
+    return found._replace(
+        values=values, variance=variance, spectra=lambda: direct.scatter_spectra(poses, views)
+    )

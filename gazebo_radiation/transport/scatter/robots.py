@@ -1,0 +1,49 @@
+"""The solids of robots. They move all the time, so the static world's scatter leaves them out."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gazebo_radiation.description.records import View
+from gazebo_radiation.physics.interactions import COHERENT, INCOHERENT, TOTAL
+from gazebo_radiation.transport.rays import Shielding
+from gazebo_radiation.transport.scatter.gather import Arrivals
+from gazebo_radiation.transport.straight import StraightRays
+from radiation_core.transforms import Floats
+
+_REACH = 1.5  # m from a detector, within which a robot shields it from scatter
+_FORWARDS = 0.5  # of the photons that a robot's solid scatters, so many are taken to arrive anyway
+
+
+class RobotSolids:
+    """What they take from the scatter that comes in, and what they scatter of the direct rays.
+
+    Args:
+        shielding: Those solids alone, in a vacuum.
+    """
+
+    def __init__(self, shielding: Shielding, direct: StraightRays) -> None:
+        self._tracer, self._direct = shielding.tracer, direct
+        self._alone = StraightRays(direct.sources, shielding, direct.response, direct.today, True)
+        channels = shielding.media.interactions().channels
+        self._mu = (
+            channels[..., TOTAL] - channels[..., COHERENT] - _FORWARDS * channels[..., INCOHERENT]
+        )
+        self._medium_of = shielding.media.of_solid
+
+    def transmissions(self, point: Floats, arrivals: Arrivals) -> Floats:
+        """Return the share of each arriving photon that gets through."""
+        ends = point + _REACH * arrivals["towards"]
+        found = self._tracer.crossings(np.broadcast_to(point, ends.shape), ends, threads=1)
+        rays = np.repeat(np.arange(len(ends)), np.diff(found.offsets))
+        mu = self._mu[self._medium_of[found.solid], arrivals["row"][rays]]
+        return np.exp(-np.bincount(rays, mu * (found.leave - found.enter), len(ends)))
+
+    def scatter(self, poses: Floats, views: Sequence[View]) -> Floats:
+        """Return each source's uncollided value times the build-up in the robots' solids alone."""
+        bare = self._alone.by_source(poses, views)
+        full = self._alone.built_up.by_source(poses, views)
+        extra = np.divide(full - bare, bare, np.zeros(bare.shape), where=bare > 0)
+        if len(rows := np.flatnonzero((extra > 1e-6).any(axis=1))):
+            extra[rows] *= self._direct.by_source(poses[rows], [views[row] for row in rows])
+        return np.maximum(extra, 0) * np.isin(np.arange(len(extra)), rows)[:, None]
