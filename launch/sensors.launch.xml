@@ -6,6 +6,7 @@
   <arg name="config" default="" description="YAML file of sources, materials and detectors"/>
   <arg name="seed" default="0" description="Seed of the counting noise"/>
   <arg name="noise" default="true" description="Whether readings have counting noise"/>
+  <arg name="transport" default="true" description="Whether scatter is found by Monte Carlo transport"/>
   <arg name="frame_prefix" default="" description="Put before the frame of every reading"/>
   <arg name="publish_clock" default="false" description="Publish /clock, if no bridge does"/>
   <arg name="world_file" default="" description="A world to use with poses from ROS, not Gazebo"/>
@@ -21,6 +22,7 @@
     <param name="config" value="$(var config)" type="str"/>
     <param name="seed" value="$(var seed)" type="int"/>
     <param name="noise" value="$(var noise)" type="bool"/>
+    <param name="transport" value="$(var transport)" type="bool"/>
     <param name="frame_prefix" value="$(var frame_prefix)" type="str"/>
     <param name="publish_clock" value="$(var publish_clock)" type="bool"/>
     <param name="world_file" value="$(var world_file)" type="str"/>

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from radiation_core.errors import InputError, Place
 from radiation_core.grid import OCCUPIED, UNKNOWN, WALL, Grid, check_occupancy
 from radiation_core.pose_history import MissingPoseError
-from radiation_core.reading import Flag, Reading
+from radiation_core.reading import ROUGH, Flag, Reading
 from radiation_core.readings import Measurement, Readings, fault_of
 from radiation_layer.costmap.cost import HIGHEST, cost_mask
 from radiation_layer.costmap.lethal import Trail, lethal_cells
@@ -237,8 +237,8 @@ class Layer:
         if not reached:
             place = f"({measurement.x:.2f}, {measurement.y:.2f})"
             self.count_problem("off the map", f"no cell is within the radius of {place}")
-        if reading.flags:
-            self.count_problem("flagged", Flag(reading.flags).names())
+        if flags := reading.flags & ~ROUGH:
+            self.count_problem("flagged", Flag(flags).names())
         if is_blind:
             cause = f"{detector!r} fell faster than the field can, and is taken as saturated"
             self.count_problem("in doubt", cause)

@@ -12,6 +12,12 @@ os.environ.clear()
 os.environ.update(_isolated, OPENBLAS_NUM_THREADS="1")  # Its idle threads spin.
 
 
+@pytest.fixture(scope="session", autouse=True)
+def scatter_cache(tmp_path_factory):
+    """No run reads or fills the user's own cache."""
+    os.environ["GZRAD_CACHE"] = str(tmp_path_factory.mktemp("scatter"))
+
+
 @pytest.fixture
 def env(monkeypatch, tmp_path_factory):
     """The environment for one test's processes: this run's domain, and a new partition."""

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from radiation_core.cli import config_option, progress, warn
+from radiation_core.cli import config_option, progress, seed_option, transport_option, warn
 from radiation_core.errors import InputError, OutOfDataWarning, Place
+from radiation_core.units import SHARE, parse_quantity
 
 if TYPE_CHECKING:
     from gazebo_radiation.description.records import View
@@ -24,6 +25,14 @@ time_option = click.option(
     metavar="T",
     help="The simulation time in s, for sources that follow a schedule. [default: 0]",
 )
+
+
+def _share(_: click.Context, __: click.Parameter, text: str) -> float:
+    if not 0 < (share := parse_quantity(text, SHARE, Place("--tolerance"))) <= 1:
+        raise InputError(Place("--tolerance"), f"{text} is not above 0% and at most 100%")
+    return share
+
+
 _OPTIONS = [
     click.option(
         "--quantity",
@@ -41,6 +50,16 @@ _OPTIONS = [
         show_default=True,
         help="Whether scattered photons count.",
     ),
+    transport_option,
+    click.option(
+        "--tolerance",
+        default="5%",
+        show_default=True,
+        callback=_share,
+        metavar="SHARE",
+        help="The share of a value that two standard errors of its scatter should be within.",
+    ),
+    seed_option,
     click.option("--date", metavar="YYYY-MM-DD", help="Decay the sources to this day."),
     time_option,
     config_option,
@@ -101,7 +120,7 @@ class FieldQuery:
             progress("field", points.size // 3, "point") as bar,
         ):
             warnings.simplefilter("always", OutOfDataWarning)
-            view, pose = self._view(self._buildup)
+            view, pose = self.view()
             found = scene.estimate(points, view, pose, bar.update)
         notes = scene.warnings + ([] if scene.sources else ["the world has no source"])
         if scene.solids and not any(solid.material for solid in scene.solids):
@@ -117,12 +136,11 @@ class FieldQuery:
 
     def explain(self, point: "Floats") -> tuple["Explanation", list[float]]:
         """Return the value's parts, and how much of each source's came with no scatter."""
-        full, direct = (
-            self.scene.explanation(point, *self._view(each)) for each in (self._buildup, False)
-        )
+        full, direct = (self.scene.explanation(point, *self.view(each)) for each in (True, False))
         return full, [share.value for share in direct.contributions]
 
-    def _view(self, buildup: bool) -> tuple["View", "Floats"]:
+    def view(self, with_scatter: bool = True) -> tuple["View", "Floats"]:
+        buildup = self._buildup and with_scatter
         return self.scene.view(self._detector, self.quantity, buildup, **self._transport)
 
     def warn(self, note: str) -> None:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gazebo_radiation.commands.options import FieldQuery, field_options
-from radiation_core.cli import PATH, emit, json_option, seed_option
-from radiation_core.errors import InputError, Place
+from radiation_core.cli import PATH, emit, json_option
+from radiation_core.errors import InputError
 
 if TYPE_CHECKING:
     from gazebo_radiation.description.records import Detector
@@ -22,28 +22,12 @@ if TYPE_CHECKING:
 @click.option("--points", type=PATH, metavar="CSV", help="A file with the columns x, y and z.")
 @click.option("--explain", is_flag=True, help="Show each source's distance and what it crosses.")
 @field_options
-@click.option(
-    "--transport",
-    type=click.Choice(["on", "off"]),
-    default="off",
-    show_default=True,
-    help="Find scatter by Monte Carlo transport, also round corners. off uses build-up factors.",
-)
-@click.option(
-    "--tolerance",
-    default="5%",
-    show_default=True,
-    help="The share of a value that two standard errors of its scatter should be within.",
-)
-@seed_option
 @json_option
 def command(
     world: Path,
     at: tuple[tuple[float, float, float], ...],
     points: Path | None,
     explain: bool,
-    transport: str,
-    tolerance: str,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -57,14 +41,11 @@ def command(
 
     from radiation_core.reading import Flag
     from radiation_core.tables import read_table
-    from radiation_core.units import SHARE, parse_quantity
 
     if bool(at) == bool(points):
         raise InputError(None, "give either --at X Y Z or --points CSV")
     places = read_table(points, "xyz").points() if points else np.array(at)
-    if not 0 < (share := parse_quantity(tolerance, SHARE, Place("--tolerance"))) <= 1:
-        raise InputError(Place("--tolerance"), f"{tolerance} is not above 0% and at most 100%")
-    query = FieldQuery(world, **options, transport=transport == "on", tolerance=share)
+    query = FieldQuery(world, **options)
     result: dict[str, Any] = {"points": places.tolist()}
     detector = query.scene.detector(options["detector"]) if options["detector"] else None
     if detector and options["quantity"] in (None, "cps" if detector.meter.unit == "cps" else "h10"):

@@ -76,12 +76,14 @@ class MonteCarlo:
     Attributes:
         is_banked: Whether photons are followed once for the whole world, and not for each point.
         is_live: Whether that is for a running world, whose robots are left out of it.
+        is_sketch: Whether to take values from the bank with little care, as for a picture.
     """
 
     tolerance: float = 0.05
     seed: int = 0
     is_banked: bool = False
     is_live: bool = False
+    is_sketch: bool = False
 
 
 LIVE = MonteCarlo(0.1, is_banked=True, is_live=True)

@@ -12,6 +12,7 @@ from rosgraph_msgs.msg import Clock
 from gazebo_radiation.description.tags.yaml_config import read_config
 from gazebo_radiation.gazebo.mirror import Mirror
 from gazebo_radiation.gazebo.modules import missing
+from gazebo_radiation.physics.quantities import LIVE
 from gazebo_radiation.ros.dosimeters import DosimeterPublishers
 from gazebo_radiation.ros.pose_feed import PoseFeed
 from gazebo_radiation.ros.publishers import DetectorPublishers
@@ -35,6 +36,10 @@ class SensorNodeSettings(Settings):
     config: str = setting("", "A YAML file of sources, materials and detectors.")
     seed: int = setting(0, "Seed of the counting noise.", NOT_NEGATIVE)
     noise: bool = setting(True, "False gives expected values from every detector.")
+    transport: bool = setting(True, "False uses build-up factors in place of transported scatter.")
+    wait_for_scatter: bool = setting(
+        False, "Hold readings back while scatter is computed, so that a stepped run repeats."
+    )
     frame_prefix: str = setting("", "Put before each reading's frame.")
     world_frame: str = setting("world", "The frame of the truth and the markers.")
     publish_clock: bool = setting(False, "Publish /clock, if nothing else does.")
@@ -69,7 +74,10 @@ class SensorNode(Node):
         else:
             scene = Scene(read_config(given.config or None))
             self._feed = Mirror(scene, given.world)
-        self._sampler = Sampler(scene, given.seed, given.noise, frame)
+        self._sampler = Sampler(
+            scene, given.seed, given.noise, frame, LIVE if given.transport else None
+        )
+        scene.scatter.waits = given.wait_for_scatter
         declared = given.declared()["strengths"]
         self._strengths = StrengthParameter(self, declared, given.strengths)
         self._dosimeters = DosimeterPublishers(self)
@@ -90,6 +98,7 @@ class SensorNode(Node):
     def destroy_node(self) -> None:
         self._stop.set()
         self._worker.join(2.0)
+        self._feed.scene.scatter.close()
         self._feed.close()
         logging.getLogger("gazebo_radiation").removeHandler(self._log)
         super().destroy_node()

@@ -65,7 +65,7 @@ class Status:
             others: Errors that the feed does not know of.
         """
         scene, waiting, errors = self._feed.scene, self._feed.waiting_for(), self._feed.errors()
-        errors = [*errors, *self._unanswered[:10], *others]
+        errors = [*errors, *self._unanswered[:10], *filter(None, [scene.scatter.error]), *others]
         counts = {
             "detectors": len(scene.detectors),
             "sources": len(scene.sources),
@@ -76,15 +76,18 @@ class Status:
         if not waiting and not counts["detectors"]:
             summary += '. Found no detector: add a <sensor type="custom" gz:type="radiation">.'
             summary += f" {LEGACY_ADVICE}"
+        if (done := scene.scatter.share_done) is not None and not waiting:
+            summary += ", and computing its scatter"
         if summary != self._summary:
             self._node.get_logger().info(summary)
             self._summary = summary
         level = DiagnosticStatus.WARN if waiting or not counts["detectors"] else DiagnosticStatus.OK
         if errors and not waiting:
             level, summary = DiagnosticStatus.ERROR, errors[0]
-        elif flags and not waiting:
+        elif flags & ~Flag.UNCERTAIN and not waiting:
             level, summary = DiagnosticStatus.WARN, f"readings are flagged: {flags.names()}"
         values = [KeyValue(key=name, value=str(count)) for name, count in counts.items()]
+        values += [] if done is None else [KeyValue(key="scatter", value=f"{done:.0%} done")]
         values += [KeyValue(key="error", value=error) for error in errors]
         name = f"{self._node.get_fully_qualified_name()}: world"
         status = DiagnosticStatus(level=level, name=name, message=summary, values=values)

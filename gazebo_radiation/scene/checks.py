@@ -95,9 +95,9 @@ def deep_shadows(scene: Scene, points: Floats, doses: Floats) -> list[str]:
         return []
     where = "here" if count == len(points) else f"at {100 * count / len(points):.2g}% of the points"
     return [
-        f"the dose {where} is under {_DEEP_SHADOW:.0%} of the unshielded dose. Scatter round a "
-        "corner or over a wall is not modelled: if there is an open way, it can give a few percent "
-        "of the unshielded dose. `gzrad probe --transport on` includes it."
+        f"the dose {where} is under {_DEEP_SHADOW:.0%} of the unshielded dose. Straight rays miss "
+        "scatter round a corner or over a wall: if there is an open way, it can give a few percent "
+        "of the unshielded dose. `--transport on` includes it."
     ]
 
 

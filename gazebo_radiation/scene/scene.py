@@ -32,7 +32,7 @@ _DOUBTS = {
         "lie beyond the data: outside an imported field, deeper in shielding than the scatter "
         "tables reach, or where a spread-out source could not be summed to its tolerance"
     ),
-    Flag.UNCERTAIN: "were reached by too few photons for the tolerance. See their errors.",
+    Flag.UNCERTAIN: "were reached by too few photons for the tolerance, or lie inside solids",
 }
 
 
@@ -90,7 +90,7 @@ class Scene(World):
         quantity: str | None = None,
         buildup: bool = True,
         on_progress: Callable[[int], object] | None = None,
-        transport: bool = False,
+        transport: bool = True,
         tolerance: float = MonteCarlo.tolerance,
         seed: int = 0,
     ) -> Floats:
@@ -151,9 +151,11 @@ class Scene(World):
         *,
         quantity: str | None = None,
         buildup: bool = True,
+        transport: bool = True,
     ) -> list[Contribution]:
         """Return each source's share of the `field` at a point, and the solids on its way there."""
-        return self.explanation(point, *self.view(detector, quantity, buildup)).contributions
+        view, pose = self.view(detector, quantity, buildup, transport)
+        return self.explanation(point, view, pose).contributions
 
     def explanation(self, point: ArrayLike, view: View, pose: Floats) -> Explanation:
         pose = pose.copy()
@@ -165,7 +167,7 @@ class Scene(World):
         name: str | None = None,
         quantity: str | None = None,
         buildup: bool = True,
-        transport: bool = False,
+        transport: bool = True,
         tolerance: float = MonteCarlo.tolerance,
         seed: int = 0,
     ) -> tuple[View, Floats]:

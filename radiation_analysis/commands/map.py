@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 MAX_CELLS = 25_000_000
 _MARGIN = 2.0  # m round the solids and sources
-_FILES = ("field.png", "field.npy", "field.yaml", "field.pgm")
+_FILES = ("field.png", "field.npy", "errors.npy", "flags.npy", "field.yaml", "field.pgm")
 
 
 @click.command("map")
@@ -52,6 +52,7 @@ def command(
     """Write the true field as a picture, a NumPy array and a Nav2 map.
 
     The array is indexed [row, column], with rows going up in y, from the origin in field.yaml.
+    errors.npy holds each value's standard error, and flags.npy its flags.
     The Nav2 map's cost rises in a straight line from 0 to 99, which is not lethal.
 
     Example: gzrad map worlds/demo.sdf --z 0.4 -o field
@@ -75,13 +76,14 @@ def command(
     protect_inputs([output / name for name in _FILES], scene.files)
     grid = _grid(scene, bounds, resolution)
     points = np.dstack([grid.centres(), np.full(grid.shape, z)])
-    values, unit = query.values(points), query.unit
+    found, unit = query.estimate(points), query.unit
+    values = found.values
     top = top or float(np.quantile(values, 0.9)) or float(values.max()) or 1.0
-    array = io.BytesIO()
-    np.save(array, values)
     picture = _picture(scene, grid, values, z, LABELS[query.quantity])
     cost = cost_mask(values, Thresholds(0.0, top, unit)).clip(0)  # The truth has no unknown cell.
-    files = {output / "field.png": picture, output / "field.npy": array.getvalue()}
+    arrays = {"field.npy": values, "errors.npy": found.errors, "flags.npy": found.flags}
+    files = {output / name: _npy(array) for name, array in arrays.items()}
+    files[output / "field.png"] = picture
     write_together(files | nav2_map_files(output / "field.yaml", grid, cost))
     result = {
         "shape": grid.shape,
@@ -99,6 +101,13 @@ def command(
         f"Wrote {', '.join(_FILES)} in {output}"
     )
     emit(as_json, result, text)
+
+
+def _npy(array: Any) -> bytes:
+    import numpy as np
+
+    np.save(file := io.BytesIO(), array)
+    return file.getvalue()
 
 
 def _grid(scene: "Scene", bounds: tuple[float, ...] | None, resolution: float | None) -> "Grid":

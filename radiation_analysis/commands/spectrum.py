@@ -5,9 +5,10 @@ from pathlib import Path
 import click
 
 from gazebo_radiation.commands.options import FieldQuery, time_option
-from radiation_core.cli import PATH, config_option, emit, json_option
+from radiation_core.cli import PATH, config_option, emit, json_option, transport_option
 from radiation_core.errors import InputError, Place
 
+_TOLERANCE = 0.02  # on the count rate. Its channels are each less sure.
 _SHORTEST, _LONGEST = 1e-6, 1e9  # s
 
 
@@ -37,6 +38,7 @@ _SHORTEST, _LONGEST = 1e-6, 1e9  # s
     help="Draw whole counts with this seed. [default: the expected counts]",
 )
 @click.option("--date", metavar="YYYY-MM-DD", help="Decay the sources to this day.")
+@transport_option
 @time_option
 @config_option
 @json_option
@@ -48,6 +50,7 @@ def command(
     output: tuple[Path, ...],
     seed: int | None,
     date: str | None,
+    transport: bool,
     time: float | None,
     config: Path | None,
     as_json: bool,
@@ -71,7 +74,15 @@ def command(
             cause = f"the name must end in one of {', '.join(FORMATS)}, which chooses the format"
             raise InputError(Place(str(path)), cause)
     query = FieldQuery(
-        world, quantity=None, detector=detector, buildup="on", date=date, config=config, time=time
+        world,
+        quantity=None,
+        detector=detector,
+        buildup="on",
+        date=date,
+        config=config,
+        time=time,
+        transport=transport,
+        tolerance=_TOLERANCE,
     )
     scene, point = query.scene, np.array(at)
     chosen = scene.detector(detector)
@@ -80,7 +91,7 @@ def command(
         raise InputError(chosen.place, cause)
     protect_inputs(output, [*scene.files, *filter(None, [config])])
     rate = float(query.values(point[None])[0])
-    taken = acquire(scene, chosen, point, rate, seconds, seed)
+    taken = acquire(scene, chosen, query.view()[0], point, rate, seconds, seed)
     if taken.is_saturated:
         query.warn(f"{chosen.name} is saturated, and shows too little. Pile-up is not modelled.")
     if not all_have_spectra(scene.sources, chosen):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gazebo_radiation.description.records import Detector
+from gazebo_radiation.description.records import Detector, View
 from gazebo_radiation.scene.scene import Scene
 from gazebo_radiation.sensing.display import Display
 from gazebo_radiation.sensing.spectra import Spectrum, channel_rates, share_out
@@ -31,14 +31,20 @@ class Acquisition:
 
 
 def acquire(
-    scene: Scene, detector: Detector, point: Floats, rate: float, seconds: float, seed: int | None
+    scene: Scene,
+    detector: Detector,
+    view: View,
+    point: Floats,
+    rate: float,
+    seconds: float,
+    seed: int | None,
 ) -> Acquisition:
     """Count at a point where the true rate is `rate` cps. With no seed, give expected counts."""
     pose, meter = scene.pose_of(detector), detector.meter
     pose[:3, 3] = point
     random = None if seed is None else np.random.default_rng(seed)
     _, counts, is_saturated = Display(meter, random).show([rate * detector.scale], [1.0], seconds)
-    rates = channel_rates(scene.placed_field(), scene.sources, detector, pose, rate)
+    rates = channel_rates(scene.placed_field(), scene.sources, detector, view, pose, rate)
     gain = meter.calibration or 1.0
     true = rate + meter.background * gain
     shown = float(meter.expected(rate * detector.scale)[0]) * gain

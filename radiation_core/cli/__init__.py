@@ -20,6 +20,14 @@ json_option = click.option(
 seed_option = click.option(
     "--seed", type=click.IntRange(0, 2**31 - 1), default=0, help="Seed of the random numbers."
 )
+transport_option = click.option(
+    "--transport",
+    type=click.Choice(["on", "off"]),
+    default="on",
+    show_default=True,
+    callback=lambda _, __, word: word == "on",
+    help="Find scatter by Monte Carlo transport, also round corners. off uses build-up factors.",
+)
 config_option = click.option(
     "--config", type=PATH, metavar="FILE", help="YAML file of sources, materials and detectors."
 )

@@ -51,7 +51,7 @@ class DoseIntegrator:
             self.doubts["gap"] = f"a gap of {gap:.1f} s was charged at the higher rate of its ends"
         elif gap <= -_NOTABLE:
             self.doubts["overlap"] = "counting windows overlapped, and each was charged in full"
-        if flags := reading.flags & ~Flag.SATURATED:
+        if flags := reading.flags & ~(Flag.SATURATED | Flag.UNCERTAIN):
             self.doubts["flags"] = f"a reading was flagged as {Flag(flags).names()}"
         self.dose += rate * window + max(rate, self._last_rate) * max(gap, 0.0)
         share = -math.expm1(-max(elapsed, window) / _SMOOTHING)

@@ -1,10 +1,11 @@
 """`gzrad demo`."""
 
+import dataclasses
 from pathlib import Path
 
 import click
 
-from radiation_core.cli import PATH, emit, json_option, seed_option
+from radiation_core.cli import PATH, emit, json_option, seed_option, transport_option
 from radiation_core.errors import RunError
 from radiation_core.files import check_folder
 
@@ -31,9 +32,12 @@ from radiation_core.files import check_folder
     metavar="DIR",
     help="Folder for report.html and demo.png.",
 )
+@transport_option
 @seed_option
 @json_option
-def command(sim: str | None, world: str, output: Path, seed: int, as_json: bool) -> None:
+def command(
+    sim: str | None, world: str, output: Path, transport: bool, seed: int, as_json: bool
+) -> None:
     """Drive a robot past sources, unaware and then aware, and report its dose.
 
     Example: gzrad demo --sim kinematic --seed 3 -o /tmp/demo
@@ -54,7 +58,9 @@ def command(sim: str | None, world: str, output: Path, seed: int, as_json: bool)
         if cause:
             click.echo(f"Using the kinematic simulator. {cause}", err=True)
     with demo_scenario(world) as scenario:
-        comparison = compare(scenario, settings, sim, seed)
+        comparison = compare(
+            dataclasses.replace(scenario, transport=transport), settings, sim, seed
+        )
         html, picture = write_report(page(comparison), output, "demo.png")
 
     runs = comparison.runs

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from radiation_core.cli import PATH
+from radiation_core.cli import PATH, transport_option
 from radiation_core.errors import InputError, Place, unknown
 from radiation_missions.commands.options import Batch, area_option, place_option, trial_options
 
@@ -34,6 +34,7 @@ _WORLDS = ("field", "random", "drum_store")
     ),
     place_option("--start"),
     area_option,
+    transport_option,
     click.option("--finder", metavar="NAME", help="Of plates: an ONNX file, or module:function."),
 )
 def command(batch: Batch, world: str, **given: Any) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from radiation_core.cli import config_option, setting_option
+from radiation_core.cli import config_option, setting_option, transport_option
 from radiation_core.errors import InputError, Place
 from radiation_core.settings import Range
 from radiation_missions.commands.options import (
@@ -26,6 +26,7 @@ from radiation_missions.missions.search.settings import SearchSettings
     ),
     world_option,
     config_option,
+    transport_option,
     place_option("--start"),
     area_option,
     choice("--fault", ["none", "position", "wall", "height"], "What the robot is wrong about."),

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from radiation_core.cli import PATH, config_option
+from radiation_core.cli import PATH, config_option, transport_option
 from radiation_core.errors import InputError, Place
 from radiation_missions.commands.options import (
     Batch,
@@ -23,6 +23,7 @@ from radiation_missions.commands.options import (
     ("t-pi", "lq-pi", "lq-lq"),
     world_option,
     config_option,
+    transport_option,
     place_option("--start"),
     choice("--path", ["mixed", "curves", "corners", "lanes"], "mixed takes each in turn."),
     click.option("--waypoints", type=PATH, metavar="CSV", help="x,y or latitude,longitude."),

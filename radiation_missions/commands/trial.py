@@ -6,7 +6,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from radiation_core.cli import config_option, setting_option, warn
+from radiation_core.cli import config_option, setting_option, transport_option, warn
 from radiation_core.errors import InputError, Place
 from radiation_layer.settings import LayerSettings
 from radiation_missions.commands import inspect, search
@@ -29,6 +29,7 @@ def _options(lower: int, upper: int) -> Callable[[Any], Any]:
         _METHODS,
         world_option,
         config_option,
+        transport_option,
         place_option("--start"),
         choice(
             "--mount", ["offset", "centred"], "The detector's: offset is 0.2 m ahead, 0.1 m left."

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from gazebo_radiation.physics.quantities import LIVE
 from gazebo_radiation.sensing.sampler import Sampler
 from radiation_core.reading import Reading
 from radiation_missions.robot.records import Command, Observation, Pose2D, Scan
@@ -29,7 +30,7 @@ class KinematicSimulator:
         self._step = scenario.step
         self._scene = scenario.scene()
         self._detector = robots_detector(self._scene)
-        self._sampler = Sampler(self._scene, seed)
+        self._sampler = Sampler(self._scene, seed, transport=LIVE if scenario.transport else None)
         self._sampler.advance(0.0)
         self._scenario = scenario
 

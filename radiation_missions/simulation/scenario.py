@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from gazebo_radiation import Scene, load_scene
 from gazebo_radiation.description.records import Detector
 from gazebo_radiation.geometry.tracer import Tracer
+from gazebo_radiation.physics.quantities import LIVE
 from gazebo_radiation.scene.floor_plan import floor_plan, obstacles
 from radiation_core.errors import OutOfDataWarning
 from radiation_core.grid import OCCUPIED, UNKNOWN, Grid
@@ -67,6 +68,7 @@ class Scenario:
         survey: Earlier readings, which the robot's layer starts with.
         plan: The map. By default it is traced from the world, whose floor must be at z = 0.
         is_uneven: Whether the robot drives on whatever lies under it, and not at z = 0.
+        transport: Whether scatter is transported, in place of build-up.
     """
 
     world: Path
@@ -84,6 +86,7 @@ class Scenario:
     survey: tuple[Measurement, ...] = ()
     plan: NDArray[np.int8] | None = None
     is_uneven: bool = False
+    transport: bool = True
 
     @cached_property
     def occupancy(self) -> NDArray[np.int8]:
@@ -131,7 +134,9 @@ class Scenario:
         with warnings.catch_warnings():
             # Deep shadows are rough, but slight. The doses of a run have their own check.
             warnings.simplefilter("ignore", OutOfDataWarning)
-            rates[free] = scene.field(places[free], detector.name)
+            view, pose = scene.view(detector.name)
+            rough = replace(LIVE, is_sketch=True) if self.transport else None
+            rates[free] = scene.estimate(places[free], view.with_transport(rough), pose).values
         return places, rates
 
     def scene(self) -> Scene:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from radiation_core.reading import Flag
 
 from gazebo_radiation.description.records import ImportedField, Source, View
 from gazebo_radiation.physics.cubature import Indices
@@ -21,6 +20,7 @@ from gazebo_radiation.transport.scatter.robots import RobotSolids
 from gazebo_radiation.transport.scatter.snapshots import Snapshot, Snapshots
 from gazebo_radiation.transport.scatter.static_world import StaticWorld, power_of_four
 from gazebo_radiation.transport.straight import StraightRays
+from radiation_core.reading import Flag
 from radiation_core.transforms import Floats
 
 _CARRIED = 0.3  # m: the collisions of a source that has moved further say nothing of it
@@ -108,8 +108,9 @@ class BankedScatter:
         self, match: _Match, poses: Floats, views: Sequence[View], others: Floats
     ) -> Shares:
         lattice, settings = match.lattice, self._settings
-        effort = 1 if settings.is_live else 2
-        found = lattice.at(poses, views, others / match.scales.max(), settings.tolerance, effort)
+        effort = 0 if settings.is_sketch else 1 if settings.is_live else 2
+        tolerance = settings.tolerance * (2 if settings.is_sketch else 1)
+        found = lattice.at(poses, views, others / match.scales.max(), tolerance, effort)
         values = found.values[:, match.columns] * match.scales
         if (ranges := np.array([view.range for view in views])).min() < np.inf:
             offsets = self._direct.sources.poses[self._indices, :3, 3] - poses[:, None, :3, 3]

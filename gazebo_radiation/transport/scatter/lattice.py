@@ -26,7 +26,7 @@ from gazebo_radiation.transport.scatter.gather import Arrivals, Bank, Gathered, 
 from radiation_core.transforms import Floats
 
 _UNIT = 0.05  # m: every node lies on multiples of this
-_FINEST, _USUAL, _COARSEST = 2, 16, 1024  # units between nodes. Upwards it is at most 2.
+_FINEST, _USUAL, _COARSEST = 2, 8, 1024  # units between nodes. Upwards it is at most 2.
 _CLEARANCE = 0.03  # m from solids. Nearer, a few collisions would rule a node's value.
 _CORNERS = np.array(list(itertools.product((0, 1), repeat=3)))
 _ARRIVALS = 256  # that a node keeps for directional detectors, at the least effort
@@ -86,9 +86,10 @@ class Lattice:
         """Refine until two errors are within a share of the total, or the limits are reached."""
         count, points = len(poses), np.ascontiguousarray(poses[:, :3, 3])
         distances = np.maximum(self._sources.query(points)[0], 0.3)
-        spacings = np.clip(2 ** np.floor(np.log2(distances / _UNIT / 4)), _USUAL / 2, _COARSEST)
+        spacings = np.clip(2 ** np.floor(np.log2(distances / _UNIT / 4)), _USUAL, _COARSEST)
         spacings, efforts = spacings.astype(np.int64), np.zeros(count, np.int64)
-        most = effort + np.array([view.sensitivity is not None for view in views])
+        is_aimed = np.array([view.sensitivity is not None for view in views])
+        most = np.minimum(effort + is_aimed, 2)
         found = Interpolated(
             np.zeros((count, len(self._strengths))), np.zeros(count), np.zeros((count, 4), np.int64)
         )
@@ -105,10 +106,17 @@ class Lattice:
             allowed = (tolerance / 2 * (others[rows] + tried.values.sum(axis=1))) ** 2
             is_over = (tried.statistical + tried.interpolation > allowed) | ~is_found
             is_rough = is_over & (spacings[rows] > _FINEST)
-            is_rough &= tried.interpolation >= np.maximum(0.3 * allowed, tried.sampling) * is_found
+            is_rough &= (
+                tried.interpolation >= np.maximum(0.3 * allowed, tried.statistical) * is_found
+            )
             is_noisy = is_over & ~is_rough & is_found & (efforts[rows] < most[rows])
-            is_noisy &= tried.sampling > 0.25 * tried.statistical
+            is_noisy &= tried.sampling > 0.35 * tried.statistical
+            # Fine nodes are many, and lie where the field is steep, so they get no more than 1.
+            is_rough &= (efforts[rows] < 2) | (tried.interpolation >= 3 * tried.statistical)
             spacings[rows[is_rough]] //= 2
+            fine = rows[spacings[rows] < _USUAL]
+            most[fine] = np.minimum(most[fine], 1 + is_aimed[fine])
+            efforts[fine] = np.minimum(efforts[fine], most[fine])
             efforts[rows[is_noisy]] += 1
             rows = rows[is_rough | is_noisy]
         return found
@@ -146,16 +154,19 @@ class Lattice:
         corners, places = np.zeros((count, 8, sums.shape[1])), np.zeros((count, 8, 4), np.int64)
         corners[row, corner], places[row, corner] = sums, keys
         mixed = (shares[:, None] @ corners)[:, 0]
-        totals, noise = corners[..., :GROUPS].sum(axis=2), corners[..., GROUPS]
-        value = (shares * totals).sum(axis=1)
-        spread = (shares * ((totals - value[:, None]) ** 2 - (1 - shares) * noise)).sum(axis=1)
+        value, apart = (
+            mixed[:, :GROUPS].sum(axis=1),
+            corners[..., :GROUPS] - mixed[:, None, :GROUPS],
+        )
+        chance = GROUPS * apart.var(axis=2, ddof=1)  # So much of a difference is only noise.
+        spread = (shares * (apart.sum(axis=2) ** 2 - 2 * chance)).sum(axis=1)
         # Where corners are hidden, the rest are off to one side, and the slope between is unknown.
         offsets = (shares[:, None] @ places[..., :3])[:, 0] * _UNIT - points
         lopsided = (offsets**2).sum(axis=1) * (value / (2 * distances)) ** 2
         return _Pass(
             mixed[:, GROUPS + 1 :],
             GROUPS * mixed[:, :GROUPS].var(axis=1, ddof=1),
-            (shares**2 * noise).sum(axis=1),
+            (shares**2 * corners[..., GROUPS]).sum(axis=1),
             (_SPREAD**2 * np.maximum(spread, 0) + lopsided) * is_found,
             places[np.arange(count), shares.argmax(axis=1)],
             is_found,

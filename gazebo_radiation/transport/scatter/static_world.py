@@ -27,8 +27,8 @@ from radiation_core.transforms import Floats
 
 _REACH = np.array([100.0, 100.0, 30.0])  # m from the sources, within which values are wanted
 _MARGIN, _LEAST_SIZE = 2.0, np.array([20.0, 20.0, 2.0])  # m: of the region round the solids
-# The stops at a tolerance of 10%: for any world, and for each source, solid and m² of ground.
-_STOPS, _PER_SOURCE, _PER_SOLID, _PER_AREA = 700_000, 40_000, 1_500, 500
+# The stops at a tolerance of 10%: for any world, and for each source, solid and m of width.
+_STOPS, _PER_SOURCE, _PER_SOLID, _PER_WIDTH = 1_000_000, 40_000, 1_000, 40_000
 _MOST_AREA, _FINEST = 10_000.0, 0.02  # m², and the tolerance beyond which the bank grows no more
 _MESH_DIGESTS: "weakref.WeakKeyDictionary[Mesh, bytes]" = weakref.WeakKeyDictionary()
 
@@ -90,7 +90,9 @@ class StaticWorld:
         poses, frames = self.solid_poses, self.source_poses
         region, solids = self._region(poses, frames[:, :3, 3])
         area = min(float(np.prod(np.ptp(region, axis=0)[:2])), _MOST_AREA)
-        stops = _STOPS + _PER_SOURCE * len(frames) + _PER_SOLID * solids + _PER_AREA * round(area)
+        stops = (
+            _STOPS + _PER_SOURCE * len(frames) + _PER_SOLID * solids + _PER_WIDTH * round(area**0.5)
+        )
         stops = round(stops * (0.1 / min(max(settings.tolerance, _FINEST), 0.2)) ** 2)
         digest = hashlib.sha256(self.layout + f"{stops} {settings.seed}".encode())
         for array in (poses, frames):

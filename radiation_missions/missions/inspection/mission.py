@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radiation_core.grid import Grid
-from radiation_core.reading import Flag, Reading
+from radiation_core.reading import ROUGH, Flag, Reading
 from radiation_core.readings import Readings
 from radiation_core.transforms import Floats, apply, invert
 from radiation_layer.inference.forward_model import ForwardModel
@@ -246,7 +246,7 @@ def _usable(observation: Observation, since: float) -> list[Reading]:
     begun = (
         reading for reading in observation.readings if reading.time - reading.duration >= since
     )
-    return [reading for reading in begun if not reading.flags & ~Flag.OUT_OF_DATA]
+    return [reading for reading in begun if not reading.flags & ~(Flag.OUT_OF_DATA | ROUGH)]
 
 
 def _sees_through(frame: CameraFrame, camera: Floats, point: Floats, radius: float) -> bool:

@@ -46,6 +46,7 @@ def start_processes(
 ) -> Iterator[RunProcesses]:
     """Start everything, with the layer, if any, listening on `topic`. End it all on the way out."""
     sensors = {"seed": seed, "config": str(scenario.config or "")}
+    sensors |= {"transport": scenario.transport, "wait_for_scatter": True}
     overrides = {"readings": [topic], "publish_period": 0.0, "autosave_file": "none"}
     with contextlib.ExitStack() as running:
         if layer and scenario.survey:

@@ -10,7 +10,7 @@ from nav_msgs.msg import Odometry
 from sensor_msgs.msg import LaserScan, PointCloud2
 
 from radiation_core.processes import isolated_environment
-from radiation_core.reading import Reading
+from radiation_core.reading import ROUGH, Reading
 from radiation_core.ros import qos
 from radiation_core.ros.node import from_stamp
 from radiation_core.ros.readings import reading_from_message
@@ -88,7 +88,7 @@ class GazeboSimulator:
         """
         for _ in range(round(_WARM_UP / self._step)):
             observation = self.step(Command())
-            if observation.scan and len(self.truth) > 1 and not self.truth[-1].flags:
+            if observation.scan and len(self.truth) > 1 and not self.truth[-1].flags & ~ROUGH:
                 break
         del self.track[1:], self.truth[:]
         self.began = self._steps * self._step

@@ -45,6 +45,7 @@ def staged(trial: AvoidTrial, seed: int) -> Iterator[Scenario]:
         scenario = dataclasses.replace(
             site,
             config=trial.config,
+            transport=trial.transport,
             robot=_write_robot(trial, site, folder),
             start=Pose2D(*trial.start) if trial.start else site.start,
             goal=None if explores else trial.goal or site.goal,

@@ -25,6 +25,7 @@ class AvoidTrial:
     upper: str = "50 cps"
     neutral_cost: float = 10.0
     estimator: str = "sources"
+    transport: bool = True
 
     def layer(self, method: str) -> LayerSettings:
         """Return a method's layer. The trials' detector has no dead time, so it never overloads."""

@@ -35,6 +35,7 @@ class InspectTrial:
     start: tuple[float, float] | None = None
     area: tuple[float, ...] | None = None
     finder: Path | str | None = None
+    transport: bool = True
 
     @property
     def polygon(self) -> tuple[float, ...] | None:
@@ -105,6 +106,7 @@ def scenario_of(trial: InspectTrial, site: Site, folder: Path) -> Scenario:
         time_limit=_SECONDS_PER_M2 * grid.shape[0] * grid.shape[1] * grid.resolution**2,
         lidar=Lidar(),
         camera=Camera(),
+        transport=trial.transport,
     )
     check_places(scenario)
     return scenario

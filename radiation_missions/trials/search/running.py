@@ -164,7 +164,7 @@ def _true_sources(scenario: Scenario) -> Floats:
     for source in scene.sources:
         if isinstance(source, Source):
             place = scene.pose_of(source)[:3, 3]
-            parts = scene.explain(place + np.array([0, 0, 1.0]), name)
+            parts = scene.explain(place + np.array([0, 0, 1.0]), name, transport=False)
             rows.append([*place[:2], sum(part.value for part in parts if part.source is source)])
     return np.reshape(rows, (-1, 3))
 

@@ -39,6 +39,7 @@ class SearchTrial:
     fault: str = "none"
     weakest: float = 1000.0
     lanes: float = 1.0
+    transport: bool = True
 
     @property
     def polygon(self) -> tuple[float, ...] | None:
@@ -88,6 +89,7 @@ def staged(trial: SearchTrial, seed: int) -> Iterator[Scenario]:
             goal=None,
             step=0.5,
             config=trial.config,
+            transport=trial.transport,
             time_limit=600 + 4 * math.prod(base.grid.shape) * base.grid.resolution**2 / trial.lanes,
         )
         check_places(scenario)

@@ -84,7 +84,7 @@ def _site(trial: TrackTrial) -> Iterator[Scenario]:
             low, high = places.min(axis=0) - _REACH, places.max(axis=0) + _REACH
             grid = Grid.covering(low, high, max(_CELL, (high - low).max() / _MOST_CELLS))
         site = Scenario(world, robot, *size, Pose2D(x, y), None, grid, trial.config, PERIOD)
-        site = dataclasses.replace(site, plan=plan, is_uneven=is_uneven)
+        site = dataclasses.replace(site, plan=plan, is_uneven=is_uneven, transport=trial.transport)
         yield dataclasses.replace(site, plan=site.occupancy)
 
 

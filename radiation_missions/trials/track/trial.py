@@ -20,6 +20,7 @@ class TrackTrial:
     limits: Limits = field(default_factory=Limits)
     feedforward: bool = True
     model: SkidSteer = field(default_factory=SkidSteer.fitted)
+    transport: bool = True
 
 
 @dataclass(frozen=True)
