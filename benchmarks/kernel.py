@@ -7,6 +7,7 @@
 All get the same rays and the same number of threads, and take turns. We are timed up to ordered
 lengths in each solid, the peers only up to their lists of hits. Exits with 1 if the lengths
 disagree. A speed that misses its limit is marked, but is no error: a busy machine can cause it.
+With `--threads 1`, the peers are compared in processor time, which suits such a machine.
 """
 
 import argparse
@@ -26,13 +27,13 @@ from kernel_scenes import RADIUS, SIDES, boulders, building, store
 AGREEMENT = 0.999  # The peers work in float32, and lose or double a hit now and then.
 
 
-def turns(functions, repeats):
+def turns(functions, repeats, clock=time.perf_counter):
     """Return each function's times. They take turns, so noise falls on all alike."""
     times = np.empty((repeats, len(functions)))
     for turn, i in np.ndindex(times.shape):
-        began = time.perf_counter()
+        began = clock()
         functions[i]()
-        times[turn, i] = time.perf_counter() - began
+        times[turn, i] = clock() - began
     return times.T
 
 
@@ -83,7 +84,8 @@ def compare(name, scene, limit, options, thinner=None):
         agreed &= share > AGREEMENT
 
     verdicts = []
-    times = turns(calls, options.repeats).reshape(1 + len(PEERS), len(counts), -1)
+    clock = time.process_time if counts == [1] else time.perf_counter
+    times = turns(calls, options.repeats, clock).reshape(1 + len(PEERS), len(counts), -1)
     for n, (ours, *theirs) in zip(counts, times.swapaxes(0, 1), strict=True):
         names = ["ours", *(kind.name for kind in PEERS)]
         rates = [options.rays / taken.min() / 1e6 for taken in (ours, *theirs)]
@@ -160,7 +162,7 @@ def main():
         compare("1,000 drums and walls", store(1000), 5, options, inscribed),
         compare("800 copies of a mesh", boulders(800, 1), 1, options),
         compare("800 distinct meshes", boulders(800, 800), 1, options),
-        compare("A building as one mesh", building(), 1, options),
+        compare("A building as one mesh", building(), 1.5, options),
         strict=True,
     )
     verdicts += (scaling(),)

@@ -82,7 +82,7 @@ class Tracer:
         first, last = _rows("starts", starts, (3,)), _rows("ends", ends, (3,))
         if len(first) != len(last):
             raise ValueError(f"there are {len(first)} starts but {len(last)} ends")
-        if len(first) <= _CHUNK:
+        if len(first) <= _CHUNK * (4 if threads == 1 else 1):
             return self._settled(first, last)
         # Many chunks, so that one thread is not left to finish alone for long.
         chunk = min(max(len(first) // 32, _CHUNK // 4), _CHUNK)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from gazebo_radiation.geometry.intrinsics import array_at, fma, prefetch_at
 from gazebo_radiation.geometry.primitives import ON_SURFACE, advance, box, over
+from gazebo_radiation.geometry.slivers import triangle_boxes
 from gazebo_radiation.geometry.spans import Rows, sort_rows
 from gazebo_radiation.geometry.traversal import Searches, begin
 from gazebo_radiation.geometry.tree import build_tree
@@ -35,14 +36,16 @@ class TriangleTree(NamedTuple):
 def build_triangle_tree(corners: NDArray[np.float64], centre: NDArray[np.float64]) -> TriangleTree:
     """Return the tree over (n, 3, 3) triangles, whose bounds have the given centre."""
     corners = corners - centre
-    a, b, c = corners[:, 0], corners[:, 1], corners[:, 2]
-    bounds = np.hstack([np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)])
-    tree = build_tree(bounds, np.zeros(3))
+    boxes, owners = triangle_boxes(corners)
+    tree = build_tree(boxes, np.zeros(3))
     # Store the triangles in the order of the leaves, so that neighbours share cache lines.
     leaves = tree.children < 0
-    order = ~tree.children[leaves]
-    tree.children[leaves] = ~np.arange(len(order))
-    return TriangleTree(tree.boxes, tree.children, corners[order])
+    named = owners[~tree.children[leaves]]
+    first = np.empty(len(corners), np.int64)
+    first[named] = np.arange(len(named))  # Any one of a triangle's leaves will do.
+    is_first = first[named] == np.arange(len(named))
+    tree.children[leaves] = ~(np.cumsum(is_first) - 1)[first[named]]
+    return TriangleTree(tree.boxes, tree.children, corners[named[is_first]])
 
 
 @inlined
@@ -149,7 +152,8 @@ def mesh_events(
         p: The ray's start, from the centre of the mesh's box, along the mesh's axes, in m.
         d: Its unit direction.
         length: Its length in m.
-        found: The triangles from the search that `begin_mesh` set for the same ray.
+        found: The triangles from the search that `begin_mesh` set for the same ray. One that
+            has several boxes may be among them several times.
         events: Receives sorted rows of distance and change in winding number. As long as `found`.
 
     Returns:
@@ -160,15 +164,20 @@ def mesh_events(
     scale = (mesh.scale[0], mesh.scale[1], mesh.scale[2])
     corners = array_at(mesh.corners, (mesh.triangles, 3, 3), np.float64)
     frame = _frame(p, d, scale)
-    count, winding, grazes = 0, 0, False
+    hits, grazes = 0, False
     for i in range(len(found)):
         n = found[i]
         side, t, along = _cross(
             _shear(corners, n, 0, frame), _shear(corners, n, 1, frame), _shear(corners, n, 2, frame)
         )
         grazes |= along
-        if side == 0:
-            continue
+        if side != 0:
+            events[hits, 0], events[hits, 1], events[hits, 2] = t, side, n
+            hits += 1
+    sort_rows(events, hits)
+    count, winding = 0, 0
+    for i in range(_without_repeats(events, hits)):
+        t, side = events[i, 0], int(events[i, 1])
         if from_behind and t <= 0:
             winding += side
         elif not from_behind and t > 0:
@@ -176,5 +185,19 @@ def mesh_events(
         if 0 < t < length:
             events[count, 0], events[count, 1] = t, side
             count += 1
-    sort_rows(events, count)
     return count, winding, grazes
+
+
+@inlined
+def _without_repeats(events: Rows, count: int) -> int:
+    """Keep one of each triangle's sorted rows, which all have one distance. Return how many."""
+    kept = 0
+    for i in range(count):
+        j = kept - 1
+        while j >= 0 and events[j, 0] == events[i, 0] and events[j, 2] != events[i, 2]:
+            j -= 1
+        if j < 0 or events[j, 2] != events[i, 2]:
+            for k in range(3):
+                events[kept, k] = events[i, k]
+            kept += 1
+    return kept
