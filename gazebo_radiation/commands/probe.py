@@ -45,7 +45,8 @@ def command(
         raise InputError(None, "give either --at X Y Z or --points CSV")
     places = read_table(points, "xyz").points() if points else np.array(at)
     query = FieldQuery(world, **options)
-    result: dict[str, Any] = {"points": places.tolist()}
+    # Tuples, since a list for each point keeps the garbage collector busier than the tracer.
+    result: dict[str, Any] = {"points": list(zip(*places.T.tolist(), strict=True))}
     detector = query.scene.detector(options["detector"]) if options["detector"] else None
     if detector and options["quantity"] in (None, "cps" if detector.meter.unit == "cps" else "h10"):
         result |= _readings(query, detector, places)
@@ -56,7 +57,7 @@ def command(
     if explain:
         result["explain"] = [[_as_dict(*share) for share in query.explain(p)] for p in places]
     lines = []
-    for index, (x, y, z) in enumerate(result["points"]):
+    for index, (x, y, z) in enumerate([] if as_json else result["points"]):
         lines.append(f"({x:.10g}, {y:.10g}, {z:.10g}): {values[index]:.6g} {unit}")
         if not math.isclose(truths[index], values[index]):
             lines[-1] += f" shown, of a true {truths[index]:.6g} {unit}"
