@@ -19,6 +19,7 @@ __all__ = ["Crossings", "Tracer"]
 
 _CHUNK = 8192  # Segments: milliseconds of work, beside tens of microseconds to hand it over.
 _REBUILD_AT = 1.5  # Rebuild the tree when moves have made searching it this many times slower.
+_MOST_USUAL = 24
 _PROBE = np.array([0.48, 0.6, 0.64]) * 1e-6
 
 
@@ -51,6 +52,7 @@ class Tracer:
         self._ranks = np.argsort(np.lexsort((volumes, -self._priority)))
         self._bounded = self._solids["kind"] != PLANE
         self._items = np.cumsum(self._bounded) - 1  # Each bounded solid's number in the tree.
+        self._usual_crossings = 8  # Room for each segment, which grows once it has not sufficed.
         self._bounds = np.empty((count, 6))
         self._poses = np.empty((count, 4, 4))
         self._place(np.arange(count, dtype=np.int64), poses)
@@ -140,7 +142,7 @@ class Tracer:
         count = len(starts)
         offsets, grazing = np.zeros(count + 1, np.int64), np.empty(count, np.bool_)
         # Lists of a power of two in length would compete for the same lines of the cache.
-        done, room, size = 0, 528, 8 * count + 64
+        done, room, size = 0, 528, self._usual_crossings * count + 64
         entries: list[NDArray[Any]] = [np.empty(size, np.int64), np.empty(size), np.empty(size)]
         while True:
             output = (offsets, *entries, grazing)
@@ -158,6 +160,7 @@ class Tracer:
                 room *= 4
             else:
                 size *= 3
+                self._usual_crossings = min(size // count, _MOST_USUAL)
                 entries = [_grown(array[:used], size) for array in entries]
 
 

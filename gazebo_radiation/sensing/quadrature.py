@@ -15,8 +15,9 @@ from radiation_core.transforms import Floats
 
 SPACING = 0.01  # m: the most that anything moves between nodes
 FASTEST = 40.0  # m/s: beyond this, the nodes get no closer in time
-_FINEST = 0.0007  # m: a beam of 2 cm is then right to 3.5%, with both of its edges at their worst
-_JUMP = 0.1  # of the rate
+# An interval's length in m times the share by which the rate changes in it. A beam of 2 cm is then
+# right to 3.5%, with both of its edges at their worst.
+_MOST_DOUBT = 0.0007
 _PARTS = 4  # into which an interval with a jump is cut
 ROUNDING = 1e-7  # s
 _AROUND = np.array([-3, 2]) * ROUNDING  # the nodes beside a corner, which rounding cannot swap
@@ -71,8 +72,8 @@ def refined(nodes: Nodes, speeds: Floats, trace: Trace) -> Nodes:
     while True:
         slices, early, late = nodes.slices[1:], nodes.rates[:-1], nodes.rates[1:]
         gaps = (nodes.times[1:] - nodes.times[:-1]) * (slices == nodes.slices[:-1])
-        jumps = np.abs(late - early) > _JUMP * np.maximum(np.maximum(early, late), means[slices])
-        cut = np.flatnonzero(jumps & (gaps * speeds[slices] > _FINEST))
+        level = np.maximum(np.maximum(early, late), means[slices])
+        cut = np.flatnonzero(np.abs(late - early) * gaps * speeds[slices] > _MOST_DOUBT * level)
         if not len(cut):
             return nodes
         times = (nodes.times[cut, None] + gaps[cut, None] * np.arange(1, _PARTS) / _PARTS).ravel()

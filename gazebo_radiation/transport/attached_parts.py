@@ -22,16 +22,18 @@ class AttachedParts(Generic[Attached]):
         self.parts = parts
         self.bodies = bodies.indices([part.body for part in parts])
         self.offsets = np.array([part.pose for part in parts]).reshape(-1, 4, 4)
-        self._seen = bodies.world()[self.bodies]
-        self.poses = self._seen @ self.offsets
+        self._distinct, self._which = np.unique(self.bodies, return_inverse=True)
+        self._seen = bodies.world()[self._distinct]
+        self.poses = self._seen[self._which] @ self.offsets
 
     def follow(self, world: Floats) -> np.ndarray:
         """Take the bodies' new poses, and return the indices of the parts that moved."""
-        now = world[self.bodies]
-        moved = np.flatnonzero((np.abs(now - self._seen) > STILL).reshape(-1, 16).any(axis=1))
+        now = world[self._distinct]
+        changed = (np.abs(now - self._seen) > STILL).reshape(-1, 16).any(axis=1)
+        moved = changed[self._which].nonzero()[0]
         if len(moved):
-            self._seen[moved] = now[moved]
-            self.poses[moved] = now[moved] @ self.offsets[moved]
+            self._seen[changed] = now[changed]
+            self.poses[moved] = now[self._which[moved]] @ self.offsets[moved]
         return moved
 
 
