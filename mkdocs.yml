@@ -42,7 +42,7 @@ nav:
   - Validation:
       - validation/tested.md
       - validation/dose.md
-      - validation/detectors.md
+      - validation/instruments.md
       - validation/experiments.md
       - validation/missions.md
       - validation/speed.md

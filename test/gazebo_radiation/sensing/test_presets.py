@@ -1,4 +1,4 @@
-"""The presets and the crystal model against the figures of docs/validation/detectors.md."""
+"""The presets and the crystal model against the figures of docs/validation/instruments.md."""
 
 import math
 
