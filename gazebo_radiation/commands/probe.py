@@ -46,7 +46,8 @@ def command(
         raise InputError(None, "give either --at X Y Z or --points CSV")
     places = read_table(points, "xyz").points() if points else np.array(at)
     query = FieldQuery(world, **options)
-    result: dict[str, Any] = {"points": places.tolist()}
+    # Tuples, since a list for each point keeps the garbage collector busier than the tracer.
+    result: dict[str, Any] = {"points": list(zip(*places.T.tolist(), strict=True))}
     detector = query.scene.detector(options["detector"]) if options["detector"] else None
     if detector and options["quantity"] in (None, "cps" if detector.meter.unit == "cps" else "h10"):
         result |= _readings(query, detector, places)
@@ -59,7 +60,7 @@ def command(
         parts = [_explained(*query.explain(place)) for place in places]
         result["explain"], result["scatterers"] = zip(*parts, strict=True)
     lines = []
-    for index, (x, y, z) in enumerate(result["points"]):
+    for index, (x, y, z) in enumerate([] if as_json else result["points"]):
         error, flags = result["errors"][index], Flag(result["flags"][index])
         value = f"{values[index]:.4g} ± {error:.2g}" if error else f"{values[index]:.6g}"
         lines.append(f"({x:.10g}, {y:.10g}, {z:.10g}): {value} {unit}")
