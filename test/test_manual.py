@@ -116,7 +116,7 @@ def test_the_world_and_its_yaml_file_load_with_no_warning(write):
 def test_the_macro_puts_a_detector_on_a_link(write):
     head = '<robot name="r" xmlns:xacro="http://www.ros.org/wiki/xacro"><link name="base_link"/>'
 
-    scene = load_scene(write(f"{head}{examples('describing.md', 'xml')[1]}</robot>", "r.xacro"))
+    scene = load_scene(write(f"{head}{examples('describing.md', 'xml')[2]}</robot>", "r.xacro"))
 
     assert scene.pose_of(scene.detectors[0])[:3, 3] == pytest.approx([0.2, 0.1, 0.3])
 
