@@ -8,7 +8,7 @@ import numpy as np
 
 from gazebo_radiation.description.records import Part, Solid, Source
 from gazebo_radiation.physics.cubature import Indices
-from gazebo_radiation.sensing.quadrature import ROUNDING, even_times, with_corners
+from gazebo_radiation.sensing.quadrature import ROUNDING, SPACING, even_times, with_corners
 from gazebo_radiation.transport.attached_parts import STILL
 from gazebo_radiation.transport.field import Field
 from gazebo_radiation.transport.pose_tree import interpolate
@@ -17,6 +17,9 @@ from gazebo_radiation.transport.world import World
 from radiation_core.transforms import Floats
 
 TELEPORT_SPEED = 100.0  # m/s: what moves faster was put there, and did not pass the places between
+# While a source or a shield moves, each instant needs a field of its own, so they must be few.
+_SHORTEST_IN_MOVING_FIELD = 1e-3  # s
+_FASTEST_IN_MOVING_FIELD = 2 * SPACING / _SHORTEST_IN_MOVING_FIELD  # m/s
 _PLANE_RADIUS = 100.0  # m: so much of an endless plane counts when it turns
 
 
@@ -81,13 +84,16 @@ class Motion:
         """Return the highest speed in each stretch of time, in m/s.
 
         It is that of any shield or source, or of a point within a radius of the body's origin.
+        It is infinite where a moving field cannot be followed.
         """
         top = np.zeros(len(bodies))
         for step in self._steps:
             if step.after is not step.before and step.end > starts.min() + ROUNDING:
                 own = np.maximum(step.speeds[bodies] + step.spins[bodies] * radii, step.field_speed)
                 overlaps = (step.start < ends - ROUNDING) & (step.end > starts + ROUNDING)
-                top = np.maximum(top, own * overlaps)
+                if step.field_speed:
+                    own[own > _FASTEST_IN_MOVING_FIELD] = np.inf
+                top = np.where(overlaps, np.maximum(top, own), top)
         return top
 
     def poses(self, bodies: Indices, times: Floats) -> Floats:
@@ -99,7 +105,9 @@ class Motion:
 
     def node_times(self, starts: Floats, ends: Floats, speeds: Floats) -> tuple[Indices, Floats]:
         """Return the slice and the time of each node at which some slices are first traced."""
-        nodes, earliest = even_times(starts, ends, speeds), starts.min() - ROUNDING
+        is_moving = any(step.field_speed for step in self._steps)
+        shortest = _SHORTEST_IN_MOVING_FIELD if is_moving else ROUNDING
+        nodes, earliest = even_times(starts, ends, speeds, shortest), starts.min() - ROUNDING
         corners = [
             step.start
             for before, step in itertools.pairwise(self._steps)

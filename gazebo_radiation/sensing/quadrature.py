@@ -14,7 +14,7 @@ from gazebo_radiation.physics.cubature import Indices
 from radiation_core.transforms import Floats
 
 SPACING = 0.01  # m: the most that anything moves between nodes
-FASTEST = 40.0  # m/s: beyond this, the nodes get no closer in time
+FASTEST = 40.0  # m/s: beyond this, a slice has nodes only at its ends
 # An interval's length in m times the share by which the rate changes in it. A beam of 2 cm is then
 # right to 3.5%, with both of its edges at their worst.
 _MOST_DOUBT = 0.0007
@@ -43,10 +43,15 @@ class Nodes(NamedTuple):
         return widths / np.bincount(self.slices, widths)[self.slices]
 
 
-def even_times(starts: Floats, ends: Floats, speeds: Floats) -> tuple[Indices, Floats]:
-    """Return the slice and the time of each first node, for the top speed in each slice."""
-    travel = np.minimum(speeds, FASTEST) * (ends - starts)
-    intervals = np.maximum(np.ceil(travel / SPACING - 1e-6), 1).astype(np.intp)
+def even_times(
+    starts: Floats, ends: Floats, speeds: Floats, shortest: float
+) -> tuple[Indices, Floats]:
+    """Return the slice and the time of each first node, for the top speed in each slice.
+
+    They need be no closer than `shortest` s.
+    """
+    per_second = np.minimum(speeds / SPACING, 1 / shortest) * (speeds <= FASTEST)
+    intervals = np.maximum(np.ceil(per_second * (ends - starts) - 1e-6), 1).astype(np.intp)
     slices = np.repeat(np.arange(len(starts)), intervals + 1)
     numbers = np.arange(len(slices)) - np.searchsorted(slices, slices)
     return slices, starts[slices] + numbers * ((ends - starts) / intervals)[slices]
@@ -82,4 +87,4 @@ def refined(nodes: Nodes, speeds: Floats, trace: Trace) -> Nodes:
             np.concatenate([np.arange(len(nodes.times)), np.repeat(cut, _PARTS - 1)]), kind="stable"
         )
         added = slices, times, *trace(slices, times)
-        nodes = Nodes(*(np.concatenate(pair)[order] for pair in zip(nodes, added, strict=True)))
+        nodes = Nodes._make(np.concatenate(two)[order] for two in zip(nodes, added, strict=True))

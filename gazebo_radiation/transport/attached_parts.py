@@ -30,7 +30,7 @@ class AttachedParts(Generic[Attached]):
         """Take the bodies' new poses, and return the indices of the parts that moved."""
         now = world[self._distinct]
         changed = (np.abs(now - self._seen) > STILL).reshape(-1, 16).any(axis=1)
-        moved = changed[self._which].nonzero()[0]
+        moved = np.flatnonzero(np.take(changed, self._which))
         if len(moved):
             self._seen[changed] = now[changed]
             self.poses[moved] = now[self._which[moved]] @ self.offsets[moved]

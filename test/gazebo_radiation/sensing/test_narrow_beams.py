@@ -126,9 +126,10 @@ def test_the_spectrum_is_that_of_the_beam(slit):
     assert sample.spectrum.counts[peak].sum() == pytest.approx(expected, rel=0.05)
 
 
-@pytest.mark.parametrize(("speed", "flag"), [(35, Flag.NONE), (60, Flag.OUT_OF_DATA)])
-def test_motion_that_is_too_fast_to_follow_is_flagged(slit, speed, flag):
-    assert {s.reading.flags for s in passing(slit(), "probe", speed=speed)} == {flag}
+@pytest.mark.parametrize(("mover", "limit"), [("probe", 40), ("emitter", 20)])
+@pytest.mark.parametrize(("share", "flag"), [(0.9, Flag.NONE), (1.1, Flag.OUT_OF_DATA)])
+def test_motion_that_is_too_fast_to_follow_is_flagged(slit, mover, limit, share, flag):
+    assert {s.reading.flags for s in passing(slit(), mover, speed=share * limit)} == {flag}
 
 
 def test_a_teleported_detector_gets_nothing_from_the_way_or_from_its_old_place(slit):
