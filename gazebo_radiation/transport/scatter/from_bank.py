@@ -14,8 +14,9 @@ from gazebo_radiation.physics.quantities import MonteCarlo
 from gazebo_radiation.transport.components import Shares
 from gazebo_radiation.transport.scatter.fallback import with_fallback
 from gazebo_radiation.transport.scatter.gather import Arrivals
-from gazebo_radiation.transport.scatter.lattice import Key, Lattice
+from gazebo_radiation.transport.scatter.lattice import Lattice
 from gazebo_radiation.transport.scatter.next_event import fluence_spectrum, worth_table
+from gazebo_radiation.transport.scatter.nodes import Key
 from gazebo_radiation.transport.scatter.robots import RobotSolids
 from gazebo_radiation.transport.scatter.snapshots import Snapshot, Snapshots
 from gazebo_radiation.transport.scatter.static_world import StaticWorld, power_of_four
@@ -117,7 +118,7 @@ class BankedScatter:
             values *= np.linalg.norm(offsets, axis=2) < ranges[:, None]
         keys: list[Key] = list(map(tuple, found.nearest.tolist()))  # type: ignore[arg-type]
         for row in np.flatnonzero(values.any(axis=1)).tolist() if self._robots else ():
-            arrivals = lattice.arrivals(keys[row])
+            arrivals = lattice.nodes.arrivals(keys[row])
             passed, bare = (
                 self._scores(arrivals, poses[row], views[row], r) for r in (self._robots, None)
             )
@@ -129,7 +130,7 @@ class BankedScatter:
 
         def spectra() -> Iterable[Floats]:
             if banked[0]:
-                arrivals = lattice.gathered((*keys[0][:3], _SPECTRUM_EFFORT)).arrivals
+                arrivals = lattice.nodes.gathered((*keys[0][:3], _SPECTRUM_EFFORT)).arrivals
                 tally = np.zeros((2, len(ENERGIES)))
                 scores = self._scores(arrivals, poses[0], views[0], self._robots)
                 np.add.at(tally, (arrivals["is_line"], arrivals["row"]), scores)

@@ -1,10 +1,12 @@
 """The scatter at one point, from a sample of a world's stored collisions.
 
 The tree is cut into clusters that each look small from the point. A few rays to each tell which
-are in sight. A fresh sample, drawn mostly from those, then gives an estimate with no bias.
+are in sight, and that guide serves all points nearby. A fresh sample, drawn mostly from the
+clusters in sight, then gives an estimate with no bias.
 """
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,10 +34,11 @@ ARRIVAL = np.dtype(
 )
 Arrivals = NDArray[np.void]
 
-_RAYS = 1500  # in the sample, at the least effort
+_GUIDE_RAYS = 3  # for each cluster, on average
+_RAYS = 2000  # in the sample, at the least effort
 _ANGLE = 0.8  # the most that a cluster's diagonal may be, over its distance
 _BLUR = 0.5  # m: nearer than this, a collision in the air counts by the mean of 1/r² in that ball
-_BLIND = 0.5  # the share of the sample that goes to clusters whether they seem in sight or not
+_BLIND = 0.3  # the share of the sample that goes to clusters whether they seem in sight or not
 
 
 class Bank(NamedTuple):
@@ -62,33 +65,48 @@ class Gathered(NamedTuple):
     arrivals: Arrivals
 
 
-def gather(
-    bank: Bank,
-    tracer: Tracer,
-    matter: Matter,
-    worth: Floats,
-    strengths: Floats,
-    point: Floats,
-    effort: int,
-    seed: int,
-) -> Gathered:
-    """Each step of `effort` takes four times the rays."""
-    random, local = np.array([seed], np.uint64), point - bank.corner
-    firsts, counts, bare = _cut(bank.clusters, local, _ANGLE / 1.4**effort)
-    given = bank.sites, local, tuple(matter), worth, strengths, random
+class Guide(NamedTuple):
+    """For each cluster seen from a point: its first site, and its part over that with no shield."""
 
-    def sample(rays: Floats) -> tuple[Any, ...]:
-        drawn, starts, ends = _draw(bank.sites, firsts, counts, rays, bank.corner, point, random)
-        return _score(drawn, traced(tracer, starts, ends), counts, rays, *given)
+    firsts: NDArray[np.int32]
+    shares: NDArray[np.float32]
 
-    roots = np.sqrt(bare)
-    guesses = sample(np.clip((2 + effort) * len(roots) * roots / (roots.sum() or 1), 1, counts))[0]
-    _, groups, owners, sampling, arrivals = sample(_share_out(guesses, bare, counts, effort))
-    return Gathered(groups, owners, sampling, arrivals)
+
+class Gatherer:
+    """Gathers from one bank, for one response and one set of strengths."""
+
+    def __init__(
+        self, bank: Bank, tracer: Tracer, matter: Matter, worth: Floats, strengths: Floats
+    ) -> None:
+        self._bank, self._tracer, self._tables = bank, tracer, (tuple(matter), worth, strengths)
+
+    def guide(self, point: Floats, seed: int) -> Guide:
+        firsts, counts, bare = _cut(self._bank.clusters, point - self._bank.corner)
+        roots = np.sqrt(bare)
+        rays = np.clip(_GUIDE_RAYS * len(roots) * roots / (roots.sum() or 1), 1, counts)
+        guesses = self._sample(point, firsts, counts, rays, seed)[0]
+        return Guide(firsts.astype(np.int32), (guesses / bare).astype(np.float32))
+
+    def gather(self, point: Floats, guides: Sequence[Guide], effort: int, seed: int) -> Gathered:
+        """Each step of `effort` takes four times the rays."""
+        firsts, counts, bare = _cut(self._bank.clusters, point - self._bank.corner)
+        middles, guesses = (firsts + counts / 2).astype(np.int32), np.zeros(len(bare))
+        for guide in guides:
+            guesses += bare * guide.shares[np.searchsorted(guide.firsts, middles, "right") - 1]
+        rays = _share_out(guesses, bare, counts, effort)
+        return Gathered(*self._sample(point, firsts, counts, rays, seed)[1:])
+
+    def _sample(
+        self, point: Floats, firsts: Any, counts: Floats, rays: Floats, seed: int
+    ) -> tuple[Any, ...]:
+        (sites, _, corner), random = self._bank, np.array([seed], np.uint64)
+        drawn, starts, ends = _draw(sites, firsts, counts, rays, corner, point, random)
+        rows = traced(self._tracer, starts, ends)
+        return _score(drawn, rows, counts, rays, sites, point - corner, *self._tables, random)
 
 
 @compiled
-def _cut(tree: Clusters, point: Floats, angle: float) -> tuple[Any, Any, Floats]:
+def _cut(tree: Clusters, point: Floats) -> tuple[Any, Any, Floats]:
     """Return each cluster's first site, its number of sites, and its worth with no shielding."""
     size = min(len(tree), 20_000)
     firsts, counts, bare = np.empty(size, np.int64), np.empty(size), np.empty(size)
@@ -100,9 +118,9 @@ def _cut(tree: Clusters, point: Floats, angle: float) -> tuple[Any, Any, Floats]
         for axis in range(3):
             diagonal += (cluster.high[axis] - cluster.low[axis]) ** 2
             distance += ((cluster.high[axis] + cluster.low[axis]) / 2 - point[axis]) ** 2
-        is_large = cluster.is_mixed or diagonal > angle * angle * distance
+        is_large = cluster.is_mixed or diagonal > _ANGLE**2 * distance
         if cluster.child and is_large and found + waiting + 2 <= size:
-            stack[waiting], stack[waiting + 1] = cluster.child, cluster.child + 1
+            stack[waiting], stack[waiting + 1] = cluster.child + 1, cluster.child
             waiting += 2
         else:
             firsts[found], counts[found] = cluster.first, cluster.end - cluster.first

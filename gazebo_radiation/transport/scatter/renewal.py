@@ -14,7 +14,7 @@ import numpy as np
 from gazebo_radiation.physics.quantities import Response
 from gazebo_radiation.transport.scatter.banking import Problem
 from gazebo_radiation.transport.scatter.cache import cached_bank, stored_bank, write_bank
-from gazebo_radiation.transport.scatter.gather import Bank, gather
+from gazebo_radiation.transport.scatter.gather import Bank, Gatherer
 from gazebo_radiation.transport.scatter.next_event import worth_table
 from radiation_core.cli import progress
 from radiation_core.errors import RunError
@@ -70,7 +70,8 @@ class Renewal:
 def _rehearse(problem: Problem, bank: Bank) -> None:
     """Compile or load the code that gathers, which the first reading would otherwise wait for."""
     world = problem.tracer, problem.matter, worth_table(Response("fluence")), problem.strengths
-    gather(bank, *world, np.array(problem.region[0]), 0, 0)
+    gatherer, point = Gatherer(bank, *world), np.array(problem.region[0])
+    gatherer.gather(point, [gatherer.guide(point, 0)], 0, 0)
 
 
 def main() -> None:

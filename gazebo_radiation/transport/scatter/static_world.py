@@ -28,7 +28,7 @@ from radiation_core.transforms import Floats
 _REACH = np.array([100.0, 100.0, 30.0])  # m from the sources, within which values are wanted
 _MARGIN, _LEAST_SIZE = 2.0, np.array([20.0, 20.0, 2.0])  # m: of the region round the solids
 # The stops at a tolerance of 10%: for any world, and for each source, solid and m of width.
-_STOPS, _PER_SOURCE, _PER_SOLID, _PER_WIDTH = 1_000_000, 40_000, 1_000, 40_000
+_STOPS, _PER_SOURCE, _PER_SOLID, _PER_WIDTH = 1_000_000, 110_000, 1_000, 30_000
 _MOST_AREA, _FINEST = 10_000.0, 0.02  # m², and the tolerance beyond which the bank grows no more
 _MESH_DIGESTS: "weakref.WeakKeyDictionary[Mesh, bytes]" = weakref.WeakKeyDictionary()
 
@@ -93,7 +93,7 @@ class StaticWorld:
         stops = (
             _STOPS + _PER_SOURCE * len(frames) + _PER_SOLID * solids + _PER_WIDTH * round(area**0.5)
         )
-        stops = round(stops * (0.1 / min(max(settings.tolerance, _FINEST), 0.2)) ** 2)
+        stops = round(stops * (0.1 / min(max(settings.tolerance, _FINEST), 0.2)) ** 1.5)
         digest = hashlib.sha256(self.layout + f"{stops} {settings.seed}".encode())
         for array in (poses, frames):
             digest.update(array.round(4) + 0.0)
