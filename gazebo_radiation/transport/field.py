@@ -177,7 +177,7 @@ class Field:
             found.flags[own] = doubtful * Flag.OUT_OF_DATA.value + int(flags)
             if transport := views[own[0]].response.transport:
                 found.errors[own] = errors = np.sqrt(sum(shares.variance for shares in parts))
-                found.flags[own] += (
+                found.flags[own] |= (
                     2 * errors > transport.tolerance * values
                 ) * Flag.UNCERTAIN.value
             if on_progress is not None:

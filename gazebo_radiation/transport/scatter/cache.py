@@ -18,7 +18,7 @@ from radiation_core.units import parse_number
 
 FOLDER, LIMIT = "GZRAD_CACHE", "GZRAD_CACHE_LIMIT"  #: Environment variables.
 _USUAL_LIMIT = "2000"  # MB
-_KEPT = 0.5  # about the most sites for each stop
+_KEPT = 0.45  # about the most sites for each stop
 
 
 def check_size(problem: Problem) -> None:

@@ -1,6 +1,7 @@
 """The scattered part of a field, from a bank of the whole world's collisions."""
 
 import threading
+import time
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from gazebo_radiation.physics.quantities import MonteCarlo
 from gazebo_radiation.transport.components import Shares
 from gazebo_radiation.transport.scatter.fallback import with_fallback
 from gazebo_radiation.transport.scatter.gather import Arrivals
-from gazebo_radiation.transport.scatter.lattice import Lattice
+from gazebo_radiation.transport.scatter.lattice import Care, Lattice
 from gazebo_radiation.transport.scatter.next_event import fluence_spectrum, worth_table
 from gazebo_radiation.transport.scatter.nodes import Key
 from gazebo_radiation.transport.scatter.robots import RobotSolids
@@ -27,6 +28,8 @@ from radiation_core.transforms import Floats
 _CARRIED = 0.3  # m: the collisions of a source that has moved further say nothing of it
 _MOST_LATTICES = 16
 _SPECTRUM_EFFORT = 2
+_BUSY, _OVERLOADED = 0.25, 0.6  # shares of the wall time that go to the lattice
+_ANYHOW = 1.0  # a tolerance that calls for no refinement but where a value is of no use
 _LOCK = threading.Lock()
 
 
@@ -81,7 +84,8 @@ class BankedScatter:
         if not match.is_banked.all():
             moved = ~match.is_banked
             found.values[:, moved] = self._direct.buildup(poses, views)[:, self._indices][:, moved]
-        return with_fallback(found, self._direct, poses, views, others)._replace(flags=flags)
+        found = found._replace(flags=found.flags | flags)
+        return with_fallback(found, self._direct, poses, views, others)
 
     def _match(self, snapshot: Snapshot) -> _Match:
         if self._columns[0] is not snapshot.world.names:
@@ -108,10 +112,9 @@ class BankedScatter:
     def _banked(
         self, match: _Match, poses: Floats, views: Sequence[View], others: Floats
     ) -> Shares:
-        lattice, settings = match.lattice, self._settings
-        effort = 0 if settings.is_sketch else 1 if settings.is_live else 2
-        tolerance = settings.tolerance * (2 if settings.is_sketch else 1)
-        found = lattice.at(poses, views, others / match.scales.max(), tolerance, effort)
+        lattice, care, start = match.lattice, self._care(), time.monotonic()
+        found = lattice.at(poses, views, others / match.scales.max(), care)
+        self._snapshots.load.add(time.monotonic() - start)
         values = found.values[:, match.columns] * match.scales
         if (ranges := np.array([view.range for view in views])).min() < np.inf:
             offsets = self._direct.sources.poses[self._indices, :3, 3] - poses[:, None, :3, 3]
@@ -136,7 +139,18 @@ class BankedScatter:
                 np.add.at(tally, (arrivals["is_line"], arrivals["row"]), scores)
                 yield fluence_spectrum(tally * values.sum() / (tally.sum() or 1.0), self._worth)
 
-        return Shares(values, spectra=spectra, variance=variance)
+        flags = Flag.UNCERTAIN if care.is_coarse else Flag.NONE
+        return Shares(values, spectra=spectra, variance=variance, flags=flags)
+
+    def _care(self) -> Care:
+        """Where readings must keep their rate, a node that falls behind cuts corners."""
+        settings = self._settings
+        load = 0.0 if self._snapshots.waits else self._snapshots.load.share
+        if load > _BUSY:
+            return Care(_ANYHOW, 0, load > _OVERLOADED)
+        if settings.is_sketch:
+            return Care(3 * settings.tolerance, 0, True)
+        return Care(settings.tolerance, 1 if settings.is_live else 2)
 
     @staticmethod
     def _scores(arrivals: Arrivals, pose: Floats, view: View, robots: RobotSolids | None) -> Floats:

@@ -35,7 +35,7 @@ ARRIVAL = np.dtype(
 Arrivals = NDArray[np.void]
 
 _GUIDE_RAYS = 3  # for each cluster, on average
-_RAYS = 2000  # in the sample, at the least effort
+_RAYS = 2500  # in the sample, at the least effort
 _ANGLE = 0.8  # the most that a cluster's diagonal may be, over its distance
 _BLUR = 0.5  # m: nearer than this, a collision in the air counts by the mean of 1/r² in that ball
 _BLIND = 0.3  # the share of the sample that goes to clusters whether they seem in sight or not

@@ -48,6 +48,20 @@ class _Pass(NamedTuple):
     is_found: NDArray[np.bool_]
 
 
+class Care(NamedTuple):
+    """How much work a value gets.
+
+    Attributes:
+        tolerance: It is refined until two errors are within this share of the total.
+        effort: The most that a node is gathered with. A directional detector gets one more.
+        is_coarse: Whether squares start larger than the field may need.
+    """
+
+    tolerance: float
+    effort: int
+    is_coarse: bool = False
+
+
 class Lattice:
     """The nodes for one bank, one response and one set of strengths. Threads may share it."""
 
@@ -58,15 +72,17 @@ class Lattice:
         self._tracer, self._count = problem.tracer, len(strengths)
         self._sources = KDTree(problem.frames[:, :3, 3])
 
-    def at(
-        self, poses: Floats, views: Sequence[View], others: Floats, tolerance: float, effort: int
-    ) -> Interpolated:
-        """Refine until two errors are within a share of the total, or the limits are reached."""
+    def at(self, poses: Floats, views: Sequence[View], others: Floats, care: Care) -> Interpolated:
+        """Return the scatter at poses where the field has `others` besides."""
+        tolerance, effort, is_coarse = care
         count, points = len(poses), np.ascontiguousarray(poses[:, :3, 3])
         distances = np.maximum(self._sources.query(points)[0], 0.3)
         spacings = np.clip(2 ** np.floor(np.log2(distances / UNIT / 4)), _USUAL, _COARSEST)
         spacings, efforts = spacings.astype(np.int64), np.zeros(count, np.int64)
-        spacings[self._is_crowded(points)] = _CROWDED
+        if is_coarse:
+            spacings *= 2
+        else:
+            spacings[self._is_crowded(points)] = _CROWDED
         is_aimed = np.array([view.sensitivity is not None for view in views])
         most = np.minimum(np.where(spacings < _USUAL, min(effort, 1), effort) + is_aimed, 2)
         found = Interpolated(

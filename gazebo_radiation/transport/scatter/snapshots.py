@@ -1,7 +1,9 @@
 """Keeping the bank of a world up to date, as its shields and sources move."""
 
 import logging
+import math
 import threading
+import time
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -46,12 +48,27 @@ class Snapshot:
         )
 
 
+class Load:
+    """The share of about the last second that went to some work."""
+
+    def __init__(self) -> None:
+        self._share, self._then = 0.0, time.monotonic()
+
+    @property
+    def share(self) -> float:
+        return self._share * math.exp(self._then - time.monotonic())
+
+    def add(self, seconds: float) -> None:
+        self._share, self._then = self.share + seconds, time.monotonic()
+
+
 class Snapshots:
     """The latest snapshot of one world. Threads may share it.
 
     Attributes:
         waits: Whether `latest` computes a bank that is missing, or leaves that to another process.
         version: Counts the times that such a process has ended.
+        load: That of gathering from the banks.
         error: Why the last snapshot has no bank, if it will get none.
     """
 
@@ -59,6 +76,7 @@ class Snapshots:
 
     def __init__(self) -> None:
         self.waits, self.version, self.error = True, 0, ""
+        self.load = Load()
         self._ready: Snapshot | None = None
         self._wanted: Snapshot | None = None
         self._renewal: Renewal | None = None
