@@ -72,6 +72,18 @@ class StraightRays:
             np.add.at(values.T, component.terms.source, shares.values.T)
         return values
 
+    def unshielded(self, points: Floats) -> Floats:
+        """Return about what the `photons` would give at points with nothing in their way."""
+        indices = list(self.photons)
+        squares = ((points[:, None] - self.sources.poses[indices, :3, 3]) ** 2).sum(axis=2)
+        return 1 / np.maximum(squares, 0.01) @ (self._at_1m * self.sources.strengths[indices])
+
+    @cached_property
+    def _at_1m(self) -> Floats:
+        worth = self.response.per_photon
+        found = self.photons.values()
+        return np.array([factor * worth(np.array(e)) @ shares for (_, e, shares), factor in found])
+
     def buildup(self, poses: Floats, views: Sequence[View]) -> Floats:
         """Return the scatter that build-up factors would add to `by_source`."""
         return np.maximum(self.built_up.by_source(poses, views) - self.by_source(poses, views), 0)

@@ -15,6 +15,7 @@ from gazebo_radiation.description.worlds import Surroundings
 from gazebo_radiation.physics.schedules import LARGEST_FACTOR
 from gazebo_radiation.transport.field import Field
 from gazebo_radiation.transport.pose_tree import PoseTree
+from gazebo_radiation.transport.scatter.robots import is_robot
 from gazebo_radiation.transport.scatter.snapshots import Snapshots
 from gazebo_radiation.transport.strengths import Strengths
 from radiation_core.errors import InputError, unknown
@@ -128,7 +129,7 @@ class World:
 
     def _built_field(self) -> Field:
         if self._field is None:
-            robots = [each for each in self.models.values() if each.detectors and not each.static]
+            robots = [each for each in self.models.values() if is_robot(each, self.pose_of)]
             moving = {solid for robot in robots for solid in robot.solids}
             given = self.solids, self.sources, *self.surroundings, self.bodies
             self._field = Field(*given, self.scatter, moving)

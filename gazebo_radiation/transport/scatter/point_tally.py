@@ -157,7 +157,7 @@ def _collide(
         medium, pick = matter.medium_of[photon.solid], uniform(random)
         seen = next_event(matter, target.worth, medium, photon.energy, at, cosine, ray, pick)
         score, softer, depth, arriving, is_line = seen
-        score *= photon.state == COLLIDED
+        score = score if photon.state == COLLIDED else 0.0
         guess = look_up(target.worth, 0, softer, 1) * math.exp(-depth) * (1 + depth)
         blur = min(target.blur, 0.3 / mu)
         thinning = 1 / distance**2 if distance > blur else 3 / blur**2

@@ -1,18 +1,33 @@
 """The solids of robots. They move all the time, so the static world's scatter leaves them out."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from gazebo_radiation.description.records import View
+from gazebo_radiation.description.records import Model, Part, View
 from gazebo_radiation.physics.interactions import COHERENT, INCOHERENT, TOTAL
 from gazebo_radiation.transport.rays import Shielding
 from gazebo_radiation.transport.scatter.gather import Arrivals
 from gazebo_radiation.transport.straight import StraightRays
-from radiation_core.transforms import Floats
+from radiation_core.transforms import Floats, apply
 
-_REACH = 1.5  # m from a detector, within which a robot shields it from scatter
+_REACH = 2.0  # m from a detector, within which all of a robot lies
 _FORWARDS = 0.5  # of the photons that a robot's solid scatters, so many are taken to arrive anyway
+
+
+def is_robot(model: Model, pose_of: Callable[[Part], Floats]) -> bool:
+    """Tell a small model that can move and has detectors from a building that has them."""
+    if model.static or model.sources or not model.detectors:
+        return False
+    meters = np.array([pose_of(detector)[:3, 3] for detector in model.detectors])
+    for solid in (solid for solid in model.solids if solid.material):
+        if not np.isfinite(bounds := solid.shape().bounds).all():
+            return False
+        corners = apply(pose_of(solid), np.array(list(itertools.product(*bounds.T))))
+        if np.linalg.norm(corners[:, None] - meters, axis=2).min(axis=1).max() > _REACH:
+            return False
+    return True
 
 
 class RobotSolids:

@@ -9,6 +9,8 @@ from geometry_msgs.msg import Twist
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import LaserScan, PointCloud2
 
+from gazebo_radiation.physics.quantities import LIVE
+from gazebo_radiation.sensing.sampler import Sampler
 from radiation_core.processes import isolated_environment
 from radiation_core.reading import ROUGH, Reading
 from radiation_core.ros import qos
@@ -174,7 +176,9 @@ def on_gazebo(
     scenario: Scenario, settings: LayerSettings | None, seed: int
 ) -> Iterator[tuple[GazeboSimulator, RemoteLayer | None]]:
     """Start Gazebo and the nodes, apart from all others, for one run. A layer needs `settings`."""
-    detector = robots_detector(scenario.scene())
+    detector = robots_detector(scene := scenario.scene())
+    if scenario.transport:  # Here it has a progress bar, and no node's patience runs out.
+        Sampler(scene, transport=LIVE).rehearse()
     env = isolated_environment()
     with (
         start_processes(scenario, settings, detector.topic, seed, env) as stack,

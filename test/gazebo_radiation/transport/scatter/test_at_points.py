@@ -2,34 +2,19 @@
 
 import json
 import math
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-from gazebo_radiation import load_scene
 from gazebo_radiation.geometry import threads
-from gazebo_radiation.transport import scatter
+from gazebo_radiation.transport.scatter import at_points
 from radiation_core.errors import OutOfDataWarning
 from radiation_core.reading import Flag
 from radiation_core.transforms import from_xyz_rpy
 from sdf_text import box, collision, detector, material, model, nuclide, source, wall, world
 
-GEANT4 = Path(__file__).parents[3] / "benchmarks/geant4"
 LINE = "<energy>662 keV</energy><activity>1 GBq</activity>"
 FLOOR = model("floor", collision(box(20, 20, 1), material("concrete")), at=(0, 0, -1.5))
-
-
-@pytest.fixture
-def scene_of(write):
-    return lambda *content, **options: load_scene(write(world(*content, **options)))
-
-
-@pytest.fixture
-def rooms(monkeypatch):
-    monkeypatch.syspath_prepend(GEANT4)
-    return sys.modules.get("rooms") or __import__("rooms")
 
 
 def estimate(scene, at, name=None, quantity="h10", **options):
@@ -67,7 +52,7 @@ def test_a_tank_of_active_water_gives_mcnp_s_kerma_near_and_far(scene_of):
 
 
 def test_a_thin_sheet_scatters_once_by_klein_and_nishina(scene_of, monkeypatch):
-    monkeypatch.setattr(scatter, "_FEWEST", 3_000_000)
+    monkeypatch.setattr(at_points, "_FEWEST", 3_000_000)
     sheet = model("sheet", collision(box(0.002, 0.03, 0.03), material("water")), at=(0.1,))
     scene, at = scene_of(model("s", source(strength=LINE)), sheet), [1.1, 1, 0]
     cosine, electrons = 0.5**0.5, 0.2 * 3 * 3 * 10 / 18.015 * 6.02214e23
@@ -87,15 +72,15 @@ def test_splitting_gets_through_fifteen_mean_free_paths(scene_of):
     found = estimate(scene, [3, 0, 0], tolerance=0.1)
 
     # The build-up tables are Geant4's for just this shape.
-    assert found.values == pytest.approx(scene.field([3, 0, 0]), rel=0.2)
+    assert found.values == pytest.approx(scene.field([3, 0, 0], transport=False), rel=0.2)
     assert not found.flags
 
 
 def test_a_hopeless_shield_falls_back_on_build_up_with_a_flag(scene_of, monkeypatch):
-    monkeypatch.setattr(scatter, "_MOST_STOPS", 10**5)
+    monkeypatch.setattr(at_points, "_MOST_STOPS", 10**5)
     scene = scene_of(model("s", source(strength=LINE)), ball("concrete", 6))
     with pytest.warns(OutOfDataWarning):
-        straight = scene.field([8, 0, 0])
+        straight = scene.field([8, 0, 0], transport=False)
 
     with pytest.warns(OutOfDataWarning, match="too few photons"):
         found = estimate(scene, [8, 0, 0])
@@ -164,7 +149,7 @@ def test_what_has_no_energy_or_only_a_coefficient_keeps_the_straight_ray(scene_o
 
 def test_probe_gives_errors_and_flags_and_says_what_scattered(gzrad, write):
     path = write(world(model("s", nuclide()), FLOOR))
-    words = "probe", path, "--at", 3, 0, 0, "--transport", "on", "--explain", "--tolerance", "1%"
+    words = "probe", path, "--at", 3, 0, 0, "--explain", "--tolerance", "1%"
 
     result, text = json.loads(gzrad(*words, "--json")[1]), gzrad(*words)[1]
 
