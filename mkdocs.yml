@@ -35,6 +35,7 @@ nav:
       - reference/layer.md
       - reference/prediction.md
       - reference/physics.md
+      - reference/transport.md
       - reference/kernel.md
       - reference/commands.md
       - reference/nodes.md

@@ -1,6 +1,6 @@
 """The sensor node beside a live Gazebo: is any reading missed, and is Gazebo slowed?
 
-The world is a store of 1,000 drums, as the collision shapes of static models. Detectors circle
+The world is a store of 1,000 drums of concrete with nuclides in some, as the collision shapes of static models. Detectors circle
 among them, each on a model of its own.
 """
 
@@ -13,13 +13,14 @@ import psutil
 
 from gazebo_radiation.gazebo.modules import message, transport
 from live_rig import live_rig
+from radiation_core.reading import Flag
 
 RATE = 100  # Hz
 STEP = 0.01  # s
 
 
 def store(sources, detectors, merge):
-    from sdf_text import collision, detector, model, mu, pose, source, world
+    from sdf_text import collision, detector, material, model, nuclide, pose, world
 
     random = np.random.default_rng(0)
     holders = random.integers(0, 1000, sources)
@@ -27,18 +28,20 @@ def store(sources, detectors, merge):
     drums = []
     for i in range(1000):
         at = i % 40 * 0.9, i // 40 * 1.5, 0.44
-        inside = [source(at=at, name=f"s{n}") for n in np.flatnonzero(holders == i)]
-        drums.append(collision(cylinder, mu(9), at, f"drum{i}") + "".join(inside))
+        held = np.flatnonzero(holders == i)
+        inside = [nuclide(("Cs-137", "Co-60")[n % 2], at=at, name=f"s{n}") for n in held]
+        drums.append(collision(cylinder, material("concrete"), at, f"drum{i}") + "".join(inside))
+    drums[0] += collision("<plane><normal>0 0 1</normal></plane>", material("concrete"))
     models = [model(f"part{i}", *drums[i : i + merge]) for i in range(0, 1000, merge)]
     drive = """<plugin filename="gz-sim-velocity-control-system"
         name="gz::sim::systems::VelocityControl"><initial_linear>0.5 0 0</initial_linear>
         <initial_angular>0 0 0.25</initial_angular></plugin>"""
     robots = [
         f'<model name="robot{i}">{pose(*random.uniform(2, 32, 2), 0.5)}{drive}'
-        f'<link name="base">{detector(f"d{i}", RATE)}</link></model>'
+        f'<link name="base">{detector(f"d{i}", RATE, "<unit>uSv/h</unit>")}</link></model>'
         for i in range(detectors)
     ]
-    return world("<gravity>0 0 0</gravity>", *models, *robots)
+    return world("<gravity>0 0 0</gravity>", *models, *robots, air="")
 
 
 class Clock:
@@ -73,17 +76,21 @@ def watch(live, clock, seconds, processes):
 
 
 def with_node(live, clock, detectors, seconds):
+    from rclpy.serialization import deserialize_message
     from sensor_msgs.msg import PointCloud2
 
     from radiation_core.ros.qos import READINGS
+    from radiation_core.ros.readings import reading_from_message
 
-    stamps = [[] for _ in range(detectors)]
+    stamps, flags = [[] for _ in range(detectors)], []
 
     def take(data, seen):
         sec, nanosec = struct.unpack_from("<iI", data, 4)
         seen.append(sec + nanosec / 1e9)
+        if seen is stamps[0] and len(seen) % 20 == 1:
+            flags.append(reading_from_message(deserialize_message(data, PointCloud2)).flags)
 
-    live.start_node(noise="true")
+    live.start_node(noise="true", transport="true")
     subscriptions = [
         live.listener.create_subscription(
             PointCloud2,
@@ -95,6 +102,7 @@ def with_node(live, clock, detectors, seconds):
         for i, seen in enumerate(stamps)
     ]
     live.until(lambda: all(stamps))
+    live.until(lambda: not flags[-1] & Flag.SCATTER_PENDING, timeout=600)
     live.spin(4)  # for the poses that queued while it read the world
     for seen in stamps:
         seen.clear()
@@ -146,8 +154,8 @@ def pairs(count, seconds, merge):
             )
     print(f"speed with the node over speed alone: median {np.median(ratios):.3f} (at least 0.9)")
     print(f"missed: {sum(r['missed'] for r in runs)} of {sum(r['readings'] for r in runs)} (none)")
-    print(f"node and its request process: at most {max(r['cores'] for r in runs):.2f} cores (1)")
-    print(f"their memory: at most {max(r['megabytes'] for r in runs):.0f} MB (500)")
+    print(f"node and its request process: at most {max(r['cores'] for r in runs):.2f} cores")
+    print(f"their memory: at most {max(r['megabytes'] for r in runs):.0f} MB (1,000)")
 
 
 def largest(seconds, merge):

@@ -68,6 +68,7 @@ def drive(sources, detectors, rate, volumes, seconds, checks, transport):
     began = time.process_time()
     sampler.rehearse()
     ready = time.process_time()
+    scene.scatter.waits = False  # As in the node, it cuts corners when it is busy.
     for step in range(round(seconds * 100) + 1):
         for i, (x, y, z) in enumerate(starts):
             scene.set_pose(f"robot{i}", from_xyz_rpy(x + SPEED * step / 100, y, z))
@@ -78,8 +79,8 @@ def drive(sources, detectors, rate, volumes, seconds, checks, transport):
     cores = (time.process_time() - start) / seconds
     uncertain = np.mean([bool(each.flags & Flag.UNCERTAIN) for each in readings])
     print(
-        f"{sources} {'volume' if volumes else 'point'} sources, {detectors} detectors at {rate} Hz: "
-        f"{cores:.2f} cores, after {ready - began:.0f} s to get ready; {uncertain:.0%} uncertain; "
+        f"{sources} {'volume' if volumes else 'point'} sources, {detectors} detectors at {rate} Hz:"
+        f" {cores:.2f} cores, after {ready - began:.0f} s to get ready; {uncertain:.0%} uncertain; "
         f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3:.0f} MB at most",
         flush=True,
     )

@@ -1,11 +1,13 @@
-"""The processor time that transport needs at a point, beside analogue Geant4's for the same error.
+"""The processor time that transport needs, beside analogue Geant4's for the same error.
 
 Each side's figure of merit is 1 / (relative error² × time). Neither's start-up is counted.
 """
 
 import argparse
 import os
+import tempfile
 import time
+import warnings
 
 import numpy as np
 import runner
@@ -13,8 +15,12 @@ from room_cases import ROOMS
 from rooms import SUBSTANCES, scene_of
 
 from gazebo_radiation.geometry import threads
+from gazebo_radiation.scene.floor_plan import floor_plan, solid_bounds
+from radiation_core.grid import Grid
 
 CASES = [("bare room", 1), ("one bend", 1), ("lead pot", 0), ("corridor", 1), ("drum store", 1)]
+MAPS = ["bare room", "one bend"]
+CELL = 0.1  # m: twice a map's usual side, which gives Geant4 four times the tracks
 
 
 def ours(scene, at, seed, tolerance=0.05):
@@ -26,11 +32,38 @@ def ours(scene, at, seed, tolerance=0.05):
     return (found.errors / found.values) ** 2, used, wall
 
 
+def whole_map(name, seconds):
+    """Compare the median cell that is in no solid. Geant4's cells are cubes."""
+    (room,) = (room for room in ROOMS if room.name == name)
+    scene = scene_of(room)
+    low, high = solid_bounds(scene)[:, :2]
+    grid = Grid.covering(low, high, CELL)
+    cells = (*grid.origin, 1 - CELL / 2, *grid.shape[::-1], CELL, CELL)
+    text = f"{room.geant4([], analogue=True)} cells {' '.join(map(str, cells))} run 0 {seconds} 1"
+    ((_, theirs, *tallies),) = runner.results("rooms", SUBSTANCES, text)
+    doses, errors = np.reshape(tallies, (-1, 2)).T
+    points = np.dstack([grid.centres(), np.ones(grid.shape)]).reshape(-1, 3)
+    with tempfile.TemporaryDirectory() as os.environ["GZRAD_CACHE"]:
+        scene.field(points[:65], tolerance=0.2)  # It loads the compiled code.
+        start = time.process_time()
+        found = scene.estimate(points, *scene.view(None, "h10"))
+        used = time.process_time() - start
+    free = ~floor_plan(scene, grid, 1 - CELL / 2, 1 + CELL / 2).ravel()
+    own, error = np.median((found.errors / found.values)[free]), np.median(errors[free])
+    print(
+        f"{name}, a map of {len(points)} cells: ours {own:.1%} in {used:.1f} s, Geant4 {error:.1%} in "
+        f"{theirs:.0f} s. For the same error it takes {error**2 * theirs / (own**2 * used):.0f} times "
+        f"as long. The median cell is {np.median(found.values[free] / doses[free]):.2f} of Geant4's",
+        flush=True,
+    )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=20, help="of Geant4, for each case")
     seconds = parser.parse_args().seconds
     runner.build()
+    warnings.simplefilter("ignore")
     for name, number in CASES:
         (room,) = (room for room in ROOMS if room.name == name)
         point, scene = room.points[number]._replace(radius=0.25), scene_of(room)
@@ -43,6 +76,8 @@ def main():
             f"in {theirs:.0f} s. For the same error it takes {ratio:.0f} times as long",
             flush=True,
         )
+    for name in MAPS:
+        whole_map(name, 2 * seconds)
     walls = []
     for count in (1, 2) * 3:
         threads.available_threads = lambda count=count: count
