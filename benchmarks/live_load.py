@@ -1,7 +1,7 @@
 """The sensor node beside a live Gazebo: is any reading missed, and is Gazebo slowed?
 
-The world is a store of 1,000 drums of concrete with nuclides in some, as the collision shapes of static models. Detectors circle
-among them, each on a model of its own.
+The world is a store of 1,000 drums of concrete, as the collision shapes of static models. Some hold
+nuclides. Detectors circle among them, each on a model of its own.
 """
 
 import argparse

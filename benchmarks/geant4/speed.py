@@ -50,10 +50,11 @@ def whole_map(name, seconds):
         used = time.process_time() - start
     free = ~floor_plan(scene, grid, 1 - CELL / 2, 1 + CELL / 2).ravel()
     own, error = np.median((found.errors / found.values)[free]), np.median(errors[free])
+    gain, ratio = error**2 * theirs / (own**2 * used), np.median(found.values[free] / doses[free])
     print(
-        f"{name}, a map of {len(points)} cells: ours {own:.1%} in {used:.1f} s, Geant4 {error:.1%} in "
-        f"{theirs:.0f} s. For the same error it takes {error**2 * theirs / (own**2 * used):.0f} times "
-        f"as long. The median cell is {np.median(found.values[free] / doses[free]):.2f} of Geant4's",
+        f"{name}, a map of {len(points)} cells: ours {own:.1%} in {used:.1f} s, Geant4 {error:.1%} "
+        f"in {theirs:.0f} s. For the same error it takes {gain:.0f} times as long. "
+        f"The median cell is {ratio:.2f} of Geant4's",
         flush=True,
     )
 

@@ -97,7 +97,8 @@ def follow_the_page(env, folder):
         ros.wait("Nav2", lambda: "Managed nodes are active" in children[-1].output(), 300)
         ros.wait("a reading", lambda: heard.masks and heard.masks[-1].header.stamp.sec)
         sender = running.enter_context(Child(goal, shell(goal), env))
-        ros.wait("the goal's end", lambda: "Goal finished" in sender.output(), 600)
+        ends = ("Goal finished", sender), ("CRITICAL FAILURE", children[-1])
+        ros.wait("the goal's end", lambda: any(word in each.output() for word, each in ends), 600)
         assert "SUCCEEDED" in sender.output()
     return heard
 
