@@ -28,7 +28,7 @@ from radiation_core.transforms import Floats
 _CARRIED = 0.3  # m: the collisions of a source that has moved further say nothing of it
 _MOST_LATTICES = 16
 _SPECTRUM_EFFORT = 2
-_BUSY, _OVERLOADED = 0.25, 0.6  # shares of the wall time that go to the lattice
+_BUSY, _OVERLOADED = 0.25, (0.5, 0.7)  # shares of the wall time that go to the lattice
 _ANYHOW = 1.0  # a tolerance that calls for no refinement but where a value is of no use
 _LOCK = threading.Lock()
 
@@ -139,7 +139,7 @@ class BankedScatter:
                 np.add.at(tally, (arrivals["is_line"], arrivals["row"]), scores)
                 yield fluence_spectrum(tally * values.sum() / (tally.sum() or 1.0), self._worth)
 
-        flags = Flag.UNCERTAIN if care.is_coarse else Flag.NONE
+        flags = Flag.UNCERTAIN if self._settings.is_live and care.coarseness else Flag.NONE
         return Shares(values, spectra=spectra, variance=variance, flags=flags)
 
     def _care(self) -> Care:
@@ -147,10 +147,13 @@ class BankedScatter:
         settings = self._settings
         load = 0.0 if self._snapshots.waits else self._snapshots.load.share
         if load > _BUSY:
-            return Care(_ANYHOW, 0, load > _OVERLOADED)
+            return Care(_ANYHOW, 0, sum(load > limit for limit in _OVERLOADED))
         if settings.is_sketch:
-            return Care(3 * settings.tolerance, 0, True)
-        return Care(settings.tolerance, 1 if settings.is_live else 2)
+            return Care(3 * settings.tolerance, 0, 2)
+        # A robot's path needs far fewer nodes than a map, so it can afford the finest.
+        return (
+            Care(settings.tolerance, 1, 0) if settings.is_live else Care(settings.tolerance, 2, 1)
+        )
 
     @staticmethod
     def _scores(arrivals: Arrivals, pose: Floats, view: View, robots: RobotSolids | None) -> Floats:

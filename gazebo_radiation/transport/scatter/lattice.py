@@ -19,10 +19,10 @@ from gazebo_radiation.transport.scatter.gather import Bank
 from gazebo_radiation.transport.scatter.nodes import UNIT, Key, Node, Nodes
 from radiation_core.transforms import Floats
 
-_FINEST, _CROWDED, _USUAL, _COARSEST = 2, 4, 8, 1024  # units between nodes
+_FINEST, _USUAL, _COARSEST = 2, 8, 1024  # units between nodes
 _CORNERS = np.array([(0, 0), (0, 1), (1, 0), (1, 1)])
 _AROUND = 0.8 * np.array([(1, 0, 0), (0, 1, 0), (0.7, 0.7, 0), (0.7, -0.7, 0)])  # m
-_SPREAD = 0.2  # of the corners' standard deviation: the error that interpolation is taken to have
+_SPREAD = 0.3  # of the corners' standard deviation: the error that interpolation is taken to have
 
 
 class Interpolated(NamedTuple):
@@ -54,12 +54,13 @@ class Care(NamedTuple):
     Attributes:
         tolerance: It is refined until two errors are within this share of the total.
         effort: The most that a node is gathered with. A directional detector gets one more.
-        is_coarse: Whether squares start larger than the field may need.
+        coarseness: Among solids, squares start at the finest side doubled so many times. From 2 on,
+            they start larger everywhere.
     """
 
     tolerance: float
     effort: int
-    is_coarse: bool = False
+    coarseness: int
 
 
 class Lattice:
@@ -74,15 +75,15 @@ class Lattice:
 
     def at(self, poses: Floats, views: Sequence[View], others: Floats, care: Care) -> Interpolated:
         """Return the scatter at poses where the field has `others` besides."""
-        tolerance, effort, is_coarse = care
+        tolerance, effort, coarseness = care
         count, points = len(poses), np.ascontiguousarray(poses[:, :3, 3])
         distances = np.maximum(self._sources.query(points)[0], 0.3)
         spacings = np.clip(2 ** np.floor(np.log2(distances / UNIT / 4)), _USUAL, _COARSEST)
         spacings, efforts = spacings.astype(np.int64), np.zeros(count, np.int64)
-        if is_coarse:
+        if coarseness > 1:
             spacings *= 2
         else:
-            spacings[self._is_crowded(points)] = _CROWDED
+            spacings[self._is_crowded(points)] = _FINEST << coarseness
         is_aimed = np.array([view.sensitivity is not None for view in views])
         most = np.minimum(np.where(spacings < _USUAL, min(effort, 1), effort) + is_aimed, 2)
         found = Interpolated(

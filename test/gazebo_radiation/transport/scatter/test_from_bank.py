@@ -214,7 +214,7 @@ def test_an_overloaded_world_flags_the_corners_that_it_cuts(scene_of, folder, mo
     careful = banked(scene, BEHIND, settings=LIVE)
     scene.scatter.waits = False
     monkeypatch.setattr(from_bank, "_BUSY", -1)
-    monkeypatch.setattr(from_bank, "_OVERLOADED", -1)
+    monkeypatch.setattr(from_bank, "_OVERLOADED", (-1, -1))
 
     hasty = banked(scene, BEHIND, settings=LIVE)
 
