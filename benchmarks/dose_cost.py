@@ -51,7 +51,7 @@ def cost_of_a_ray(folder):
     for _ in range(6):
         for name, (scene, buildup) in runs.items():
             start = time.process_time()
-            scene.field(points, quantity="h10", buildup=buildup)
+            scene.field(points, quantity="h10", buildup=buildup, transport=False)
             times[name].append((time.process_time() - start) / (10 * len(points)))
     first = min(next(iter(times.values())))
     for name, each in times.items():
@@ -61,6 +61,7 @@ def cost_of_a_ray(folder):
 def large_map(folder):
     bounds = ["--bounds", "-2", "-2", "38", "38", "--resolution", "0.04"]
     command = ["gzrad", "map", store(folder, TWENTY_LINES), "--z", "0.5", "-o", folder, "--json"]
+    command += ["--transport", "off"]
     start = time.perf_counter()
     shape = json.loads(subprocess.check_output([*command, *bounds], stderr=subprocess.DEVNULL))[
         "shape"

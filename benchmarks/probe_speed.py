@@ -23,8 +23,6 @@ from kernel_scenes import HEIGHT, RADIUS, store
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "test/support"))
 
-STRAIGHT_RAYS = ["--transport", "off"] * any(each.name == "transport" for each in command.params)
-
 
 def world_text(scene, sources):
     from sdf_text import box, collision, material, model, nuclide, world
@@ -40,7 +38,7 @@ def world_text(scene, sources):
 
 def probe(world, points):
     with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
-        arguments = [str(world), "--points", str(points), "--json", *STRAIGHT_RAYS]
+        arguments = [str(world), "--points", str(points), "--json", "--transport", "off"]
         command.main(arguments, standalone_mode=False)
 
 

@@ -70,8 +70,9 @@ def simulated(name, settings):
         (path := Path(folder, "bench.sdf")).write_text(world(*parts, air=""))
         scene = load_scene(path, date="2022-05-12")
     point = np.array([0.1, 0, 0])
-    rate = float(scene.field(point, "gamma"))
-    return acquire(scene, scene.detector("gamma"), point, rate, 1.0, None).spectrum
+    view, pose = scene.view("gamma", transport=False)
+    rate = float(scene.estimate(point, view, pose).values)
+    return acquire(scene, scene.detector("gamma"), view, point, rate, 1.0, None).spectrum
 
 
 def compare(name, path, axes):

@@ -53,6 +53,7 @@ def test_the_readme_s_offline_commands_run(gzrad, tmp_path, monkeypatch):
     (tmp_path / "walk.csv").write_text(f"x,y,z,cps\n{walk}")
     lines = [words for page, line in LINES if page == "README.md" and (words := arguments(line))]
     offline = [words for words in lines if words[0] not in ("demo", "trial", "import-legacy")]
+    offline = [words + ["--transport", "off"] * (words[0] == "map") for words in offline]
 
     results = {words[0]: gzrad(*words, "--json") for words in offline}
 
@@ -109,7 +110,7 @@ def test_the_world_and_its_yaml_file_load_with_no_warning(write):
     scene = load_scene(world, write(examples("describing.md", "yaml")[0], "radiation.yaml"))
 
     # The spill is 1.41 m away, and its width adds 7%. 1 MBq of Co-60 gives 0.354 µSv/h at 1 m.
-    assert scene.field([2, 0, 0]) == pytest.approx(2 * 0.354 / 2 * 1.07, rel=0.05)
+    assert scene.field([2, 0, 0], transport=False) == pytest.approx(2 * 0.354 / 2 * 1.07, rel=0.05)
     assert (len(scene.detectors), scene.warnings) == (2, [])
 
 

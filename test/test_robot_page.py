@@ -37,7 +37,8 @@ def follow_the_page(urdf, live, folder):
         return done.stdout
 
     assert "gamma" in run(check)
-    for command in (world, node.removeprefix("ros2 run gazebo_radiation ")):
+    node = node.removeprefix("ros2 run gazebo_radiation ") + " --ros-args -p transport:=false"
+    for command in (world, node):
         live.node = live.enter_context(Child(command, shlex.split(command), live.env))
         live.children.append(live.node)
     live.until(lambda: any("demo" in str(status) for status in live.statuses), "the world")

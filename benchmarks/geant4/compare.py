@@ -70,7 +70,7 @@ def ratios(case, reference):
     scene, points = _scene(case), case.points()
 
     def mean(quantity, buildup):
-        return scene.field(points, quantity=quantity, buildup=buildup).mean()
+        return scene.field(points, quantity=quantity, buildup=buildup, transport=False).mean()
 
     photons = scene.sources[0].emission.radiation("gamma", None)[1].sum()
     unshielded = np.mean(photons / (4e4 * np.pi * (points**2).sum(axis=1)))

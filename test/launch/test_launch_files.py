@@ -3,7 +3,7 @@ import math
 
 import yaml
 
-from launch_files import SHARE, processes
+from launch_files import SHARE, processes, without_transport
 from needs import needs_gazebo
 from radiation_core.processes import Child
 
@@ -24,8 +24,10 @@ def test_what_the_demo_launches_drives_the_robot_to_a_goal_and_feeds_every_rviz_
     with contextlib.ExitStack() as running:
         children = [
             running.enter_context(Child(name, command, env))
-            for name, command in processes(
-                SHARE / "launch/demo.launch.xml", env, rviz="false", domain=env["ROS_DOMAIN_ID"]
+            for name, command in without_transport(
+                processes(
+                    SHARE / "launch/demo.launch.xml", env, rviz="false", domain=env["ROS_DOMAIN_ID"]
+                )
             )
         ]
         ros = running.enter_context(join_ros(env, lambda: [child.check() for child in children]))

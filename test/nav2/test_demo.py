@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from launch_files import SHARE, processes
+from launch_files import SHARE, processes, without_transport
 from nav2_install import BEHAVIOUR, CONTROL, PLANNING, require
 from needs import needs_gazebo
 from radiation_core.processes import Child
@@ -32,7 +32,7 @@ def test_nav2_drives_the_rover_round_the_source_to_its_goal(env, write):
     with contextlib.ExitStack() as running:
         children = [
             running.enter_context(Child(name, command, env))
-            for name, command in processes(launch, env, **arguments)
+            for name, command in without_transport(processes(launch, env, **arguments))
         ]
         ros = running.enter_context(join_ros(env, lambda: [child.check() for child in children]))
         odometry, states = [], set()

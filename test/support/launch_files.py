@@ -55,6 +55,12 @@ def processes(path, env, **given):
             yield name or item.get("exec"), _node_command(item, expand)
 
 
+def without_transport(started):
+    """Yield the `processes`, with build-up in place of transport in the sensor node."""
+    for name, command in started:
+        yield name, command + ["-p", "transport:=false"] * (name == "radiation_sensors")
+
+
 def _words(text):
     return re.findall(r"(?:\$\(.*?\)|\S)+", text)
 

@@ -44,8 +44,9 @@ class Live(contextlib.ExitStack):
         self.server.stop()
 
     def start_node(self, **parameters):
+        """Start the sensor node, with no noise and no transport unless they are asked for."""
         command = [sys.executable, "-m", "gazebo_radiation.ros.node", "--ros-args"]
-        for name, value in ({"noise": "false"} | parameters).items():
+        for name, value in ({"noise": "false", "transport": "false"} | parameters).items():
             command += ["-p", f"{name}:={value}"]
         self.node = self.enter_context(Child("radiation_sensors", command, self.env))
         self.children.append(self.node)

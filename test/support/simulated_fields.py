@@ -53,6 +53,6 @@ def simulated(*things, background=2.0):
 
     def rate(x, y, z=0.0):
         points = np.stack(np.broadcast_arrays(x, y, z), axis=-1)
-        return background + scene.field(points, quantity="h10")
+        return background + scene.field(points, quantity="h10", transport=False)
 
     return rate

@@ -62,7 +62,7 @@ def test_a_world_is_valid_and_reads_the_same_live_and_offline_after_a_move(name,
     live.start_gazebo(world)
 
     readings = live_readings(live, points, "cps" if name == "plant_room" else "uSv/h")
-    assert readings == pytest.approx(load_scene(world).field(points), rel=1e-4)
+    assert readings == pytest.approx(load_scene(world).field(points, transport=False), rel=1e-4)
     assert "[error]" not in live.server.output().lower()
 
 

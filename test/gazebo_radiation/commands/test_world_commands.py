@@ -106,8 +106,9 @@ def test_importing_a_package_loads_nothing_heavy(package):
 def test_a_dose_in_deep_shadow_comes_with_a_warning_of_scatter_round_it(gzrad, write):
     lead = model("lead", collision(box(0.1, 1, 1), material("lead")), at=(1,))
     path = write(world(model("s", nuclide()), lead))
+    probe = "probe", path, "--transport", "off"
 
-    behind, beside = (result(gzrad, "probe", path, "--at", x, 0, 0)["warnings"] for x in (2, -2))
+    behind, beside = (result(gzrad, *probe, "--at", x, 0, 0)["warnings"] for x in (2, -2))
 
     assert "round a corner" in behind[0]
     assert beside == []

@@ -55,7 +55,7 @@ def test_a_slip_gives_an_answer_or_a_message(write, seed):
                 sampler = Sampler(scene)
                 sampler.advance(0.0)
                 values = [sample.reading.value for sample in sampler.advance(0.1)]
-                values.append(scene.field([2, 1, 0]))
+                values.append(scene.field([2, 1, 0], transport=False))
         except InputError:
             continue
         assert np.isfinite(values).all(), text

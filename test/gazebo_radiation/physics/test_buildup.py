@@ -29,7 +29,9 @@ def slab(name, thickness, x=1.0):
 
 
 def buildup(scene):
-    return scene.field(AT, quantity="h10") / scene.field(AT, quantity="h10", buildup=False)
+    return scene.field(AT, quantity="h10", transport=False) / scene.field(
+        AT, quantity="h10", buildup=False
+    )
 
 
 @pytest.fixture(scope="module")
@@ -81,8 +83,8 @@ def test_the_reference_shields_build_up_as_published(scene_of, shield, expected)
 def test_cutting_a_wall_in_two_changes_nothing(scene_of):
     halves = scene_of(LINE, slab("concrete", 0.15, 0.5), slab("concrete", 0.15, 1.5))
 
-    assert halves.field(AT) == pytest.approx(
-        scene_of(LINE, slab("concrete", 0.3)).field(AT), 1e-9, 0
+    assert halves.field(AT, transport=False) == pytest.approx(
+        scene_of(LINE, slab("concrete", 0.3)).field(AT, transport=False), 1e-9, 0
     )
 
 
@@ -100,7 +102,7 @@ def test_more_of_a_shield_never_gives_more_dose(scene_of, name):
 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", OutOfDataWarning)
-        doses = scene.field(np.outer(radii, [1, 0, 0]))
+        doses = scene.field(np.outer(radii, [1, 0, 0]), transport=False)
 
     assert (np.diff(doses) < 0).all()
 
@@ -109,8 +111,8 @@ def test_a_depth_beyond_the_tables_is_reported_only_where_it_matters(scene_of):
     deep = [LINE, slab("lead", 0.3)]  # 37 mean free paths
 
     with pytest.warns(OutOfDataWarning, match="scatter tables"):
-        scene_of(*deep).field(AT)
-    assert scene_of(*deep, model("near", nuclide(), at=(3,))).field(AT) > 90
+        scene_of(*deep).field(AT, transport=False)
+    assert scene_of(*deep, model("near", nuclide(), at=(3,))).field(AT, transport=False) > 90
 
 
 def test_the_spectrum_carries_the_dose_and_scatter_lies_below_the_line(scene_of):
@@ -120,7 +122,9 @@ def test_the_spectrum_carries_the_dose_and_scatter_lies_below_the_line(scene_of)
         np.eye(4) + 2 * np.eye(4, k=3), View(Response("h10"))
     )
 
-    assert fluences @ h10_per_fluence(energies) == pytest.approx(scene.field(AT), rel=0.05, abs=0)
+    assert fluences @ h10_per_fluence(energies) == pytest.approx(
+        scene.field(AT, transport=False), rel=0.05, abs=0
+    )
     assert energies.max() <= 661.657
     assert fluences[0] == pytest.approx(scene.field(AT, quantity="fluence", buildup=False), 1e-9, 0)
 
@@ -131,7 +135,7 @@ def test_joining_the_lines_of_a_long_spectrum_keeps_its_dose(scene_of, monkeypat
         scene = scene_of(
             model("s", nuclide(name)), slab("steel", 0.01, 1.0), slab("lead", 0.05, 2.0)
         )
-        return scene.field([[0.5, 0, 0], [1.5, 0, 0], [3, 0, 0]])
+        return scene.field([[0.5, 0, 0], [1.5, 0, 0], [3, 0, 0]], transport=False)
 
     joined = doses()
     monkeypatch.setattr(photons, "_MOST_LINES", 10_000)

@@ -34,8 +34,9 @@ YEAR = 365.2422 * 86400
 )
 def test_one_gigabecquerel_at_one_metre(gzrad, write, name, quantity, published, tolerance):
     path = write(world(model("s", nuclide(name)), air=""))
+    options = "--quantity", quantity, "--transport", "off", "--json"
 
-    _, out, _ = gzrad("probe", path, "--at", 1, 0, 0, "--quantity", quantity, "--json")
+    _, out, _ = gzrad("probe", path, "--at", 1, 0, 0, *options)
 
     assert json.loads(out)["values"] == [pytest.approx(published, rel=tolerance)]
     assert json.loads(out)["unit"] == {"kerma": "µGy/h", "h10": "µSv/h"}[quantity]

@@ -21,7 +21,9 @@ def bench(write):
 
 
 def counts_per_microroentgen(scene):
-    cps, kerma = (scene.field([1, 0, 0], "gamma", quantity=each) for each in ("cps", "kerma"))
+    cps, kerma = (
+        scene.field([1, 0, 0], "gamma", quantity=each, transport=False) for each in ("cps", "kerma")
+    )
     return cps * 3600 / (kerma / MICROGRAY_PER_MICROROENTGEN)
 
 
@@ -54,7 +56,9 @@ def test_nai_has_the_photofractions_of_gadras(bench):
 def test_collimated_halves_at_19_degrees(bench):
     scene, turn = bench("<preset>collimated</preset>"), math.radians(19)
 
-    ahead, aside = scene.field([[-1, 0, 0], [-math.cos(turn), math.sin(turn), 0]], "gamma")
+    ahead, aside = scene.field(
+        [[-1, 0, 0], [-math.cos(turn), math.sin(turn), 0]], "gamma", transport=False
+    )
 
     assert aside / ahead == pytest.approx(0.5, rel=0.01)
 
@@ -71,4 +75,4 @@ def test_a_cubic_centimetre_of_csi_counts_as_a_radiacode_did(bench, name, activi
 
     scene = bench(f"{crystal}<threshold>16 keV</threshold>", emitter, date="2022-05-12")
 
-    assert scene.field([0.1, 0, 0], "gamma") == pytest.approx(measured, rel=0.15)
+    assert scene.field([0.1, 0, 0], "gamma", transport=False) == pytest.approx(measured, rel=0.15)

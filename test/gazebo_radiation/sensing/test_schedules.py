@@ -106,12 +106,14 @@ def test_the_dose_with_its_scatter_is_in_proportion_and_other_sources_stay(write
     shield = model("wall", collision(box(0.1, 4, 4), material("concrete")), at=(1,))
     other = model("ab", nuclide("Co-60", "0.1 GBq"))
     both = load_scene(write(world(model("a", nuclide(more=extent)), other, shield)))
-    alone = load_scene(write(world(other, shield), "alone.sdf")).field([2, 0, 0])
-    full = both.field([2, 0, 0])
+    alone = load_scene(write(world(other, shield), "alone.sdf")).field([2, 0, 0], transport=False)
+    full = both.field([2, 0, 0], transport=False)
 
     both.set_strength("a", factor)
 
-    assert both.field([2, 0, 0]) == pytest.approx(alone + factor * (full - alone), rel=0.02)
+    assert both.field([2, 0, 0], transport=False) == pytest.approx(
+        alone + factor * (full - alone), rel=0.02
+    )
 
 
 @pytest.mark.filterwarnings("error")

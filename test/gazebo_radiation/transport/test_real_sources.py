@@ -59,7 +59,7 @@ def test_air_attenuates_where_the_energy_is_known_unless_it_is_taken_away(scene_
 
 def test_a_mixture_is_the_sum_of_its_nuclides(scene_of):
     def dose(*sources):
-        return scene_of(model("s", *sources), slab("steel")).field([2, 0, 0])
+        return scene_of(model("s", *sources), slab("steel")).field([2, 0, 0], transport=False)
 
     parts = nuclide("Cs-137", "7 GBq", name="a"), nuclide("Co-60", "3 GBq", name="b")
 

@@ -26,7 +26,8 @@ from radiation_missions.trials.demo.comparison import LAYER
 
 
 def test_a_layer_that_is_slow_to_find_the_detector_still_places_the_first_reading(env):
-    scenario, settings = demo_room(), dataclasses.replace(LAYER, estimator="interpolation")
+    scenario = dataclasses.replace(demo_room(), transport=False)
+    settings = dataclasses.replace(LAYER, estimator="interpolation")
     topic = robots_detector(scenario.scene()).topic
     with (
         start_processes(scenario, settings, topic, 0, env) as stack,

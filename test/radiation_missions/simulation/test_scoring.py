@@ -43,6 +43,7 @@ def scenario(tmp_path):
         goal=(6, 0),
         grid=Grid.covering((-3, -2), (7, 2), 0.05),
         time_limit=8,
+        transport=False,
     )
 
 

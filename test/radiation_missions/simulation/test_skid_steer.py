@@ -49,7 +49,9 @@ def test_it_drives_and_turns_outdoors_and_its_imu_and_gnss_reach_ros(tmp_path):
 
     samples, fixes = [], []
     with demo_scenario("outdoor") as crossing:
-        scenario = dataclasses.replace(crossing, robot=write_skid_steer(tmp_path, gnss=True))
+        scenario = dataclasses.replace(
+            crossing, robot=write_skid_steer(tmp_path, gnss=True), transport=False
+        )
         layer = dataclasses.replace(
             layer_settings("outdoor"), lower_threshold="300 cps", upper_threshold="900 cps"
         )

@@ -18,19 +18,25 @@ from needs import needs_gazebo
 from radiation_missions.simulation.worlds import demo_room, demo_scenario
 from radiation_missions.trials.demo.comparison import LAYER, cross
 
+NO_TRANSPORT = "--transport", "off"
+
+
+def room_with_buildup():
+    return dataclasses.replace(demo_room(), transport=False)
+
 
 @pytest.fixture(scope="module")
 def unaware():
-    return cross(demo_room(), "kinematic", 0, aware=False)[0]
+    return cross(room_with_buildup(), "kinematic", 0, aware=False)[0]
 
 
 class Demo:
     """`gzrad demo` as a user runs it. All that it starts inherits a mark, by which it is found."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, options):
         self.mark = uuid.uuid4().hex
         self.process = subprocess.Popen(
-            [sys.executable, "-m", "radiation_core.cli.main", "demo", "--json"],
+            [sys.executable, "-m", "radiation_core.cli.main", "demo", "--json", *options],
             cwd=folder,
             env=os.environ | {"DEMO_TEST_MARK": self.mark},
             stdout=subprocess.PIPE,
@@ -56,8 +62,8 @@ class Demo:
 
 
 @pytest.fixture
-def demo(tmp_path):
-    started = Demo(tmp_path)
+def demo(tmp_path, request):
+    started = Demo(tmp_path, getattr(request, "param", NO_TRANSPORT))
     yield started
     started.process.terminate()
     started.process.wait(60)
@@ -90,7 +96,11 @@ def test_the_unaware_dose_is_mostly_that_of_a_straight_pass_over_the_caesium(una
 
 def test_the_demo_s_thresholds_keep_the_paper_s_ratios():
     scene, thresholds = demo_room().scene(), LAYER.thresholds()
-    (bare,) = (p.value for p in scene.explain([0, 0, 1.1]) if "lost_source" in p.source.name)
+    (bare,) = (
+        p.value
+        for p in scene.explain([0, 0, 1.1], transport=False)
+        if "lost_source" in p.source.name
+    )
 
     ratios = [thresholds.lower / bare, thresholds.upper / bare]
     assert ratios == pytest.approx([10 / 250, 50 / 250], rel=0.01)
@@ -98,7 +108,7 @@ def test_the_demo_s_thresholds_keep_the_paper_s_ratios():
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_other_seeds_cut_the_dose_to_a_third_too(seed, unaware):
-    run, _ = cross(demo_room(), "kinematic", seed, aware=True)
+    run, _ = cross(room_with_buildup(), "kinematic", seed, aware=True)
 
     assert run.reached_goal and not run.collided
     assert run.dose <= unaware.dose / 3
@@ -107,7 +117,7 @@ def test_other_seeds_cut_the_dose_to_a_third_too(seed, unaware):
 @pytest.mark.parametrize("world", ["arena", "plant_room", "outdoor"])
 def test_the_demo_crosses_a_built_world(world, gzrad, tmp_path):
     status, out, err = gzrad(
-        "demo", "--sim", "kinematic", "--world", world, "--json", "-o", tmp_path
+        "demo", "--sim", "kinematic", "--world", world, *NO_TRANSPORT, "--json", "-o", tmp_path
     )
 
     result = json.loads(out)
@@ -120,7 +130,7 @@ def test_the_demo_crosses_a_built_world(world, gzrad, tmp_path):
 @needs_gazebo
 def test_the_rover_crosses_the_outdoor_site_on_gazebo_as_it_does_in_theory(env):
     with demo_scenario("outdoor") as whole:
-        scenario = dataclasses.replace(whole, goal=(-8.0, 0.0))
+        scenario = dataclasses.replace(whole, goal=(-8.0, 0.0), transport=False)
         plain = dataclasses.replace(LAYER, estimator="interpolation")
         live, exact = (cross(scenario, sim, 0, False, plain)[0] for sim in ("gazebo", "kinematic"))
 
@@ -151,9 +161,11 @@ def test_with_no_gazebo_the_demo_says_what_is_missing(gzrad, tmp_path, monkeypat
 
 
 @needs_gazebo
-def test_the_demo_on_gazebo_cuts_the_dose_to_a_third_and_leaves_no_process(demo, unaware):
+@pytest.mark.parametrize("demo", [()], ids=["defaults"], indirect=True)
+def test_the_demo_on_gazebo_cuts_the_dose_to_a_third_and_leaves_no_process(demo):
     status, out, err = demo.finish()
 
+    unaware = cross(demo_room(), "kinematic", 0, aware=False)[0]
     assert status == 0, err
     result = json.loads(out)
     assert result["sim"] == "gazebo"

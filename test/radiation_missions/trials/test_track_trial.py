@@ -16,9 +16,8 @@ WALL = """<sdf version="1.9"><world name="w">
 
 @pytest.fixture
 def track(gzrad, tmp_path):
-    return lambda *more: gzrad(
-        "trial", "track", "--seeds", 1, "--workers", 1, "-o", tmp_path / "out", "--json", *more
-    )
+    options = "--seeds", 1, "--workers", 1, "--transport", "off", "-o", tmp_path / "out", "--json"
+    return lambda *more: gzrad("trial", "track", *options, *more)
 
 
 def test_every_controller_follows_a_line_and_takes_the_dose_of_the_formula(track, write):

@@ -29,7 +29,8 @@ FLAT = Room(
 @pytest.fixture
 def trial(gzrad, tmp_path):
     def run(*arguments):
-        status, out, err = gzrad("trial", *arguments, "--workers", 1, "--json", "-o", tmp_path)
+        options = "--transport", "off", "--workers", 1, "--json", "-o", tmp_path
+        status, out, err = gzrad("trial", *arguments, *options)
         assert status == 0, err
         return json.loads(out)
 
@@ -119,7 +120,8 @@ def test_finished_runs_are_kept_but_never_mixed_with_those_of_another_world(tria
 
 
 def test_a_shipped_world_brings_its_errand_and_thresholds(trial, gzrad, tmp_path):
-    demo = json.loads(gzrad("demo", "--sim", "kinematic", "-o", tmp_path / "demo", "--json")[1])
+    options = "--sim", "kinematic", "--transport", "off", "-o", tmp_path / "demo", "--json"
+    demo = json.loads(gzrad("demo", *options)[1])
 
     result = trial("avoid", "--world", "demo", "--methods", "unaware", "--seeds", 1)
 

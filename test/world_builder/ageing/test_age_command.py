@@ -117,8 +117,11 @@ def test_worlds_from_cad_and_terrain_age_and_dents_leave_the_dose_alone(kind, tm
 
     assert_valid_sdf(world)
     assert [c["change"] for c in changes] == ["dent", "discolouring"][kind == "rock" :]
-    new = load_scene(write_world(built.site, tmp_path / "new").world).field(points)
-    assert load_scene(world).field(points) == pytest.approx(new, rel=1e-9) and new.all()
+    new = load_scene(write_world(built.site, tmp_path / "new").world).field(points, transport=False)
+    assert (
+        load_scene(world).field(points, transport=False) == pytest.approx(new, rel=1e-9)
+        and new.all()
+    )
 
 
 def test_the_manuals_recipe_works(tmp_path):

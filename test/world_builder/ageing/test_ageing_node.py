@@ -68,7 +68,7 @@ def test_services_change_the_reading_and_a_snapshot_reads_the_same(live, tmp_pat
         live.until(lambda: len(readings) > count + 1 and not readings[-1].flags, "a reading")
         return readings[-1].value
 
-    assert first == pytest.approx(load_scene(world).field(POINT), rel=1e-4)
+    assert first == pytest.approx(load_scene(world).field(POINT, transport=False), rel=1e-4)
     assert act("decay") == ["decay", "decay"]
     assert reading() == pytest.approx(first / 2, rel=1e-3)
     assert act("corrode", "D0001") == ["corrosion", "breach", "spill"]
@@ -80,7 +80,9 @@ def test_services_change_the_reading_and_a_snapshot_reads_the_same(live, tmp_pat
     assert act("remove", "D0001") == ["removed"]
     last = reading()
     act("snapshot")
-    assert last == pytest.approx(load_scene(tmp_path / "now/world.sdf").field(POINT), rel=1e-3)
+    assert last == pytest.approx(
+        load_scene(tmp_path / "now/world.sdf").field(POINT, transport=False), rel=1e-3
+    )
     assert read_changes(tmp_path / "now")[-1]["generation"] == 6
     refused = call("attach_sources")
     assert not refused.success and "no 'sources'" in refused.message

@@ -19,7 +19,7 @@ MODEL = """<sdf version="1.9" xmlns:rad="urn:gazebo-radiation:1"><model name="m"
 
 
 def reading(world, point=(2, 0, 0.44), **options):
-    return float(load_scene(world).field(point, **options))
+    return float(load_scene(world).field(point, transport=False, **options))
 
 
 def test_a_thinned_wall_passes_more_by_beer_lambert_and_its_filling_stays(tmp_path):

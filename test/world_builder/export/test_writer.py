@@ -136,7 +136,9 @@ def test_a_moved_folder_is_valid_and_reads_the_same_live_and_offline(live, tmp_p
 
     assert len(live.client.models()) == written.models == 3
     scene = load_scene(world)
-    assert live_readings(live, points) == pytest.approx(scene.field(points), rel=1e-4)
+    assert live_readings(live, points) == pytest.approx(
+        scene.field(points, transport=False), rel=1e-4
+    )
     assert "[error]" not in server.output().lower()
 
 
