@@ -142,7 +142,7 @@ class Scene(World):
         texts += table_warnings(field, view, pose, flat, found.values)
         for text in texts:
             warnings.warn(text, OutOfDataWarning, stacklevel=3)
-        return Estimate(*(each.reshape(array.shape[:-1]) for each in found))
+        return Estimate._make(each.reshape(array.shape[:-1]) for each in found)
 
     def explain(
         self,

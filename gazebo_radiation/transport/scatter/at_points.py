@@ -101,7 +101,8 @@ class PointScatter:
             *near, 2 * distance + 10, math.inf, max(distance / 12, 0.4), np.zeros(CELLS)
         )
         pilot = self._round(0, _PILOT, pose, view, target, chances)
-        rounds, sums, cells, count = [], pilot, pilot.cells, _FEWEST
+        rounds: list[_Sums] = []
+        sums, cells, count = pilot, pilot.cells, _FEWEST
         while True:
             # A collimator's photons matter as much as if they had come from any side.
             scale = max(direct + max(sums.mean, straight), 1e-200)
@@ -120,8 +121,8 @@ class PointScatter:
             affordable = sums.histories * _MOST_STOPS / sums.stops
             if min(needed, 0.95 * affordable) <= sums.histories:
                 return sums
-            count = min(1.1 * needed, affordable, 4 * sums.histories) - sums.histories
-            count = max(round(count), sums.histories // 4)
+            more = min(1.1 * needed, affordable, 4 * sums.histories) - sums.histories
+            count = max(round(more), sums.histories // 4)
 
     def _chances(self, point: Floats) -> tuple[Floats, float, float]:
         """Return how often to emit each line, the unshielded value, and the sources' distance.
@@ -162,7 +163,7 @@ class PointScatter:
             tracer, seed = self._shielding.tracer, int(rng.integers(2**63))
             found = follow(tracer, self._matter, target, sensitivity, births, seed)
             scores, stops = found.histories, int(found.counts[1])
-            sources = np.bincount(owners, scores, len(self.owners))
+            sources = np.bincount(owners, scores, len(self.owners)).astype(np.float64)
             return _Sums(
                 size,
                 stops,

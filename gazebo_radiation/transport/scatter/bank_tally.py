@@ -88,7 +88,8 @@ def collect(
     random, tables, grid = np.array([seed], np.uint64), tuple(matter), tuple(windows)
     photons, places = born(births.energy, births.ignored, random), births.position.copy()
     given = tables, grid, (births.energy, births.strength, *histories), random
-    sites, tracks, stops = [], np.zeros(windows.levels.shape), 0
+    sites: list[Sites] = []
+    tracks, stops = np.zeros(windows.levels.shape), 0
     while len(photons):
         stops += len(photons)
         starts, ends = _axis_lines(photons, places, tables, windows.side, not sites)

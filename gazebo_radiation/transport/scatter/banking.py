@@ -64,14 +64,15 @@ def fill_bank(problem: Problem, on_progress: Callable[[float], object]) -> Bank:
 
     `on_progress` gets the share of the work that was done since its last call.
     """
-    run = _Run(problem)
-    last = run.round(0, 2048, lambda _: None)
-    tracks, kept, histories = last.tracks, [], 0
+    run = _Run(problem, on_progress)
+    last = run.round(0, 2048, 0.0)
+    kept: list[Sites] = []
+    tracks, histories = last.tracks, 0
     for number, share in enumerate(_LEARNING + _KEEPING, 1):
         run.learn(tracks, min(number, len(_LEARNING) + 1))
         run.stops_each = last.stops / last.histories
         count = max(round(share * problem.stops / run.stops_each), 256)
-        last = run.round(number, count, lambda done, part=share / count: on_progress(done * part))
+        last = run.round(number, count, share)
         tracks = tracks + last.tracks
         if number > len(_LEARNING):
             kept, histories = kept + last.sites, histories + last.histories
@@ -82,8 +83,8 @@ def fill_bank(problem: Problem, on_progress: Callable[[float], object]) -> Bank:
 
 
 class _Run:
-    def __init__(self, problem: Problem) -> None:
-        self._problem, self.stops_each = problem, 30.0
+    def __init__(self, problem: Problem, on_progress: Callable[[float], object]) -> None:
+        self._problem, self._on_progress, self.stops_each = problem, on_progress, 30.0
         emitters, size = problem.emitters, np.ptp(problem.region, axis=0)
         side = _LEAST_SIDE
         while np.prod(np.ceil(size / side)) > _MOST_CELLS:
@@ -131,7 +132,7 @@ class _Run:
         )
         return Births(places, emitters.energy[lines], strengths, ignored)
 
-    def round(self, number: int, count: int, on_progress: Callable[[int], object]) -> _Round:
+    def round(self, number: int, count: int, share: float) -> _Round:
         """Follow `count` histories, in batches whose sizes and seeds no thread count changes."""
         problem, emitters = self._problem, self._problem.emitters
 
@@ -148,7 +149,7 @@ class _Run:
             sites, tracks, stops = collect(
                 problem.tracer, problem.matter, self.windows, births, Histories(*more), seed
             )
-            on_progress(len(lines))
+            self._on_progress(share * len(lines) / count)
             return sites, tracks.astype(np.float32), stops
 
         batches = 2 * math.ceil(count * self.stops_each / (2 * _BATCH))

@@ -28,7 +28,9 @@ def with_fallback(
     rows = np.flatnonzero(is_hopeless | is_suspect)
     if not len(rows):
         return found
-    straight = direct.buildup(poses[rows], [views[row] for row in rows])[:, list(direct.photons)]
+    straight = direct.buildup(poses[rows], [views[row] for row in rows.tolist()])[
+        :, list(direct.photons)
+    ]
     excess, values = straight.sum(axis=1) - means[rows], found.values.copy()
     is_better = excess > np.where(is_hopeless[rows], 0.0, _SUSPECT * totals[rows])
     rows, straight, excess = rows[is_better], straight[is_better], excess[is_better]

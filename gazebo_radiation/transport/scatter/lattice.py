@@ -142,14 +142,14 @@ class Lattice:
         row, corner = np.nonzero(weights > 0.02)
         across = (lowest[row, 0] + _CORNERS[corner]) * spacings[row, None]
         units = np.column_stack([across, np.round(points[row, 2] / UNIT)]).astype(np.int64)
-        in_sight = self.nodes.is_clear(points[row], units * UNIT)
+        in_sight = self.nodes.is_clear(points[row], UNIT * units.astype(np.float64))
         row, corner, units = row[in_sight], corner[in_sight], units[in_sight]
         keys = np.column_stack([units, efforts[row]])
         sums, is_open = self._sums(keys, row, poses, views)
 
         shares = np.zeros((count, 4))
         shares[row, corner] = weights[row, corner] * is_open
-        is_found = shares.any(axis=1)
+        is_found = shares.sum(axis=1) > 0
         shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1e-30)
         corners, places = np.zeros((count, 4, sums.shape[1])), np.zeros((count, 4, 4), np.int64)
         corners[row, corner], places[row, corner] = sums, keys

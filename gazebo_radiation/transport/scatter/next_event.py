@@ -39,10 +39,9 @@ def fluence_spectrum(scores: Floats, worth: Floats) -> Floats:
 
 
 @inlined
-def optical_depth(
-    matter: Matter, rows: Any, n: int, distance: float, ignored: int, at: Bin
-) -> float:
-    """Return the mean free paths along ray `n`."""
+def optical_depth(matter: Matter, ray: Any, at: Bin) -> float:
+    """Return the mean free paths along a ray: some crossings, its row, length and ignored solid."""
+    rows, n, distance, ignored = ray
     offsets, solids, enter, leave = rows
     depth = 0.0
     for i in range(offsets[n], offsets[n + 1]):
@@ -71,7 +70,7 @@ def next_event(
     """
     incoherent, coherent, lower = collisions.scattering(matter.angular, medium, energy, cosine)
     softer = energy_bin(lower)
-    depth = optical_depth(matter, *ray, softer)
+    depth = optical_depth(matter, ray, softer)
     score = 4 * math.pi * incoherent * look_up(worth, 0, softer, 0) * math.exp(-depth)
     score *= lower >= LOWEST_ENERGY
     _, _, pair, glow = collisions.emitted(matter.channels, medium, at)
@@ -85,7 +84,7 @@ def next_event(
     ):
         if photons > 0 and line >= LOWEST_ENERGY:
             own = at if line == energy else energy_bin(line)
-            part = photons * look_up(worth, 0, own, 0) * math.exp(-optical_depth(matter, *ray, own))
+            part = photons * look_up(worth, 0, own, 0) * math.exp(-optical_depth(matter, ray, own))
             score += part
             if pick * score < part:
                 # A photon that only turns stays in the continuum, which is where most of them are.

@@ -71,7 +71,7 @@ class Nodes:
                 (places - across).reshape(-1, 3), (places + across).reshape(-1, 3)
             )
             new: dict[Key, Node | None] = dict.fromkeys(missing)
-            wanted = list(itertools.compress(missing, is_clear.reshape(-1, 3).all(axis=1)))
+            wanted = list(itertools.compress(missing, map(all, is_clear.reshape(-1, 3))))
             parts = map_chunks(
                 lambda part: self._node(wanted[part.start], with_arrivals), len(wanted), 1
             )

@@ -58,7 +58,9 @@ class RobotSolids:
         """Return each source's uncollided value times the build-up in the robots' solids alone."""
         bare = self._alone.by_source(poses, views)
         full = self._alone.built_up.by_source(poses, views)
-        extra = np.divide(full - bare, bare, np.zeros(bare.shape), where=bare > 0)
-        if len(rows := np.flatnonzero((extra > 1e-6).any(axis=1))):
-            extra[rows] *= self._direct.by_source(poses[rows], [views[row] for row in rows])
-        return np.maximum(extra, 0) * np.isin(np.arange(len(extra)), rows)[:, None]
+        extra, values = np.maximum(full / np.maximum(bare, 1e-300) - 1, 0), np.zeros(bare.shape)
+        if rows := np.flatnonzero((extra > 1e-6).any(axis=1)).tolist():
+            values[rows] = extra[rows] * self._direct.by_source(
+                poses[rows], [views[n] for n in rows]
+            )
+        return values

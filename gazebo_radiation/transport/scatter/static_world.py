@@ -82,7 +82,7 @@ class StaticWorld:
         shares = np.round(np.log(emitters.share + 1e-6) / 0.01)  # Decay changes a mixture slowly.
         lines = emitters.owner, emitters.energy, shares, np.array(emitters.self_shielding)
         for array in (*self._matter, *lines, self._strengths, *clouds):
-            digest.update(np.ascontiguousarray(array))
+            digest.update(array.tobytes())
         return digest.digest()
 
     def problem(self, settings: MonteCarlo) -> Problem:
@@ -96,10 +96,10 @@ class StaticWorld:
         stops = round(stops * (0.1 / min(max(settings.tolerance, _FINEST), 0.2)) ** 1.5)
         digest = hashlib.sha256(self.layout + f"{stops} {settings.seed}".encode())
         for array in (poses, frames):
-            digest.update(array.round(4) + 0.0)
-        world = solids_tracer(self._solids, poses, self._media), self._matter, self._emitters
-        given = frames, self._strengths, region, stops, settings.seed
-        return Problem(*world, *given, digest.hexdigest()[:32])
+            digest.update((array.round(4) + 0.0).tobytes())
+        tracer, name = solids_tracer(self._solids, poses, self._media), digest.hexdigest()[:32]
+        sources = self._emitters, frames, self._strengths
+        return Problem(tracer, self._matter, *sources, region, int(stops), settings.seed, name)
 
     @cached_property
     def _matter(self) -> Matter:
