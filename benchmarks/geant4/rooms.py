@@ -87,9 +87,7 @@ def main():
         return
     rows, known, start = [], stored(), time.process_time()
     for room in rooms:
-        pairs = zip(
-            ours(room, transport=True, seed=options.seed), ours(room, transport=False), strict=True
-        )
+        pairs = zip(ours(room, seed=options.seed), ours(room, transport=False), strict=True)
         for point, (found, straight) in zip(room.points, pairs, strict=True):
             dose, error = known[room.name, point.label]
             ratio, own = found.values / dose, found.errors / dose

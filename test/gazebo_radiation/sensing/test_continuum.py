@@ -7,15 +7,18 @@ from scipy.signal import find_peaks
 
 from gazebo_radiation import load_scene
 from gazebo_radiation.physics import continuum
+from gazebo_radiation.physics.quantities import LIVE
 from gazebo_radiation.sensing.sampler import Sampler
 from sdf_text import box, collision, detector, material, model, nuclide, world
 
 
-def shielded_spectrum(write, settings, shield="concrete", thickness=0.15, name="Cs-137"):
+def shielded_spectrum(
+    write, settings, shield="concrete", thickness=0.15, name="Cs-137", transport=None
+):
     wall = model("wall", collision(box(thickness, 4, 4), material(shield)), at=(1,))
     probe = model("probe", detector(settings=settings), at=(2,))
     scene = load_scene(write(world(nuclide(name), wall, probe)))
-    sampler = Sampler(scene, noise=False)
+    sampler = Sampler(scene, noise=False, transport=transport)
     sampler.spectra_for = scene.detectors
     sampler.advance(0.0)
     return sampler.advance(0.1)[0].spectrum
@@ -28,11 +31,13 @@ def peaks(spectrum):
 
 
 @pytest.mark.parametrize(("shield", "thickness"), [("concrete", 0.15), ("steel", 0.05)])
-@pytest.mark.parametrize("resolution", ["7%", "4%", "0.3%"])
-def test_caesium_behind_a_wall_has_one_photopeak(write, shield, thickness, resolution):
+@pytest.mark.parametrize(
+    ("resolution", "transport"), [("7%", None), ("4%", None), ("0.3%", None), ("4%", LIVE)]
+)
+def test_caesium_behind_a_wall_has_one_photopeak(write, shield, thickness, resolution, transport):
     settings = f"<preset>cebr3</preset><resolution>{resolution}</resolution>"
 
-    found = peaks(shielded_spectrum(write, settings, shield, thickness))
+    found = peaks(shielded_spectrum(write, settings, shield, thickness, transport=transport))
 
     # Absorption cuts the continuum off at low energies, which leaves one broad hump. A sharp
     # detector also shows the Compton edge, at 662 / (1 + 511 / 1324) = 477 keV.
