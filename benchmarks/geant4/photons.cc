@@ -6,13 +6,11 @@
 //   material NAME DENSITY N (Z SHARE)...   g/cm3, and shares of the mass
 //   sphere NAME R | tube NAME R LENGTH     centred; each one lies inside the one before
 //   wall NAME X THICKNESS SIDE ANGLE       a square slab through (X, 0, 0), turned about z
-//   box NAME X Y Z DX DY DZ                its centre and sizes
 //   fill R LENGTH                          the source fills this tube
 //   line ENERGY CHANCE FACTOR              how often to emit it, and what each then counts for
 //   levels N DEPTH...                      radii, or depths along the first wall's normal
 //   step LENGTH                            the longest step in a shield
 //   score ladder NODES | sphere R | band R HALF_HEIGHT | disc X R
-//   centre X Y Z                           of the sphere or band, if not the source
 //   worth N (ENERGY VALUE)...              what a photon is worth to the last three scores
 //   run HISTORIES SEED
 //
@@ -71,7 +69,6 @@ struct Case {
   std::string score;
   double scoreA = 0, scoreB = 0, fillRadius = 0, fillLength = 0, step = 1 * km;
   int nodes = 0;
-  G4ThreeVector centre;
 
   // While it runs.
   long histories = 0, event = 0;
@@ -103,14 +100,13 @@ struct Case {
       bool hits = t > 0 && t <= length && (from + t * along).perp(G4ThreeVector(1, 0, 0)) < scoreB;
       return hits ? 1 / (std::abs(along.x()) * CLHEP::pi * scoreB * scoreB) : 0;
     }
-    const G4ThreeVector offset = from - centre;
-    double half = offset.dot(along), square = half * half + scoreA * scoreA - offset.mag2();
+    double half = from.dot(along), square = half * half + scoreA * scoreA - from.mag2();
     if (square <= 0) return 0;
     // The mean fluence over a surface: each crossing counts 1 / cosine, to a limit at the rim.
     double root = sqrt(square), cosine = root / scoreA < 0.1 ? 0.05 : root / scoreA;
     double height = score == "band" ? scoreB : scoreA, sum = 0;
     for (double t : {-half - root, -half + root})
-      if (t > 0 && t <= length && std::abs(offset.z() + t * along.z()) <= height) sum += 1 / cosine;
+      if (t > 0 && t <= length && std::abs(from.z() + t * along.z()) <= height) sum += 1 / cosine;
     return sum / (4 * CLHEP::pi * scoreA * height);
   }
 } current;
@@ -136,7 +132,6 @@ struct Geometry : G4VUserDetectorConstruction {
       G4VSolid* solid;
       if (shape.kind == "sphere") solid = new G4Orb("shape", shape.a);
       else if (shape.kind == "tube") solid = new G4Tubs("shape", 0, shape.a, shape.b / 2, 0, CLHEP::twopi);
-      else if (shape.kind == "box") solid = new G4Box("shape", shape.a / 2, shape.b / 2, shape.c / 2);
       else solid = new G4Box("shape", shape.b / 2, shape.c / 2, shape.c / 2);
       auto* volume = new G4LogicalVolume(solid, G4Material::GetMaterial(shape.material), "shape");
       volume->SetUserLimits(&limits);
@@ -304,14 +299,6 @@ int main() {
       if (word != "sphere") shape.b = read() * m;
       if (word == "wall") shape.c = read() * m, shape.angle = read(), shape.at.setX(shape.a);
       c.shapes.push_back(shape);
-    } else if (word == "box") {
-      Shape shape{word};
-      std::cin >> shape.material;
-      for (int i = 0; i < 3; ++i) shape.at[i] = read() * m;
-      shape.a = read() * m, shape.b = read() * m, shape.c = read() * m;
-      c.shapes.push_back(shape);
-    } else if (word == "centre") {
-      for (int i = 0; i < 3; ++i) c.centre[i] = read() * m;
     } else if (word == "fill") {
       c.fillRadius = read() * m, c.fillLength = read() * m;
     } else if (word == "line") {

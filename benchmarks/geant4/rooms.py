@@ -12,6 +12,7 @@ import runner
 from room_cases import ROOMS
 
 from gazebo_radiation import load_scene
+from gazebo_radiation.physics.quantities import LIVE
 from gazebo_radiation.physics.substances import named
 from radiation_core.files import write_atomic
 from radiation_core.report import plots
@@ -57,6 +58,16 @@ def ours(room, **options):
             yield scene.estimate(point.at, *scene.view(detector, "h10", **options))
 
 
+def live(room):
+    """Yield each point's value as a running world has it, from the bank."""
+    scene = scene_of(room)
+    for number, point in enumerate(room.points):
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            view, pose = scene.view(f"p{number}" if point.aim else None, "h10")
+            yield scene.estimate(point.at, view.with_transport(LIVE), pose).values
+
+
 def picture(rows):
     figure = plots.new_figure(11, 1 + 0.24 * len(rows))
     near, far = figure.subplots(1, 2, sharey=True)
@@ -85,10 +96,13 @@ def main():
         for room in rooms:
             run_geant4(room, options.seconds)
         return
-    rows, known, start = [], stored(), time.process_time()
+    rows, known = [], stored()
     for room in rooms:
-        pairs = zip(ours(room, seed=options.seed), ours(room, transport=False), strict=True)
-        for point, (found, straight) in zip(room.points, pairs, strict=True):
+        rest = zip(ours(room, transport=False), list(live(room)), strict=True)
+        start = time.process_time()
+        for point, found, (straight, running) in zip(
+            room.points, ours(room, seed=options.seed), rest, strict=True
+        ):
             dose, error = known[room.name, point.label]
             ratio, own = found.values / dose, found.errors / dose
             label = f"{room.name}, {room.nuclide}: {point.label}"
@@ -97,7 +111,8 @@ def main():
             verdict = "ok" if abs(ratio - 1) <= 0.1 + 2 * error else "MISS"
             print(
                 f"{label:<48} {ratio:.3f} ± {own:.3f} (Geant4 ± {error:.3f}) {verdict:<4} "
-                f"flags {found.flags}, {used:.2f} s; straight rays {rows[-1][3]:.2g}"
+                f"flags {found.flags}, {used:.2f} s; live {running / dose:.2f}; "
+                f"straight rays {rows[-1][3]:.2g}"
             )
     if options.picture:
         write_atomic(options.picture, picture(rows))
