@@ -15,6 +15,7 @@ from radiation_core.files import write_atomic
 
 # For 1 Bq: the fluence rate in 1/(cm² s), and H*(10) in µSv/h. The error is relative, of one sigma.
 COLUMNS = ["case", "uncollided", "dose", "dose_error"]
+ERROR = 0.03
 
 
 def transport(cases, path, effort, processes):
@@ -27,11 +28,15 @@ def transport(cases, path, effort, processes):
     counts = [
         count * (4 if case.depth < 1 else 1) for count, case in zip(counts, cases, strict=True)
     ]
-    texts = [
-        case.geant4(count, 1000 + i)
-        for i, (case, count) in enumerate(zip(cases, counts, strict=True))
-    ]
-    results = runner.run({name: named(name) for name in MATERIALS}, texts, processes)
+    results = _run(cases, counts, processes, 1000)
+    # A first run that is too rough only tells how long the second must be.
+    errors = np.array([_error(batches[:, 1]) for _, batches in results])
+    rough = np.flatnonzero(errors > ERROR).tolist()
+    longer = [20 * round(counts[i] * (errors[i] / ERROR) ** 2 * 1.3 / 20) for i in rough]
+    for i, result in zip(
+        rough, _run([cases[i] for i in rough], longer, processes, 2000), strict=True
+    ):
+        results[i] = result
     file = io.StringIO()
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(COLUMNS)
@@ -40,6 +45,12 @@ def transport(cases, path, effort, processes):
         numbers = [uncollided.mean(), dose.mean(), _error(dose)]
         writer.writerow([case.label, *(f"{number:.5g}" for number in numbers)])
     write_atomic(path, file.getvalue())
+
+
+def _run(cases, counts, processes, seed):
+    pairs = enumerate(zip(cases, counts, strict=True), seed)
+    texts = [case.geant4(count, own) for own, (case, count) in pairs]
+    return runner.run({name: named(name) for name in MATERIALS}, texts, processes)
 
 
 def _error(batches):
