@@ -79,11 +79,16 @@ class Solid(Part):
 
 @dataclass(frozen=True)
 class Extent:
-    """Where a source that is no point lies, in its own frame, and how exactly to sum it."""
+    """Where a source that is no point lies, in its own frame, and how exactly to sum it.
+
+    Attributes:
+        shape: The one that it fills, if it is a volume.
+    """
 
     label: str
     cloud: SourcePoints
     tolerance: float
+    shape: Shape | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,11 +123,17 @@ class ImportedField(Part):
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """A question, and from which directions and within what range, in m, sources count for it."""
+    """A question, and from which directions and within what range, in m, sources count for it.
+
+    Attributes:
+        averaged: Into a mean of how many places each value goes. A sum over a volume then needs
+            its tolerance only on that mean.
+    """
 
     response: Response
     sensitivity: Sensitivity | None = None
     range: float = math.inf
+    averaged: int = 1
 
     def with_transport(self, settings: MonteCarlo | None) -> "View":
         return replace(self, response=replace(self.response, transport=settings))

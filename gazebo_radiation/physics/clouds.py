@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gazebo_radiation.geometry.shapes import Shape
+from gazebo_radiation.geometry.shapes import MeshCopy, Shape
 from gazebo_radiation.geometry.tracer import Tracer
 from gazebo_radiation.physics.cubature import POINTS, SourcePoints
 from radiation_core.transforms import Floats
@@ -58,7 +58,11 @@ def volume(shape: Shape) -> SourcePoints:
         points = low + (high - low) * _even(first, 3)
         return points[tracer.solid_at(points) == 0]
 
-    return _gather(inside)
+    points, fill = _gather(inside)
+    # The volumes of a mesh's parts may overlap, so there the count of points says more.
+    return SourcePoints(
+        points, fill if isinstance(shape, MeshCopy) else shape.volume / np.prod(high - low)
+    )
 
 
 @functools.lru_cache(maxsize=32)
@@ -83,14 +87,15 @@ def surface(shape: Shape) -> SourcePoints:
         distances = np.column_stack([found.enter - _LIFT, found.leave + _LIFT])
         return (starts[rays, None] + distances[:, :, None] * units[:, None]).reshape(-1, 3)
 
-    return _gather(crossed)
+    return SourcePoints(_gather(crossed)[0])
 
 
-def _gather(draw: Callable[[int], Floats]) -> SourcePoints:
+def _gather(draw: Callable[[int], Floats]) -> tuple[Floats, float]:
+    """Return `POINTS` points, and how many came of each try."""
     found: list[Floats] = []
     while sum(map(len, found)) < POINTS and len(found) < _MOST_BATCHES:
         found.append(draw(len(found) * POINTS))
     points = np.concatenate(found)
     if len(points) < POINTS:
         raise ValueError("the shape fills too little of its bounding box. Split it into parts.")
-    return SourcePoints(points[:POINTS])
+    return points[:POINTS], len(points) / (len(found) * POINTS)

@@ -1,4 +1,4 @@
-"""Summing line, surface and volume sources to a tolerance.
+"""Summing lines, surfaces and sparse volumes to a tolerance.
 
 A source is a cloud of points of equal strength, sorted into a tree of cells that each hold four.
 A cell is sampled at one point from each quarter, and the spread of the four estimates its error.
@@ -6,6 +6,7 @@ Cells are split where that error is large, which finds shadows, skins and whatev
 """
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -27,16 +28,26 @@ Integrand = Callable[[Indices, Floats, Indices], tuple[Floats, Floats]]
 
 
 class SourcePoints:
-    """`POINTS` points, in an order in which every cell of the tree is one run."""
+    """`POINTS` points of equal strength.
 
-    def __init__(self, points: Floats) -> None:
+    Attributes:
+        fill: The share of their shape's bounding box that they fill.
+    """
+
+    def __init__(self, points: Floats, fill: float = 0.0) -> None:
+        self.points, self.fill = points, fill
+
+    @cached_property
+    def tree(self) -> Floats:
+        """The points, in an order in which every cell of the tree is one run."""
+        points = self.points
         for split in range(2 * LEVELS):
             groups = points.reshape(2**split, -1, 3)
             axes = groups[:, :: max(1, groups.shape[1] // 64)].var(axis=1).argmax(axis=1)
             keys = np.take_along_axis(groups, axes[:, None, None], axis=2)[:, :, 0]
             order = np.argpartition(keys, keys.shape[1] // 2, axis=1)
             points = points[(order + np.arange(0, POINTS, keys.shape[1])[:, None]).ravel()]
-        self.points = points
+        return points
 
 
 class CubatureCells(NamedTuple):
@@ -57,8 +68,9 @@ class Cubature:
     """The extended sources of one scene, each with a cloud and a relative tolerance."""
 
     def __init__(self, clouds: Sequence[SourcePoints], tolerances: Sequence[float]) -> None:
-        self._clouds = list(dict.fromkeys(clouds))
-        self._cloud_of = np.array([self._clouds.index(cloud) for cloud in clouds], dtype=np.intp)
+        distinct = list(dict.fromkeys(clouds))
+        self._trees = [cloud.tree for cloud in distinct]
+        self._cloud_of = np.array([distinct.index(cloud) for cloud in clouds], dtype=np.intp)
         self._tolerances = np.array(tolerances)
         self._first_level = 3 if len(clouds) <= 16 else 2
         self.first_rays = len(clouds) * 4 ** (self._first_level + 1)
@@ -129,9 +141,9 @@ class Cubature:
         choice = _CHOICES[(quarters + 977 * level[:, None] + 311 * draw) % len(_CHOICES)]
         chosen = quarters * size + (choice * size).astype(np.intp)
         points = np.empty((*chosen.shape, 3))
-        for index, cloud in enumerate(self._clouds):
+        for index, tree in enumerate(self._trees):
             rows = self._cloud_of[source] == index
-            points[rows] = cloud.points[chosen[rows]]
+            points[rows] = tree[chosen[rows]]
         values, doubts = integrand(
             np.repeat(source, 4), points.reshape(-1, 3), np.repeat(detector, 4)
         )

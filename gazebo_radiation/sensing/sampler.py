@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gazebo_radiation.description.records import Detector, Part, View
+from gazebo_radiation.description.records import Detector, Part, Source, View
 from gazebo_radiation.description.sdf.frames import IDENTITY
 from gazebo_radiation.geometry.shapes import Box
 from gazebo_radiation.geometry.tracer import Tracer
@@ -18,7 +18,7 @@ from gazebo_radiation.physics.quantities import MonteCarlo
 from gazebo_radiation.sensing.counting import random_stream
 from gazebo_radiation.sensing.display import Display, weighted_mean
 from gazebo_radiation.sensing.motion import ROUNDING, Motion
-from gazebo_radiation.sensing.quadrature import FASTEST, Nodes, Trace, refined
+from gazebo_radiation.sensing.quadrature import FASTEST, SPACING, Nodes, Trace, refined
 from gazebo_radiation.sensing.spectra import Spectrum, channel_rates, share_out
 from gazebo_radiation.transport.attached_parts import STILL
 from gazebo_radiation.transport.efficiency_range import beyond_table, within_table
@@ -29,6 +29,7 @@ from radiation_core.transforms import Floats, invert
 
 LONGEST_SLICE = 0.05  # s: a window is summed from slices this short
 _SWEEP_RADIUS = 1.0  # m: a directional detector's turn counts as the motion of a point so far out
+_MOST_AVERAGED = 8  # Up to so many nodes of a window share the tolerance of volume sources.
 
 
 @dataclass(frozen=True)
@@ -65,12 +66,13 @@ class _Counter:
     middles: list[tuple[Floats, Floats]] = field(default_factory=list)  # in the world and the frame
     flags: Flag = Flag.NONE
     last: tuple[float, int] | None = None  # the rate and the flags at the end of the last slice
-    traced: tuple[object, Floats, float, int] | None = None  # the field's state, and last node
+    traced: tuple[object, Floats, float, int] | None = None  # state and view, and last node
     spectrum: tuple[object, Floats, Floats] | None = None  # the same, with the channels' shares
 
     def __post_init__(self) -> None:
         view = self.view
         self.within_table = within_table(view)
+        self.views = [view, *(replace(view, averaged=n + 1) for n in range(1, _MOST_AVERAGED))]
         self.scale = self.detector.scale
         self.into_frame = invert(self.frame.pose)
         self.period = 1 / self.detector.update_rate
@@ -78,6 +80,11 @@ class _Counter:
         self.length = self.period / self.slices
         self.radius = math.hypot(*self.detector.pose[:3, 3])
         self.radius += _SWEEP_RADIUS if view.sensitivity else 0.0
+
+    def view_over(self, way: float) -> View:
+        """Return the view for the nodes of a slice in which the detector goes `way` m."""
+        places = self.slices * math.ceil(way / SPACING - 1e-3)
+        return self.views[min(max(places, 1), _MOST_AVERAGED) - 1]
 
     def due(self, time: float) -> range:
         """Return the slices that have ended by `time`, and are not yet counted."""
@@ -115,6 +122,7 @@ class Sampler:
         self._counters: dict[Detector, _Counter] = {}
         self._streams: dict[str, np.random.Generator] = {}  # a detector that comes back goes on
         self._version = -1
+        self._has_volumes = False
         self._time = math.inf
         self._motion = Motion(scene, 0.0)
 
@@ -165,6 +173,8 @@ class Sampler:
 
     def _enrol(self, time: float) -> None:
         self._version, self._motion = self._scene.version, Motion(self._scene, time)
+        extents = [source.extent for source in self._scene.sources if isinstance(source, Source)]
+        self._has_volumes = any(extent and extent.shape for extent in extents)
         for counter in self._counters.values():
             counter.last = None
         self._counters = {
@@ -206,13 +216,20 @@ class Sampler:
         bodies = np.array([counter.body for counter in counters])
         mounts = np.array([counter.detector.pose for counter in counters])
         speeds = self._motion.top_speeds(bodies, radii, starts, ends)
+        views = [counter.view for counter in counters]
+        if self._has_volumes and speeds.any():
+            instants = np.append(starts + 2 * ROUNDING, ends)
+            both = self._motion.poses(np.tile(bodies, 2), instants).reshape(2, -1, 4, 4) @ mounts
+            ways = np.linalg.norm((both[1] - both[0])[:, :3, 3], axis=1) * (speeds <= FASTEST)
+            views = [c.view_over(way) for c, way in zip(counters, ways.tolist(), strict=True)]
 
         def trace(slices: Indices, times: Floats) -> tuple[Floats, NDArray[np.int64]]:
             poses = self._motion.poses(bodies[slices], times) @ mounts[slices]
             rates, flags = np.empty(len(times)), np.empty(len(times), np.int64)
             for placed, rows in self._motion.fields(times):
-                own = [counters[each] for each in slices[rows].tolist()]
-                rates[rows], flags[rows] = self._trace(placed, own, poses[rows])
+                own = slices[rows].tolist()
+                asked = [counters[each] for each in own], [views[each] for each in own]
+                rates[rows], flags[rows] = self._trace(placed, *asked, poses[rows])
             return rates, flags
 
         nodes = _first_nodes(counters, *self._motion.node_times(starts, ends, speeds), trace)
@@ -222,11 +239,14 @@ class Sampler:
         self._add_middles([c for c, k in due if k % c.slices == (c.slices - 1) // 2])
 
     def _trace(
-        self, field: Field, counters: list[_Counter], poses: Floats
+        self, field: Field, counters: list[_Counter], views: list[View], poses: Floats
     ) -> tuple[Floats, NDArray[np.int64]]:
         """Return each counter's rate at its pose. Where nothing has moved, the last rate holds."""
         state = self._version, field.state
-        last = [c.traced if c.traced and c.traced[0] == state else None for c in counters]
+        last = [
+            c.traced if c.traced and c.traced[0] == (state, view) else None
+            for c, view in zip(counters, views, strict=True)
+        ]
         rates = np.array([known[2] if known else 0.0 for known in last])
         stale = np.array([known is None for known in last])
         if not stale.all():
@@ -234,16 +254,14 @@ class Sampler:
             stale |= np.abs(poses - then).reshape(-1, 16).max(axis=1) > STILL
         rows = np.flatnonzero(stale)
         doubts = np.array([known[3] if known else 0 for known in last])
-        rates[rows], doubts[rows] = field.rates(
-            poses[rows], [counters[row].view for row in rows.tolist()]
-        )
+        rates[rows], doubts[rows] = field.rates(poses[rows], [views[row] for row in rows.tolist()])
         if tabled := [row for row in rows.tolist() if counters[row].within_table]:
-            views = [counters[row].view for row in tabled]
+            own = [views[row] for row in tabled]
             doubts[tabled] |= (
-                beyond_table(field, poses[tabled], views, rates[tabled]) * Flag.OUT_OF_DATA
+                beyond_table(field, poses[tabled], own, rates[tabled]) * Flag.OUT_OF_DATA
             )
         for row in {id(counters[row]): row for row in rows.tolist()}.values():
-            counters[row].traced = state, poses[row], rates[row], doubts[row]
+            counters[row].traced = (state, views[row]), poses[row], rates[row], doubts[row]
         return rates, doubts
 
     def _add_slices(

@@ -69,7 +69,7 @@ class PointSources:
 
 
 class ExtendedSources:
-    """Lines, surfaces and volumes, summed to their tolerances by adaptive cubature."""
+    """Lines, surfaces and sparse volumes, summed to their tolerances by adaptive cubature."""
 
     def __init__(self, terms: Terms, sources: AttachedSources[Source], via: RayTransport) -> None:
         owners = [sources.parts[index] for index in terms.source]

@@ -28,11 +28,13 @@ from gazebo_radiation.transport.scatter.robots import RobotSolids
 from gazebo_radiation.transport.scatter.snapshots import Snapshots
 from gazebo_radiation.transport.scatter.static_world import StaticWorld
 from gazebo_radiation.transport.straight import StraightRays
+from gazebo_radiation.transport.volumes import VolumeSources, VolumeSum
 from radiation_core.errors import InputError
 from radiation_core.reading import Flag
 from radiation_core.transforms import Floats
 
 _RAYS_PER_CHUNK = 16384
+_FIRST_SLACK = 10.0  # times their tolerance: how well volumes are summed before what follows them
 _MATTERS = 0.01  # of a value: so much of it may rest on going beyond the data before it is flagged
 
 
@@ -71,10 +73,18 @@ class _Sum(NamedTuple):
     errors: list[InputError]
 
     def shares(self, poses: Floats, views: Sequence[View]) -> list[Shares]:
-        found, total = [], np.zeros(len(poses))
+        found: list[Shares] = []
+        total, unfinished = np.zeros(len(poses)), {}
         for component in self.components:
-            found.append(shares := component.shares(poses, views, total))
-            total = total + shares.values.sum(axis=1)
+            if isinstance(component, VolumeSources) and component is not self.components[-1]:
+                # Their tolerance is on the total, so they are finished once the scatter is known.
+                unfinished[len(found)] = begun = VolumeSum(component, poses, views)
+                found.append(begun.refined(total, _FIRST_SLACK))
+            else:
+                found.append(component.shares(poses, views, total))
+            total = total + found[-1].values.sum(axis=1)
+        for index, begun in unfinished.items():
+            found[index] = begun.refined(np.maximum(total - found[index].values.sum(axis=1), 0))
         return found
 
 

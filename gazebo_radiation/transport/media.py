@@ -1,6 +1,7 @@
 """The materials of a world, and the model of transport through them for each kind of radiation."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -47,8 +48,9 @@ class Media:
         rows = found.offsets, found.solid, found.enter, found.leave
         return Paths(*rows, np.ascontiguousarray(distance), self.of_solid, self._widths)
 
+    @cached_property
     def opacities(self) -> Floats:
-        """Return a coefficient for each solid, by which to rank them."""
+        """A coefficient for each solid, by which to rank them."""
         mu = [m if isinstance(m, float) else m.mu([662.0])[0] for m in self._distinct]
         return np.array(mu, dtype=np.float64)[self.of_solid]
 

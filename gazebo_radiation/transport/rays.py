@@ -53,17 +53,17 @@ class Shielding:
     def __init__(self, tracer: Tracer, media: Media, sources: Sequence[Source]) -> None:
         self.media = media
         self.tracer = tracer
-        self._is_bare = np.array([not source.self_shielding for source in sources], bool)
+        self.is_bare = np.array([not source.self_shielding for source in sources], bool)
 
     def crossings(self, starts: Floats, ends: Floats, source: Indices) -> Crossings:
         """Trace each ray, but for the solid round a source that has no self-shielding."""
         found = self.tracer.crossings(starts, ends, threads=1)
-        return found.without_first(self._is_bare[source]) if self._is_bare.any() else found
+        return found.without_first(self.is_bare[source]) if self.is_bare.any() else found
 
 
 def solids_tracer(solids: Sequence[Solid], poses: Floats, media: Media) -> Tracer:
     priorities = [solid.material.priority for solid in solids if solid.material]
-    return Tracer([solid.shape() for solid in solids], poses, priorities, media.opacities())
+    return Tracer([solid.shape() for solid in solids], poses, priorities, media.opacities)
 
 
 class RayTransport:
@@ -93,6 +93,21 @@ class RayTransport:
         for number, rows in runs(rays.transport):
             if isinstance(transport := self._transports[number], PhotonTransport):
                 yield np.array(transport.spectrum(self._paths(rays, rows), rays.weight[rows]))
+
+    def through_matter_at(
+        self, points: Floats, source: int, transport: int, lengths: Floats
+    ) -> Floats:
+        """Return what gets through each length of the clearest matter at a source's points."""
+        media, count = self._shielding.media, len(lengths)
+        solids = np.unique(self._shielding.tracer.solid_at(points))
+        if solids[0] < 0 or self._shielding.is_bare[source]:
+            rows = Crossings(np.zeros(count + 1, np.int64), solids[:0], lengths[:0], lengths[:0])
+        else:
+            clearest = np.full(count, solids[media.opacities[solids].argmin()])
+            rows = Crossings(np.arange(count + 1), clearest, np.zeros(count), lengths)
+        paths = media.paths(rows, lengths)
+        paths = paths._replace(width_of=np.full_like(paths.width_of, np.inf))
+        return self._transports[transport].along(paths)[0]
 
     def _paths(self, rays: Rays, rows: slice | Indices) -> Paths:
         found = self._shielding.crossings(rays.starts[rows], rays.ends[rows], rays.source[rows])

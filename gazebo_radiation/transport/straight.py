@@ -1,6 +1,7 @@
 """All of a world's sources by straight rays, for one response."""
 
 import datetime
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -14,6 +15,7 @@ from gazebo_radiation.physics.quantities import Response
 from gazebo_radiation.transport.attached_parts import AttachedSources
 from gazebo_radiation.transport.components import ExtendedSources, PointSources
 from gazebo_radiation.transport.rays import RayTransport, Shielding, Terms
+from gazebo_radiation.transport.volumes import VolumeSources, is_compact
 from radiation_core.errors import InputError
 from radiation_core.transforms import Floats
 
@@ -49,20 +51,25 @@ class StraightRays:
         self._as_points, via = as_points, RayTransport(shielding, response)
         points: list[tuple[int, int, float]] = []
         extended: list[tuple[int, int, float]] = []
+        volumes: list[tuple[int, int, float]] = []
         for index, source in enumerate(sources.parts):
+            extent = None if as_points else source.extent
+            rows = points if not extent else volumes if is_compact(extent) else extended
             try:
                 for lines, factor in source.emission.answers(response, today):
-                    row = index, via.number_of(lines), factor
-                    (extended if source.extent and not as_points else points).append(row)
+                    rows.append((index, via.number_of(lines), factor))
                     if lines.particle == "gamma" and lines.energies and factor:
                         self.photons[index] = lines, factor
             except InputError as error:
                 self.errors.append(InputError(source.place, f"{source.name}: {error.cause}"))
-        self.components: list[PointSources | ExtendedSources] = [
+        self.components: list[PointSources | ExtendedSources | VolumeSources] = [
             PointSources(Terms.of(points), sources, via)
         ]
         if extended:
             self.components.append(ExtendedSources(Terms.of(extended), sources, via))
+        if volumes:  # Two sums share the variance that is allowed.
+            share = math.sqrt(0.5) if extended else 1.0
+            self.components.append(VolumeSources(Terms.of(volumes), sources, via, share))
 
     def by_source(self, poses: Floats, views: Sequence[View]) -> Floats:
         """Return the value of each source at each pose, (poses, sources)."""

@@ -46,7 +46,8 @@ def read_extent(
     except ValueError as error:
         raise InputError(settings.place_of(form), f"{solid.name}: {error}") from None
     moved = replace(part, body=solid.body, pose=solid.pose)
-    return moved, Extent(f"the {form} of {solid.name}", cloud, tolerance)
+    filled = shape if form == "volume" else None
+    return moved, Extent(f"the {form} of {solid.name}", cloud, tolerance, filled)
 
 
 def _find_solid(part: Part, settings: TagSettings, form: str, solids: Sequence[Solid]) -> Solid:

@@ -247,7 +247,7 @@ def test_a_coating_on_an_opaque_ball_shines_from_the_side_that_is_seen(scene_of)
 
 
 def test_a_sum_that_cannot_reach_its_tolerance_says_so(scene_of):
-    scene = spread(scene_of, "<volume/>", collision(box(1, 1, 1), mu(3000)))
+    scene = spread(scene_of, "<rectangle>1 1</rectangle>", collision(box(1, 1, 1), mu(3000)))
 
     with pytest.warns(OutOfDataWarning, match="could not be summed"):
         scene.field([2, 0, 0])
