@@ -38,11 +38,11 @@ def errors(folder, yards):
         found += list(100 * (ours.values / brute_force(bodies, places, 17) - 1))
         flags += list(ours.flags)
     plain = np.array(found)[np.array(flags) == 0]
-    worst, error = np.abs(plain).max(), plain.std() / len(plain) ** 0.5
+    worst = np.abs(plain).max()
     print(
         f"{len(found)} places, of which {len(found) - len(plain)} are flagged. Of the rest, "
         f"{np.mean(np.abs(plain) <= 2):.1%} are within 2%, and the worst is {worst:.1f}% "
-        f"off. The mean error is {plain.mean():.2f}% ± {error:.2f}%."
+        f"off. The mean error is {plain.mean():.2f}%."
     )
 
 

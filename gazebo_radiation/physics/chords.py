@@ -87,7 +87,7 @@ class Chords:
         prisms["shelf"][others] = np.cumsum(widths) - widths / 2 - prisms["centre"][others, 0]
         poses = np.tile(np.eye(4), (len(others), 1, 1))
         poses[:, 0, 3] = prisms["shelf"][others]
-        self._tracer = Tracer([shapes[i] for i in others], poses) if len(others) else None
+        self._tracer = Tracer([shapes[i] for i in others.tolist()], poses) if len(others) else None
 
     def draw(self, frames: Floats, eyes: Eyes, pairs: Indices) -> tuple[Floats, Floats, Floats]:
         """Draw points for some pairs of a shape and a detector, with their replicates innermost.

@@ -1,6 +1,7 @@
 """Volume sources, against formulas and a brute-force sum."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -42,17 +43,22 @@ def test_the_first_points_of_a_sequence_fill_every_stratum_once():
 
 
 def test_yards_of_sources_are_summed_to_the_tolerance_with_no_bias(write):
-    errors = []
-    for seed, side, active in [(1, 3, 0.4), (2, 3, 0.4), (3, 5, 0.7)]:
+    errors, biases = [], []
+    for seed, side, active, count in [(1, 3, 0.3, 16), (2, 3, 0.3, 16), (3, 5, 0.66, 4)]:
         bodies = yard(seed, side, active)
-        places = places_in(bodies, 12, seed)
-        found = load_scene(write(sdf_of(bodies))).field(places)
-        errors += list(found / brute_force(bodies, places, 15) - 1)
+        scene, places = load_scene(write(sdf_of(bodies))), places_in(bodies, count, seed)
+        expected, (view, pose) = brute_force(bodies, places, 15), scene.view()
+        errors += list(scene.field(places) / expected - 1)
+        # Those errors are alike from place to place. An averaged view draws anew every 10 µm.
+        around = places + 1e-5 * np.arange(-15, 15)[:, None, None]
+        draws = scene.estimate(around, replace(view, averaged=2), pose).values
+        biases += list(draws.mean(axis=0) / expected - 1)
 
-    # Two standard errors are within 2%, so 2 of 36 values may miss, and the mean is good to 0.35%.
+    # Two standard errors are within 2%, so 2 of 36 values may miss.
     assert np.count_nonzero(np.abs(errors) > 0.02) <= 2
     assert np.abs(errors).max() < 0.035
-    assert abs(np.mean(errors)) < 0.0035
+    # The mean of 1,080 draws has a standard error of 0.04%, and so has the reference.
+    assert abs(np.mean(biases)) < 0.002
 
 
 @pytest.mark.parametrize(
