@@ -145,7 +145,7 @@ class PoseFeed:
     def _move(self, model: Model, known: dict[str, Floats]) -> None:
         """The first link with a frame carries the whole model, and the others move within it."""
         order = [body.name for body in model.bodies if body.name in known]
-        within = invert(self.scene.pose_of(model.name)) @ self.scene.pose_of(order[0])
+        within = self.scene.bodies.within(order[0], model.name)
         self.scene.set_pose(model.name, known[order[0]] @ invert(within))
         for name in order[1:]:
             self.scene.set_pose(name, known[name])

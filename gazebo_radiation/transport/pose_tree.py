@@ -52,6 +52,16 @@ class PoseTree:
     def local(self, index: int) -> Floats:
         return self._local[index]
 
+    def within(self, name: str, ancestor: str) -> Floats:
+        """Return a body's pose in the frame of one that it hangs on.
+
+        From their world poses, it would pass its rounding errors on, and each move multiply them.
+        """
+        pose, index = np.eye(4), self._indices[name]
+        while index not in (self._indices[ancestor], 0):
+            pose, index = self._local[index] @ pose, self.parent(index)
+        return pose
+
     def parent(self, index: int) -> int:
         return int(self._parents[index])
 

@@ -25,10 +25,12 @@ def odometry(live, topic="odom", child="base_link", parent="odom"):
     live.until(publisher.get_subscription_count, "the node to subscribe")
     live.logged("[radiation_sensors]: waiting for odometry")
 
-    def send(time, x, y=0.0):
+    def send(time, x, y=0.0, yaw=0.0):
         message = Odometry(child_frame_id=child)
         message.header.frame_id, message.header.stamp = parent, to_stamp(time)
         message.pose.pose.position.x, message.pose.pose.position.y = float(x), float(y)
+        turn = message.pose.pose.orientation
+        turn.z, turn.w = math.sin(yaw / 2), math.cos(yaw / 2)
         publisher.publish(message)
         live.spin(0.01)
 
@@ -60,6 +62,19 @@ def test_a_real_robot_reads_imaginary_sources_along_its_odometry(live, write):
         [quad(rate, x, x + 1)[0] for x in (2, 3)], 1e-3
     )
     assert (readings[0].frame, readings[0].position) == ("base_link", (0, 0, 1))
+
+
+def test_rounding_does_not_build_up_in_the_pose_of_a_robot_that_turns(live, write):
+    rover = f'<model name="r"><link name="base_link">{detector(rate=1)}</link></model>'
+    live.start_node(world_file=write(world(EMITTER, rover)), world_frame="odom")
+    send = odometry(live)
+    readings = until_listed(live, "radiation/gamma", lambda: send(0, 2))
+
+    for step in range(1, 101):
+        send(step / 10, 2, yaw=step / 7)
+    live.until(lambda: len(readings) == 10)
+
+    assert readings[-1].value == pytest.approx(1000 * solid_angle(2))
 
 
 def test_a_robot_that_falls_silent_stops_reading_and_the_other_goes_on(live, write):
