@@ -18,7 +18,7 @@ from gazebo_radiation.transport.scatter.gather import Arrivals
 from gazebo_radiation.transport.scatter.lattice import Care, Lattice
 from gazebo_radiation.transport.scatter.next_event import fluence_spectrum, worth_table
 from gazebo_radiation.transport.scatter.nodes import Key
-from gazebo_radiation.transport.scatter.robots import RobotSolids
+from gazebo_radiation.transport.scatter.robots import RobotSolids, passed_share
 from gazebo_radiation.transport.scatter.snapshots import Snapshot, Snapshots
 from gazebo_radiation.transport.scatter.static_world import StaticWorld, power_of_four
 from gazebo_radiation.transport.straight import StraightRays
@@ -120,14 +120,17 @@ class BankedScatter:
             offsets = self._direct.sources.poses[self._indices, :3, 3] - poses[:, None, :3, 3]
             values *= np.linalg.norm(offsets, axis=2) < ranges[:, None]
         keys: list[Key] = list(map(tuple, found.nearest.tolist()))  # type: ignore[arg-type]
+        doubts = np.zeros(len(poses))
         for row in np.flatnonzero(values.any(axis=1)).tolist() if self._robots else ():
             arrivals = lattice.nodes.arrivals(keys[row])
             passed, bare = (
                 self._scores(arrivals, poses[row], views[row], r) for r in (self._robots, None)
             )
-            values[row] *= passed.sum() / bare.sum() if bare.any() else 1.0
+            share, doubts[row] = passed_share(passed, bare)
+            values[row] *= share
         banked = values.sum(axis=1)
         variance = found.variance * (banked / np.maximum(found.values.sum(axis=1), 1e-300)) ** 2
+        variance += doubts * banked**2
         if self._robots:
             values += self._robots.scatter(poses, views)[:, self._indices]
 

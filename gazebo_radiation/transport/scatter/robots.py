@@ -1,6 +1,7 @@
 """The solids of robots. They move all the time, so the static world's scatter leaves them out."""
 
 import itertools
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -14,6 +15,7 @@ from radiation_core.transforms import Floats, apply
 
 _REACH = 2.0  # m from a detector, within which all of a robot lies
 _FORWARDS = 0.5  # of the photons that a robot's solid scatters, so many are taken to arrive anyway
+_ROUGHNESS = 0.05  # That rule's relative error, for each mean free path.
 
 
 def is_robot(model: Model, pose_of: Callable[[Part], Floats]) -> bool:
@@ -28,6 +30,15 @@ def is_robot(model: Model, pose_of: Callable[[Part], Floats]) -> bool:
         if np.linalg.norm(corners[:, None] - meters, axis=2).min(axis=1).max() > _REACH:
             return False
     return True
+
+
+def passed_share(passed: Floats, bare: Floats) -> tuple[float, float]:
+    """Return the share of a sample's scores that a robot lets in, and its relative variance."""
+    if not passed.any():
+        return float(not bare.any()), 0.0
+    share = float(passed.sum() / bare.sum())
+    apart = passed / passed.sum() - bare / bare.sum()
+    return share, float(apart @ apart) + (_ROUGHNESS * math.log(share)) ** 2
 
 
 class RobotSolids:

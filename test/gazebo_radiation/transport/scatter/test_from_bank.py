@@ -237,9 +237,11 @@ def test_a_robot_s_own_steel_counts_wherever_it_drives(scene_of, folder, plate, 
         sampler.advance(0.0)
         (sample,) = sampler.advance(0.1)
 
+        is_flagged = bool(sample.reading.flags & Flag.UNCERTAIN)
         assert sample.reading.value == pytest.approx(
-            scene.field([x, 0, 0], tolerance=0.15), rel=0.3
+            scene.field([x, 0, 0], tolerance=0.1), rel=0.5 if is_flagged else 0.3
         )
+        assert is_flagged or not (screens and plate[2] == 0.05)  # It stops 97% of the scatter.
     assert len(list(folder.iterdir())) == 1
 
 
