@@ -15,7 +15,7 @@ TABLE = Path(__file__).with_name("validation.csv")
 GRID = len(NUCLIDES) * len(MATERIALS) * 2 * len(DEPTHS)
 
 
-def picture(cases, doses, bare, errors):
+def picture(cases, doses, built_up, errors):
     figure = plots.new_figure(12, 6.4)
     rows = figure.subplots(2, len(NUCLIDES), sharex=True, sharey=True)
     for start in range(0, GRID, len(DEPTHS)):
@@ -28,12 +28,12 @@ def picture(cases, doses, bare, errors):
         axes.errorbar(
             DEPTHS, doses[part], doses[part] * errors[part], fmt="o-", color=colour, label=material
         )
-        axes.plot(DEPTHS, bare[part], ":", color=colour)
-        axes.set(title=f"{case.nuclide}, {case.form}", ylim=(0, 2))
+        axes.plot(DEPTHS, built_up[part], ":", color=colour)
+        axes.set(title=f"{case.nuclide}, {case.form}", ylim=(0.7, 1.6))
     for axes in rows.ravel():
-        axes.axhspan(0.8, 1.2, color="#e4e7eb", zorder=0)
+        axes.axhspan(0.9, 1.1, color="#e4e7eb", zorder=0)
     rows[0, 0].legend(ncols=2)
-    figure.supxlabel("mean free paths (dotted: with build-up off)")
+    figure.supxlabel("mean free paths (dotted: with build-up in place of transport)")
     figure.supylabel("our H*(10) over Geant4's")
     return plots.to_png(figure)
 
@@ -45,17 +45,18 @@ def main():
         "--histories", type=int, default=60_000, help="for a sphere; others get more"
     )
     parser.add_argument("--processes", type=int, default=os.cpu_count())
-    parser.add_argument("--transport", action="store_true", help="ours, in place of build-up")
+    parser.add_argument("--transport", choices=["on", "off"], default="on")
     parser.add_argument("--picture", type=Path)
     options = parser.parse_args()
     cases = validation_cases()
     if options.run:
         transport(cases, TABLE, options.histories, options.processes)
     references = [stored(TABLE)[case.label] for case in cases]
-    coefficients, doses, bare = np.transpose(
+    coefficients, built_up, _ = np.transpose(
         [ratios(*pair) for pair in zip(cases, references, strict=True)]
     )
-    if options.transport:
+    doses = built_up
+    if options.transport == "on":
         doses = np.array([transported(*pair) for pair in zip(cases, references, strict=True)])
     errors = np.array([reference["dose_error"] for reference in references])
     cells = [f"{dose:.2f} ± {dose * error:.2f}" for dose, error in zip(doses, errors, strict=True)]
@@ -85,7 +86,7 @@ def main():
     for index in np.argsort(-np.abs(coefficients - 1))[:3]:
         print(f"Coefficient over Geant4's: {coefficients[index]:.4f}, {cases[index].label}")
     if options.picture:
-        write_atomic(options.picture, picture(cases, doses, bare, errors))
+        write_atomic(options.picture, picture(cases, doses, built_up, errors))
 
 
 if __name__ == "__main__":
