@@ -3,4 +3,5 @@
   ros__parameters:
     lower_threshold: 5 µSv/h
     upper_threshold: 100 µSv/h
+    cost_curve: proportional
     overload_rate: none  # The simulated detector has no dead time.

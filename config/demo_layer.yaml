@@ -4,3 +4,4 @@
   ros__parameters:
     lower_threshold: 1 µSv/h
     upper_threshold: 5 µSv/h
+    cost_curve: proportional

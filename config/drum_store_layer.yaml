@@ -3,4 +3,5 @@
   ros__parameters:
     lower_threshold: 2 µSv/h
     upper_threshold: 50 µSv/h
+    cost_curve: proportional
     overload_rate: none  # The simulated detector has no dead time.

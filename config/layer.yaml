@@ -19,7 +19,8 @@
 
     lower_threshold: 10 cps  # no cost up to here
     upper_threshold: 50 cps  # the highest cost from here on
-    cost_curve: linear       # or logarithmic
+    cost_curve: linear       # or logarithmic, or proportional, which steers best
+    ceiling: auto            # for proportional; 5 times the upper threshold, or a rate
     lethal: false
     robot_radius: 0.3        # m; for lethal
     robot_frames: [base_link]

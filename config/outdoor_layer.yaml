@@ -3,4 +3,5 @@
   ros__parameters:
     lower_threshold: 1 µSv/h
     upper_threshold: 10 µSv/h
+    cost_curve: proportional
     overload_rate: none  # The simulated detector has no dead time.

@@ -3,4 +3,5 @@
   ros__parameters:
     lower_threshold: 50 cps
     upper_threshold: 1000 cps
+    cost_curve: proportional
     overload_rate: none  # The simulated detector has no dead time.

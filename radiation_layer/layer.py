@@ -173,7 +173,7 @@ class Layer:
         estimate, settings = self.estimate, self.settings
         assert estimate is not None
         mask = np.full(estimate.grid.shape, UNKNOWN, dtype=np.int8)
-        costs = cost_mask(cells.rates, self.thresholds)
+        costs = cost_mask(cells.rates, settings.cost_range())
         # In a merge, a cell that is known to be clean differs from one that is not known.
         mask.put(cells.indices, costs.clip(0) if self._others else costs)
         mask[estimate.saturated] = HIGHEST

@@ -13,6 +13,7 @@ from radiation_core.units import COUNT_RATE, DOSE_RATE, LENGTH, parse_any, parse
 from radiation_layer.survey.footprint import Footprint
 
 _WIDEST = 25  # scales. Beyond it, the square of a Gaussian weight is too small for a float.
+_CEILING = 5  # upper thresholds
 
 # To add an estimator, name the function or class that makes one from a grid and the settings.
 ESTIMATORS = {
@@ -38,7 +39,9 @@ class LayerSettings(Settings):
     """How readings become costs. The default numbers are those of West et al. (2022), figure 2."""
 
     lower_threshold: str = live("10 cps", "The rate up to which cost is zero.", has_unit=True)
-    upper_threshold: str = live("50 cps", "The rate of the highest cost.", has_unit=True)
+    upper_threshold: str = live(
+        "50 cps", "The rate from which a place is hot: the top of a linear cost.", has_unit=True
+    )
     radius: float = live(0.5, "How far a reading reaches, in m.", POSITIVE)
     scale: float = live(0.15, "The standard deviation of a reading's weight, in m.", POSITIVE)
     frame: str = live("map", "The frame of the map, the mask and the estimate.")
@@ -53,7 +56,9 @@ class LayerSettings(Settings):
         0.0, "The time, in s, in which a weight halves. 0: never.", NOT_NEGATIVE
     )
     cost_curve: str = live(
-        "linear", "How cost rises between the thresholds.", choices=("linear", "logarithmic")
+        "linear",
+        "How cost rises: between the thresholds, or in proportion to the rate, up to the ceiling.",
+        choices=("linear", "logarithmic", "proportional"),
     )
     overload_rate: str = live(
         "auto", "The rate from which a detector may go blind, or none.", has_unit=True
@@ -66,6 +71,11 @@ class LayerSettings(Settings):
     robot_frames: Sequence[str] = live(("base_link",), "The robots that need a way out.")
     estimator: str = live("sources", "How readings become rates.", choices=ESTIMATORS)
     source_height: str = live("auto", "The z of all sources, or auto to fit it.", has_unit=True)
+    ceiling: str = live(
+        "auto",
+        f"The rate of the highest proportional cost. auto: {_CEILING} times the upper threshold.",
+        has_unit=True,
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -84,6 +94,7 @@ class LayerSettings(Settings):
         if self.half_life and self.estimator != "interpolation":
             cause = f"the estimator {self.estimator!r} forgets nothing. Choose interpolation."
             raise InputError(parameter("half_life"), cause)
+        self.cost_range()
         self.overload()
         self.height()
 
@@ -101,6 +112,14 @@ class LayerSettings(Settings):
                 parameter("lower_threshold"), "a logarithmic cost cannot start at zero"
             )
         return Thresholds(lower, upper, unit, logarithmic)
+
+    def cost_range(self) -> Thresholds:
+        """Return the rates between which the mask rises, on the chosen curve."""
+        thresholds = self.thresholds()
+        ceiling, unit = _CEILING * thresholds.upper, thresholds.unit
+        if self.ceiling != "auto":
+            ceiling = _rate_above_zero(self.ceiling, "ceiling", unit, "thresholds'")
+        return Thresholds(0.0, ceiling, unit) if self.cost_curve == "proportional" else thresholds
 
     def polygon(self) -> Footprint | None:
         """Return the footprint, or None if the radius holds."""
@@ -121,10 +140,14 @@ def overload_level(text: str, unit: str, whose: str) -> float:
     """Read the parameter `overload_rate` in `unit`, which is that of the `whose` kind."""
     if text in ("auto", "none"):
         return DetectorModel(unit).overload if text == "auto" else math.inf
-    rate, given = _rate(text, "overload_rate")
+    return _rate_above_zero(text, "overload_rate", unit, whose)
+
+
+def _rate_above_zero(text: str, name: str, unit: str, whose: str) -> float:
+    rate, given = _rate(text, name)
     if given != unit or rate == 0:
         cause = f"{text!r} is not a rate above zero of the {whose} kind"
-        raise InputError(parameter("overload_rate"), cause)
+        raise InputError(parameter(name), cause)
     return rate
 
 

@@ -37,6 +37,7 @@ def _options(lower: int, upper: int) -> Callable[[Any], Any]:
         choice("--field", ["unknown", "known"], "known gives the layer an earlier survey."),
         setting_option(LayerSettings, "lower_threshold", "--lower", default=f"{lower} cps"),
         setting_option(LayerSettings, "upper_threshold", "--upper", default=f"{upper} cps"),
+        setting_option(LayerSettings, "ceiling"),
         setting_option(NavigatorSettings, "neutral_cost"),
         setting_option(LayerSettings, "estimator", description="That of the method ours."),
     )

@@ -170,6 +170,7 @@ def test_with_no_map_the_grid_grows_around_the_readings_but_not_to_a_wild_one():
         ({"radius": np.nan}, "radius: nan is not above zero"),
         ({"scale": 0.001}, "Raise the scale"),
         ({"weighting": "gausian"}, "Did you mean 'gaussian'"),
+        ({"ceiling": "5 uSv/h"}, "ceiling: '5 uSv/h' is not a rate above zero of the thresholds'"),
         ({"cost_curve": "logarithmic", "lower_threshold": "0 cps"}, "cannot start at zero"),
         ({"footprint": "[[1, 1], [2"}, "not a list of corners"),
         ({"footprint": "[[1, 1], [2, 1], [1, 2]]"}, "must go round the detector"),
@@ -207,6 +208,26 @@ def test_a_logarithmic_cost_gives_each_decade_the_same_share():
         layer.add_reading(at(x, 0, rate))
 
     assert [cost_at(layer, x, 0) for x in (-1, 0, 1)] == [-1, 33, 66]
+
+
+@pytest.mark.parametrize(
+    ("ceiling", "costs"), [("auto", [-1, 2, 20, 79, 99]), ("6000 cpm", [-1, 4, 50, 99, 99])]
+)
+def test_a_proportional_cost_has_no_dead_band_and_rises_up_to_the_ceiling(ceiling, costs):
+    layer, _ = make_layer(cost_curve="proportional", ceiling=ceiling, radius=0.2)
+    rates = {-2: 0, -1: 4, 0: 50.5, 1: 200, 1.8: 400}
+
+    for x, rate in rates.items():
+        layer.add_reading(at(x, 0, rate))
+
+    assert [cost_at(layer, x, 0) for x in rates] == costs
+
+
+def test_the_recommended_settings_are_proportional_up_to_five_upper_thresholds():
+    (node,) = yaml.safe_load(share_path("config/recommended.yaml").read_text()).values()
+    del node["ros__parameters"]["readings"]
+
+    assert LayerSettings(**node["ros__parameters"]).cost_range() == (0, 250, "cps", False)
 
 
 def test_a_robot_that_outruns_the_radius_is_warned_of_but_two_robots_apart_are_not():

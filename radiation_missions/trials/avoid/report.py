@@ -20,9 +20,10 @@ from radiation_missions.trials.tables import (
 
 _TITLES = {"avoid": "Avoiding radiation", "explore": "Exploring among sources"}
 _LEGEND = (
-    "Medians over the seeds, with 95% bootstrap intervals. All methods have one planner and the"
-    " same thresholds. The unaware robot ignores its readings, paper interpolates them as West et"
-    " al. (2022) do, ours predicts the field from them, and oracle is told the true field."
+    "Medians over the seeds, with 95% bootstrap intervals. All methods have one planner."
+    " The unaware robot ignores its readings, and paper interpolates them and charges between"
+    " thresholds, as West et al. (2022) do. Ours predicts the field from them, and oracle is told"
+    " the true field. Both charge in proportion to the rate."
 )
 
 

@@ -26,7 +26,7 @@ class TrueLayer:
 
     def __init__(self, scenario: Scenario, settings: LayerSettings) -> None:
         self._rates = scenario.true_field()[1]
-        self._mask = cost_mask(self._rates, settings.thresholds())
+        self._mask = cost_mask(self._rates, settings.cost_range())
 
     def set_map(self, occupancy: NDArray[np.int8]) -> None:
         pass

@@ -26,6 +26,7 @@ class AvoidTrial:
     neutral_cost: float = 10.0
     estimator: str = "sources"
     transport: bool = True
+    ceiling: str = "auto"
 
     def layer(self, method: str) -> LayerSettings:
         """Return a method's layer. The trials' detector has no dead time, so it never overloads."""
@@ -35,6 +36,8 @@ class AvoidTrial:
             radius=_RADII[self.mission],
             overload_rate="none",
             estimator=self.estimator if method == "ours" else "interpolation",
+            cost_curve="linear" if method == "paper" else "proportional",
+            ceiling=self.ceiling,
         )
 
 

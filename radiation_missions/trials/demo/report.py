@@ -54,6 +54,7 @@ def page(comparison: Comparison) -> Page:
     settings = [
         ["Seed", str(comparison.seed)],
         ["Thresholds", f"{layer.lower_threshold} and {layer.upper_threshold}"],
+        ["Cost", f"{layer.cost_curve}, up to {layer.cost_range().upper:g} {comparison.rate_unit}"],
         ["Estimator", layer.estimator],
         ["Neutral cost", f"{NAVIGATOR.neutral_cost:g}"],
         ["Speed", f"{NAVIGATOR.speed:g} m/s"],

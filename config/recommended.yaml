@@ -1,0 +1,8 @@
+# The settings to start from, for a robot that steers by the layer. layer.yaml has all the others.
+/**/radiation_layer:
+  ros__parameters:
+    readings: [radiation/gamma]
+    cost_curve: proportional  # so that the cheapest path is that of the least dose
+    lower_threshold: 10 cps   # Both are of your detector's kind: count rates or dose rates.
+    upper_threshold: 50 cps   # the rate that you call hot
+    ceiling: auto             # 5 times that. With NavFn, give 2 times.
