@@ -13,12 +13,13 @@ from radiation_core.report.page import figure_text
 
 ROOMS = ["avoid", "--rooms"]
 WIDE = ["--upper", "250 cps"]
+CEILINGS = {10: 5, 50: 2}  # in upper thresholds, for each neutral cost
 
 
 def open_ground(cost, upper, detector, field):
     return [
         *("avoid", "--neutral-cost", str(cost), "--upper", f"{upper} cps"),
-        *("--mount", detector, "--field", field),
+        *("--mount", detector, "--field", field, "--ceiling", f"{CEILINGS[cost] * upper} cps"),
     ]
 
 
