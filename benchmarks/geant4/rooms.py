@@ -8,8 +8,10 @@ import time
 import warnings
 from pathlib import Path
 
+import numpy as np
 import runner
 from room_cases import ROOMS
+from scipy.stats import qmc
 
 from gazebo_radiation import load_scene
 from gazebo_radiation.physics.quantities import LIVE
@@ -68,12 +70,23 @@ def live(room):
             yield scene.estimate(point.at, view.with_transport(LIVE), pose).values
 
 
+def over_sphere(room, point):
+    """Return our values at places that fill the sphere in which Geant4 tallied a point."""
+    offsets = qmc.Sobol(3, seed=0).random(512) * 2 - 1
+    places = point.at + point.radius * offsets[np.linalg.norm(offsets, axis=1) < 1]
+    scene = scene_of(room)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        parts = np.array_split(places, 8)  # so few that each is followed anew, as in `probe`
+        return np.concatenate([scene.field(part, tolerance=0.15) for part in parts])
+
+
 def picture(rows):
     figure = plots.new_figure(11, 1 + 0.24 * len(rows))
     near, far = figure.subplots(1, 2, sharey=True)
     labels, ratios, errors, straight = zip(*rows, strict=True)
     near.errorbar(ratios, labels, xerr=errors, fmt="o")
-    near.set(xlim=(0.7, 1.3), title="Transport over Geant4, with two standard errors")
+    near.set(xlim=(0.55, 1.3), title="Transport over Geant4, with two standard errors")
     far.semilogx([max(ratio, 1e-5) for ratio in straight], labels, "s", color="C1")
     far.set(title="Straight rays over Geant4")
     for axes in (near, far):
@@ -114,6 +127,12 @@ def main():
                 f"flags {found.flags}, {used:.2f} s; live {running / dose:.2f}; "
                 f"straight rays {rows[-1][3]:.2g}"
             )
+            if abs(ratio - 1) > 0.1 and not point.aim:
+                spread, start = over_sphere(room, point) / dose, time.process_time()
+                print(
+                    f"    over Geant4's sphere: {spread.mean():.3f}, "
+                    f"from {spread.min():.2f} to {spread.max():.2f}"
+                )
     if options.picture:
         write_atomic(options.picture, picture(rows))
 
