@@ -128,7 +128,8 @@ def test_a_navigator_is_sent_home_within_the_budget_and_held_there_until_a_reset
         robot.send_to(7.0)
         # The node overrules by the wall clock, which this robot would outrun.
         ros.wait("the overruling", lambda: robot.says("overruled: 1"))
-        ros.wait("home again", lambda: robot.goals[-1].pose.position.x == 0.5)
+        # The navigator may hear the two senders in either order. The node's repeat settles it.
+        ros.wait("home twice", lambda: [g.pose.position.x for g in robot.goals[-2:]] == [0.5] * 2)
         robot.drive(until=lambda: robot.x < 0.9)
         dose = 20 * (robot.time - 1)
         ros.wait("the hold", lambda: robot.show() or robot.says("held at home: the budget is"))
