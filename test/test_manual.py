@@ -96,13 +96,12 @@ def test_the_pages_on_worlds_build_and_age_the_shipped_recipes(gzrad, tmp_path, 
     monkeypatch.chdir(tmp_path)
     (tmp_path / "worlds").symlink_to(ROOT / "worlds")
     pages = "worlds.md", "cad.md", "terrain.md", "ageing.md"
-    shown = dict.fromkeys(line for page in pages for name, line in LINES if name == page)
-    lines = map(arguments, shown)
+    lines = [arguments(line) for page in pages for name, line in LINES if name == page]
 
     results = [gzrad(*words, "--json") for words in lines if words and "dem.tif" not in words]
 
     assert [err for status, _, err in results if status] == []
-    assert len(results) >= 4 and all(json.loads(out)["models"] for _, out, _ in results)
+    assert len(results) >= 5 and all(json.loads(out)["models"] for _, out, _ in results)
 
 
 def test_the_world_and_its_yaml_file_load_with_no_warning(write):

@@ -14,7 +14,7 @@ from radiation_core.processes import Child
 
 pytest.importorskip("distributed")
 
-TRIAL = ["trial", "avoid", "--seeds", "3", "--methods", "paper,ours", "--json"]
+TRIAL = ["trial", "avoid", "--seeds", "4", "--methods", "paper,ours", "--json"]
 DASK = [sys.executable, "-m", "dask"]
 
 
@@ -52,16 +52,18 @@ def test_two_workers_give_the_serial_figures_also_when_one_is_ended(gzrad, clust
     address, workers = cluster
     serial = figures(gzrad(*TRIAL, "--workers", 1, "-o", tmp_path / "serial")[1])
 
+    whole = figures(gzrad(*TRIAL, "--scheduler", address, "-o", tmp_path / "whole")[1])
     command = [sys.executable, "-m", "radiation_core.cli.main", *TRIAL, "--scheduler", address]
     with subprocess.Popen([*command, "-o", tmp_path / "cut"], stdout=subprocess.PIPE) as batch:
         try:
-            until(lambda: len(list(tmp_path.glob("cut/runs/*/*.json"))) >= 1)
+            until(lambda: len(list(tmp_path.glob("cut/runs/*/*.json"))) >= 2)
             os.kill(workers[0].pid, signal.SIGKILL)
-            assert len(list(tmp_path.glob("cut/runs/*/*.json"))) < 6
+            assert len(list(tmp_path.glob("cut/runs/*/*.json"))) < 8
             cut = figures(batch.communicate(timeout=300)[0])
         finally:
             batch.kill()
 
+    assert whole == serial
     assert cut == serial
 
 
