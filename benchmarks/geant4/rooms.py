@@ -120,7 +120,7 @@ def main():
             ratio, own = found.values / dose, found.errors / dose
             label = f"{room.name}, {room.nuclide}: {point.label}"
             rows.append((label, ratio, 2 * (own**2 + error**2) ** 0.5, straight.values / dose))
-            used, start = time.process_time() - start, time.process_time()
+            used = time.process_time() - start
             verdict = "ok" if abs(ratio - 1) <= 0.1 + 2 * error else "MISS"
             print(
                 f"{label:<48} {ratio:.3f} ± {own:.3f} (Geant4 ± {error:.3f}) {verdict:<4} "
@@ -128,11 +128,12 @@ def main():
                 f"straight rays {rows[-1][3]:.2g}"
             )
             if abs(ratio - 1) > 0.1 and not point.aim:
-                spread, start = over_sphere(room, point) / dose, time.process_time()
+                spread = over_sphere(room, point) / dose
                 print(
                     f"    over Geant4's sphere: {spread.mean():.3f}, "
                     f"from {spread.min():.2f} to {spread.max():.2f}"
                 )
+            start = time.process_time()
     if options.picture:
         write_atomic(options.picture, picture(rows))
 
