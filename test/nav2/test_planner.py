@@ -177,14 +177,16 @@ def test_the_speed_filter_limits_the_speed_until_the_ground_is_measured(rig):
     limits = []
     heard = rig.node.create_subscription(SpeedLimit, "speed_limit", limits.append, 10)
     rig.wait("the filter", heard.get_publisher_count)
-    rig.read(1)
+    # This costmap has no sensor, so only a new mask makes it run its filters. The speed filter
+    # publishes only changes, so each limit has to be reached before the robot moves on.
+    rig.read(30, "monitor")
     rig.settle()
+    rig.read(1)
+    rig.wait("no limit at the start", lambda: limits and limits[-1].speed_limit == 0)
 
     rig.drive((-2.0, 0.0))
-    rig.read(
-        1, "monitor"
-    )  # This costmap has no sensor, so only a new mask makes it run its filters.
-    rig.wait("a limit", lambda: limits and limits[-1].speed_limit == 40)
+    rig.read(30, "monitor")
+    rig.wait("a limit", lambda: limits[-1].speed_limit == 40)
     assert limits[-1].percentage
     rig.read(1)
     rig.wait("no limit", lambda: limits[-1].speed_limit == 0)
