@@ -15,7 +15,7 @@ from radiation_core.reading import Reading
 from radiation_core.ros.grids import grid_to_message
 from radiation_core.transforms import from_xyz_rpy
 from radiation_layer import Layer, LayerSettings
-from radiation_layer.ros.node import estimate_to_message
+from radiation_layer.ros.estimate import estimate_to_message
 from radiation_layer.survey.autosave import Autosave
 
 COUNT = 10_000
@@ -57,10 +57,9 @@ def drive(layer, first, count):
 
 
 def publish(layer):
-    cells = layer.latest_cells()
-    mask = grid_to_message(layer.estimate.grid, layer.mask_of(cells), "map", 0.0)
+    mask = grid_to_message(layer.estimate.grid, layer.mask(), "map", 0.0)
     serialize_message(mask)
-    serialize_message(estimate_to_message(layer.estimate, cells, "cps", mask.header))
+    serialize_message(estimate_to_message(layer, mask.header))
 
 
 def make_layer(side):

@@ -4,4 +4,4 @@
     lower_threshold: 5 µSv/h
     upper_threshold: 100 µSv/h
     cost_curve: proportional
-    overload_rate: none  # The simulated detector has no dead time.
+    ceiling: 300 µSv/h

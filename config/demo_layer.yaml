@@ -5,3 +5,4 @@
     lower_threshold: 1 µSv/h
     upper_threshold: 5 µSv/h
     cost_curve: proportional
+    ceiling: 15 µSv/h

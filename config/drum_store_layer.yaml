@@ -4,4 +4,4 @@
     lower_threshold: 2 µSv/h
     upper_threshold: 50 µSv/h
     cost_curve: proportional
-    overload_rate: none  # The simulated detector has no dead time.
+    ceiling: 150 µSv/h

@@ -5,10 +5,14 @@
     readings: [radiation/gamma]
     odometry: [odom]
     silence_timeout: 5.0     # s
-    overload_rate: auto      # about half the highest rate that the detector can show
+    responses: [""]          # such as "geiger dead_time=190us paralysable=false efficiency=0.25"
+    overload_rate: auto      # or about half the highest rate that the detector can show
+    corrected_path: ""       # a nav_msgs/Path of the robot's past poses, after loop closures
+    pose_graph: slam_toolbox/graph_visualization
 
     estimator: sources       # or interpolation, or gaussian_process: see docs/reference/prediction.md
     source_height: auto      # for sources; or their z, such as 0.1 m
+    detect_changes: auto     # on, but for interpolation; or always, or never
 
     weighting: gaussian      # or inverse_distance
     radius: 0.5              # m; more than the robot covers between two readings
@@ -21,8 +25,9 @@
     upper_threshold: 50 cps  # the highest cost from here on
     cost_curve: linear       # or logarithmic, or proportional, which steers best
     ceiling: auto            # for proportional; 5 times the upper threshold, or a rate
+    lane: false              # for NavFn: see docs/howto/nav2.md
     lethal: false
-    robot_radius: 0.3        # m; for lethal
+    robot_radius: 0.3        # m; for lethal and lane
     robot_frames: [base_link]
 
     frame: map

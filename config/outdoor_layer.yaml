@@ -4,4 +4,4 @@
     lower_threshold: 1 µSv/h
     upper_threshold: 10 µSv/h
     cost_curve: proportional
-    overload_rate: none  # The simulated detector has no dead time.
+    ceiling: 30 µSv/h

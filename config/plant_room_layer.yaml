@@ -4,4 +4,4 @@
     lower_threshold: 50 cps
     upper_threshold: 1000 cps
     cost_curve: proportional
-    overload_rate: none  # The simulated detector has no dead time.
+    ceiling: 3000 cps

@@ -84,6 +84,23 @@ class PoseHistory:
         tracked = self._lineage(frame)[:-1]
         return next((name for name in tracked if self._tracks[name].times), None)
 
+    def odometry_of(self, frame: str, within: str) -> tuple[str, str] | None:
+        """Name the odometry's frame and the robot's, on the way from `within` down to `frame`.
+
+        As in REP 105, the odometry's frame is a child of the map's, unless it is that frame itself.
+        """
+        frames = self._lineage(frame)
+        if within not in frames[1:]:
+            return None
+        below = frames[: frames.index(within)][::-1]
+        if len(below) > 1 and self._tracks[below[1]].times:
+            return below[0], below[1]
+        return (within, below[0]) if self._tracks[below[0]].times else None
+
+    def latest(self, frame: str) -> NDArray[np.float64]:
+        """Return the last 4x4 pose of a frame in its parent."""
+        return self._tracks[frame].poses[-1]
+
     def pose(self, frame: str, within: str, time: float, hold: bool = False) -> NDArray[np.float64]:
         """Return the 4x4 pose that `frame` had in the frame `within` at `time`.
 

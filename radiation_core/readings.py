@@ -27,6 +27,9 @@ class Measurement:
         yaw: The heading of the reading's frame on the map, in rad.
         axis: Where the detector looked, in the map's frame.
         detector: A name that tells its readings from those of other detectors.
+        robot: The frame whose odometry placed it, if any did.
+        odometry: That frame's x and y in the odometry's frame, and the x, y and yaw of the
+            odometry's frame on the map. With them the reading can follow a corrected path.
     """
 
     x: float
@@ -36,6 +39,8 @@ class Measurement:
     yaw: float = 0.0
     axis: Vector = (1.0, 0.0, 0.0)
     detector: str = ""
+    robot: str = ""
+    odometry: tuple[float, ...] = (0.0,) * 5
 
     @classmethod
     def placed(
@@ -93,6 +98,8 @@ class Readings(Sequence[Measurement]):
     counts = _Quantity(np.float64, 0)
     flags = _Quantity(np.int64, 0)
     detectors = _Quantity(np.object_, "")
+    robots = _Quantity(np.object_, "")
+    odometries = _Quantity(np.float64, (0,) * 5)
 
     def __init__(self, unit: str = "cps", frame: str = "", **columns: ArrayLike) -> None:
         self.unit, self.frame = unit, frame
@@ -129,9 +136,8 @@ class Readings(Sequence[Measurement]):
                 for name, column in self._columns.items()
             }
         cells = r.time, r.duration, (row.x, row.y, row.z), row.yaw, row.axis, r.value, r.counts
-        for column, cell in zip(
-            self._columns.values(), (*cells, r.flags, row.detector), strict=True
-        ):
+        more = r.flags, row.detector, row.robot, row.odometry
+        for column, cell in zip(self._columns.values(), (*cells, *more), strict=True):
             column[size] = cell
         self.unit, self._size = r.unit, size + 1
 
@@ -140,6 +146,10 @@ class Readings(Sequence[Measurement]):
         table = copy.copy(self)
         table._columns = self._whole({name: getattr(self, name) for name in _COLUMNS} | columns)
         return table
+
+    def update(self, **columns: ArrayLike) -> None:
+        """Put other values in some columns of this table."""
+        self._columns = self.replace(**columns)._columns
 
     def select(self: AnyReadings, rows: slice | NDArray[Any]) -> AnyReadings:
         """Return a table like this, with only some of the rows."""
@@ -162,12 +172,12 @@ class Readings(Sequence[Measurement]):
     def __iter__(self) -> Iterator[Measurement]:
         columns = (getattr(self, name).tolist() for name in _COLUMNS)
         unit, frame, flag = self.unit, self.frame, functools.cache(Flag)
-        for time, seconds, (x, y, z), yaw, (ax, ay, az), value, counts, bits, name in zip(
+        for time, seconds, (x, y, z), yaw, (ax, ay, az), value, counts, bits, *rest in zip(
             *columns, strict=True
         ):
             place, axis = (x, y, z), (ax, ay, az)
             reading = Reading(time, seconds, value, unit, counts, frame, place, axis, flag(bits))
-            yield Measurement(x, y, z, reading, yaw, axis, name)
+            yield Measurement(x, y, z, reading, yaw, axis, rest[0], rest[1], tuple(rest[2]))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and list(self) == list(other)

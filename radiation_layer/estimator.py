@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 from radiation_core.grid import Grid
 from radiation_core.readings import Measurement
 
+Window = tuple[slice, slice]
+"""Some rows and columns of a grid."""
+
 
 class Cells(NamedTuple):
     """The cells that have a rate, in any order. `indices` are flat, as for `numpy.put`."""
@@ -31,11 +34,29 @@ class WallAware(Protocol):
 class Fitted(Protocol):
     """An estimator whose fit is slow, and can be made on another thread."""
 
+    @property
+    def doubts(self) -> list[str]:
+        """A sentence for each reason not to trust the last fit."""
+
     def begin_fit(self) -> Callable[[], None] | None:
-        """Return the fit, if one is due. While it runs, call only `add` and `set_walls`."""
+        """Return the fit, if one is due. While it runs, ask for no rates."""
 
     def latest_cells(self) -> Cells:
         """Return the `cells` as of the last fit, and do not fit."""
+
+
+@runtime_checkable
+class Incremental(Protocol):
+    """An estimator that spares the layer all work on cells that have not changed."""
+
+    def regrid(self, grid: Grid) -> bool:
+        """Move to another grid, with no need for the survey. Return False if that cannot be."""
+
+    def take_changes(self) -> list[Window]:
+        """Return where rates may have changed since the last call."""
+
+    def steering(self, window: Window) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+        """Return the rates to steer by, as of the last fit, and the saturated cells."""
 
 
 class Estimator(Protocol):

@@ -1,20 +1,22 @@
 """Readings and poses in, an estimate and a cost mask out. The node is a shell over this."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from radiation_core.errors import InputError, Place
 from radiation_core.grid import OCCUPIED, UNKNOWN, WALL, Grid, check_occupancy
 from radiation_core.pose_history import MissingPoseError
 from radiation_core.reading import ROUGH, Flag, Reading
 from radiation_core.readings import Measurement, Readings, fault_of
-from radiation_layer.costmap.cost import HIGHEST, cost_mask
+from radiation_layer.costmap.cost import HIGHEST
+from radiation_layer.costmap.cost_cache import CostCache
+from radiation_layer.costmap.lane import Lane
 from radiation_layer.costmap.lethal import Trail, lethal_cells
 from radiation_layer.costmap.merging import merge, resample
-from radiation_layer.estimator import Cells, Estimator, Fitted, WallAware
+from radiation_layer.estimator import Cells, Estimator, Fitted, Incremental, WallAware
 from radiation_layer.prediction.estimate_cache import (
     EstimateCache,
     MakeEstimator,
@@ -22,6 +24,8 @@ from radiation_layer.prediction.estimate_cache import (
     named_estimator,
 )
 from radiation_layer.settings import LayerSettings
+from radiation_layer.survey.correction import GraphTimes, Track, corrected
+from radiation_layer.survey.gaps import Gaps
 from radiation_layer.survey.placement import Placement
 
 
@@ -34,8 +38,9 @@ class Layer:
         estimator: Makes an empty estimator for a grid. By default, the one the settings name.
 
     Attributes:
-        survey: Every reading that was placed. The grids are redrawn from it. It only grows, and
-            `replace_survey` puts another table in its place.
+        survey: Every reading that was placed. The grids are redrawn from it. It only grows or
+            moves, and `replace_survey` puts another table in its place.
+        corrections: How often its readings have moved with a corrected path.
         problems: How often each kind of problem arose, such as `refused` or `unplaced`.
         revision: A number that rises whenever the mask may have changed.
         stamp: The time of the reading that was placed last, in s.
@@ -49,11 +54,16 @@ class Layer:
     ) -> None:
         self.survey = Readings()
         self.problems: Counter[str] = Counter()
-        self.revision = 0
+        self.revision = self.corrections = 0
         self.stamp = 0.0
         self._warn = warn
         self._make_estimator = estimator
         self._cache: EstimateCache | None = None
+        self._next: EstimateCache | None = None  # is being drawn, to take its place
+        self._graph = GraphTimes()
+        self._gaps: defaultdict[str, Gaps] = defaultdict(Gaps)
+        self._costs: CostCache | None = None
+        self._lane = Lane()
         self._unknown: NDArray[np.bool_] | None = None  # None until there is a map
         self._walls: NDArray[np.bool_] | None = None
         self._others: dict[str, tuple[Grid, NDArray[np.int8]]] = {}
@@ -71,6 +81,13 @@ class Layer:
     def waiting(self) -> int:
         """The number of readings whose pose has not arrived."""
         return self._placement.waiting
+
+    @property
+    def doubts(self) -> list[str]:
+        """A sentence for each reason not to trust the estimate, as of the last fit."""
+        names = self._cache.unused_responses if self._cache else []
+        own = [f"responses names {name!r}, and no reading has come from it" for name in names]
+        return own + (self.estimate.doubts if isinstance(self.estimate, Fitted) else [])
 
     @property
     def lost_robots(self) -> list[str]:
@@ -109,12 +126,19 @@ class Layer:
 
     def set_map(self, grid: Grid, occupancy: NDArray[np.int8]) -> None:
         """Take the map's grid for our own, and note which of its cells are unknown or walls."""
+        had_map = self._unknown is not None
         self._unknown, self._walls = occupancy < 0, occupancy >= WALL
         self.revision += 1
-        if self.estimate is None or self.estimate.grid != grid:
-            self._redraw(grid)
-        else:
+        if self.estimate is not None and self.estimate.grid == grid:
             self._pass_walls()
+        elif had_map:
+            self._regrid(grid)
+        else:
+            self._redraw(grid)
+
+    def set_route(self, start: tuple[float, float], goal: tuple[float, float]) -> None:
+        """Tell where the robot is and where it is going, in m, which only the `lane` needs."""
+        self.revision += self._lane.set_route(start, goal) and self.settings.lane
 
     def set_other_mask(self, name: str, grid: Grid, mask: NDArray[np.int8]) -> None:
         """Merge a mask in our frame, on any grid, in place of the last one of that name."""
@@ -143,17 +167,60 @@ class Layer:
 
         Detectors that share a frame need a name each, since each one's readings are followed.
         """
-        self._placement.add_reading(reading, detector or reading.frame)
+        name = detector or reading.frame
+        if missed := self._gaps[name].missed_before(reading.time):
+            cause = f"{missed} never came from {name!r} before the one at {reading.time:.3f} s"
+            self.count_problem("missed", cause, missed)
+        self._placement.add_reading(reading, name)
         self._take_placed()
 
-    def count_problem(self, kind: str, cause: str) -> None:
+    def correct_path(self, times: ArrayLike, places: ArrayLike, gradually: bool = False) -> None:
+        """Move the readings to fit where the robot truly was (n, 2), in m, at some times.
+
+        Args:
+            gradually: Keep the present estimate until calls of `catch_up` have drawn the new one.
+
+        Raises:
+            InputError: The path cannot be this robot's. Nothing has changed.
+        """
+        times, places = np.asarray(times, np.float64), np.reshape(places, (-1, 2))
+        if not (columns := corrected(self.survey, self._track(), times, places)):
+            return
+        self.survey.update(**columns)
+        self.corrections, self._previous = self.corrections + 1, {}
+        self._redraw(self._fitting_grid(), gradually)
+
+    def correct_graph(
+        self, nodes: Mapping[int, tuple[float, float]], gradually: bool = False
+    ) -> None:
+        """Do so for a pose graph's nodes, which have no times, but numbers that rise with time."""
+        poses, frame = self._placement.poses, self.settings.frame
+        if frames := poses.odometry_of(self._robot(), frame):
+            latest = np.eye(4) if frames[0] == frame else poses.latest(frames[0])
+            self.correct_path(*self._graph.path(nodes, self._track(), latest), gradually)
+
+    def catch_up(self, most: int | None = None) -> bool:
+        """Draw some more of a corrected survey, or all. Return whether any is left."""
+        if (cache := self._next) is None:
+            return False
+        for measurement in self.survey[cache.size : None if most is None else cache.size + most]:
+            cache.add(measurement)
+        if cache.size == len(self.survey):
+            self._cache, self._next = cache, None
+            self._pass_walls()
+            self.revision += 1
+        return self._next is not None
+
+    def count_problem(self, kind: str, cause: str, number: int = 1) -> None:
         """Count a reading under `problems`, and warn of it."""
-        self.problems[kind] += 1
+        self.problems[kind] += number
         self._warn(f"reading {kind}: {cause}")
 
     def mask(self) -> NDArray[np.int8]:
         """Return the costs on the estimate's grid: 1 to 99, 100 if lethal, or -1 for none."""
-        return self.mask_of(self.estimate.cells()) if self.estimate else np.empty((0, 0), np.int8)
+        while fit := self.begin_fit():
+            fit()
+        return self.latest_mask() if self.estimate else np.empty((0, 0), np.int8)
 
     def begin_fit(self) -> Callable[[], None] | None:
         """Return the estimator's fit if one is due, for the caller to run on any thread.
@@ -168,29 +235,45 @@ class Layer:
         assert estimate is not None
         return estimate.latest_cells() if isinstance(estimate, Fitted) else estimate.cells()
 
-    def mask_of(self, cells: Cells) -> NDArray[np.int8]:
-        """Return the `mask` for some of the estimate's `cells`."""
-        estimate, settings = self.estimate, self.settings
+    def latest_costs(self) -> CostCache:
+        """Return the estimate's own costs as of the last fit. There must be an `estimate`."""
+        estimate, costs = self.estimate, self._costs
         assert estimate is not None
-        mask = np.full(estimate.grid.shape, UNKNOWN, dtype=np.int8)
-        costs = cost_mask(cells.rates, settings.cost_range())
-        # In a merge, a cell that is known to be clean differs from one that is not known.
-        mask.put(cells.indices, costs.clip(0) if self._others else costs)
-        mask[estimate.saturated] = HIGHEST
+        if costs is None or costs.estimate is not estimate or costs.grid != estimate.grid:
+            costs = self._costs = CostCache(estimate, self.settings)
+        costs.update()
+        return costs
+
+    def latest_mask(self) -> NDArray[np.int8]:
+        """Return the `mask` as of the last fit. There must be an `estimate`."""
+        own, settings = self.latest_costs(), self.settings
+        mask = own.costs.copy()
         if settings.lethal:
-            hot = estimate.saturated.copy()
-            hot.put(cells.indices[cells.rates >= self.thresholds.upper], True)
             trails = self._trails.values()
-            closed, opened = lethal_cells(estimate.grid, hot, settings.robot_radius, trails)
+            closed, opened = lethal_cells(own.grid, own.hot, settings.robot_radius, trails)
             mask[opened] = HIGHEST
             mask[closed] = HIGHEST if self.lost_robots else OCCUPIED
-        if self._others:
-            for _, (grid, other) in sorted(self._others.items(), reverse=True):
-                mask = merge(resample(other, grid, estimate.grid), mask, settings.merge)
-            mask[mask == 0] = UNKNOWN
+        for _, (grid, other) in sorted(self._others.items(), reverse=True):
+            mask = merge(resample(other, grid, own.grid), mask, settings.merge)
+        if settings.lane:
+            mask = self._lane.marked(own.grid, mask, self._walls, self._unknown, settings)
+        mask -= (
+            mask == 0
+        )  # In a merge, a cell that was known to be clean differed from the unknown.
         if settings.keep_unknown and self._unknown is not None:
-            mask[self._unknown & (mask != OCCUPIED)] = UNKNOWN
+            np.copyto(mask, UNKNOWN, where=self._unknown & (mask != OCCUPIED))
         return mask
+
+    def _robot(self) -> str:
+        """Name the robot whose path SLAM corrects: the first of `robot_frames`, or the latest."""
+        poses, settings = self._placement.poses, self.settings
+        known = filter(
+            None, (poses.odometry_of(name, settings.frame) for name in settings.robot_frames)
+        )
+        return next(known, ("", self.survey.robots[-1] if self.survey else ""))[1]
+
+    def _track(self) -> Track:
+        return Track.of(self.survey, self._robot())
 
     def _adopt(self, settings: LayerSettings) -> None:
         self.settings, self.thresholds = settings, settings.thresholds()
@@ -218,8 +301,8 @@ class Layer:
             if self._unknown is None:
                 grid = self.estimate.grid if self.estimate else None
                 grown = grid_around(measurement, self._reach, self.settings.resolution, grid)
-                if grown is not grid:
-                    self._redraw(grown)
+                if grown is not None and grown is not grid:
+                    self._regrid(grown)
             self.survey.append(measurement)
             self.stamp = measurement.reading.time
             self.revision += 1
@@ -255,10 +338,24 @@ class Layer:
         if self._walls is not None and isinstance(estimate := self.estimate, WallAware):
             estimate.set_walls(self._walls)
 
-    def _redraw(self, grid: Grid | None) -> None:
-        if grid is not None:
-            self._cache = EstimateCache(self._make_estimator(grid, self.settings), self.settings)
+    def _regrid(self, grid: Grid) -> None:
+        estimates = [cache.estimate for cache in (self._cache, self._next) if cache]
+        if estimates and all(isinstance(e, Incremental) and e.regrid(grid) for e in estimates):
             self._pass_walls()
-            for measurement in self.survey:
-                self._cache.add(measurement)
             self.revision += 1
+        else:
+            self._redraw(grid)
+
+    def _redraw(self, grid: Grid | None, gradually: bool = False) -> None:
+        if grid is not None:
+            self._next = EstimateCache(self._make_estimator(grid, self.settings), self.settings)
+            self.catch_up(0 if gradually else None)
+
+
+def rehearse(settings: LayerSettings) -> None:
+    """Make a small mask. The first on a machine compiles, which a robot must not wait for."""
+    layer, unit = Layer(settings, lambda _: None), settings.thresholds().unit
+    layer.set_map(Grid((0.0, 0.0), 1.0, (12, 12)), OCCUPIED * np.eye(12, k=6, dtype=np.int8))
+    layer.set_route((1.5, 1.5), (2.5, 8.5))
+    layer.add_reading(Reading(0.0, 1.0, 1.0, unit, frame=settings.frame, position=(1.0, 1.0, 0.0)))
+    layer.mask()

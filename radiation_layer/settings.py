@@ -11,6 +11,7 @@ from radiation_core.errors import InputError
 from radiation_core.settings import NOT_NEGATIVE, POSITIVE, Range, Settings, parameter, setting
 from radiation_core.units import COUNT_RATE, DOSE_RATE, LENGTH, parse_any, parse_quantity
 from radiation_layer.survey.footprint import Footprint
+from radiation_layer.survey.responses import Responses
 
 _WIDEST = 25  # scales. Beyond it, the square of a Gaussian weight is too small for a float.
 _CEILING = 5  # upper thresholds
@@ -19,7 +20,7 @@ _CEILING = 5  # upper thresholds
 ESTIMATORS = {
     "sources": "radiation_layer.prediction.sources:SourceFit",
     "gaussian_process": "radiation_layer.prediction.gaussian_process:GaussianProcess",
-    "interpolation": "radiation_layer.prediction.interpolation:from_settings",
+    "interpolation": "radiation_layer.prediction.measured:interpolation",
 }
 
 live = functools.partial(setting, is_changeable=True)
@@ -67,7 +68,9 @@ class LayerSettings(Settings):
         "maximum", "How other masks join ours.", choices=("maximum", "addition", "overwrite")
     )
     lethal: bool = live(False, "Close the cells that reach the upper threshold.")
-    robot_radius: float = live(0.3, "By how much lethal zones are grown, in m.", NOT_NEGATIVE)
+    robot_radius: float = live(
+        0.3, "The robot's, in m, for lethal zones and the lane.", NOT_NEGATIVE
+    )
     robot_frames: Sequence[str] = live(("base_link",), "The robots that need a way out.")
     estimator: str = live("sources", "How readings become rates.", choices=ESTIMATORS)
     source_height: str = live("auto", "The z of all sources, or auto to fit it.", has_unit=True)
@@ -76,10 +79,20 @@ class LayerSettings(Settings):
         f"The rate of the highest proportional cost. auto: {_CEILING} times the upper threshold.",
         has_unit=True,
     )
+    detect_changes: str = live(
+        "auto",
+        "Let readings replace older ones that they contradict. auto: unless interpolating.",
+        choices=("auto", "always", "never"),
+    )
+    responses: Sequence[str] = live(
+        ("",), "Each detector's name, with any of its dead_time, efficiency and fwhm."
+    )
+    lane: bool = live(False, "Find the way of least dose to the goal, and make all else dear.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         object.__setattr__(self, "robot_frames", tuple(self.robot_frames))
+        object.__setattr__(self, "responses", tuple(filter(None, self.responses)))
         polygon = self.polygon()
         name, reach = ("footprint", polygon.reach) if polygon else ("radius", self.radius)
         if self.weighting == "gaussian" and reach > _WIDEST * self.scale:
@@ -92,8 +105,14 @@ class LayerSettings(Settings):
                 parameter("robot_frames"), "name the robot's frame, or turn lethal off"
             )
         if self.half_life and self.estimator != "interpolation":
-            cause = f"the estimator {self.estimator!r} forgets nothing. Choose interpolation."
+            cause = (
+                f"the estimator {self.estimator!r} forgets nothing by age. Choose interpolation."
+            )
             raise InputError(parameter("half_life"), cause)
+        if self.half_life and self.detect_changes == "always":
+            cause = "it is another way to follow change. Set detect_changes to auto, or this to 0."
+            raise InputError(parameter("half_life"), cause)
+        self.figures()
         self.cost_range()
         self.overload()
         self.height()
@@ -124,6 +143,10 @@ class LayerSettings(Settings):
     def polygon(self) -> Footprint | None:
         """Return the footprint, or None if the radius holds."""
         return Footprint.parse(self.footprint, parameter("footprint"))
+
+    def figures(self) -> Responses:
+        """Return what `responses` says of the detectors."""
+        return Responses(self.responses, parameter("responses"))
 
     def height(self) -> float | None:
         """Return `source_height` in m, or None if it is to be fitted."""

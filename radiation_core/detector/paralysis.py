@@ -27,10 +27,13 @@ class ParalysisWatch:
     Args:
         overload: The shown rate from which the detector may be near its limit.
         upper: The rate of the highest cost. Readings above it need no doubt.
+
+    Attributes:
+        overload: It may be raised, as more is learnt of the detector.
     """
 
     def __init__(self, overload: float, upper: float) -> None:
-        self._overload = overload
+        self.overload = overload
         self._level = min(overload, upper)
         self._foot: _RateAt | None = None  # where the climb began
         self._peak: _RateAt | None = None
@@ -50,7 +53,7 @@ class ParalysisWatch:
             self._foot, self._highest = _RateAt(place, value), 0.0
         elif self._foot is None or value < self._foot.value:
             self._foot = _RateAt(place, value)
-        elif value >= self._overload and is_rising:
+        elif value >= self.overload and is_rising:
             self._peak = _RateAt(place, value)
             if value > self._highest:
                 self._highest = value

@@ -23,14 +23,13 @@ def cost_mask(
     it would take 0 as proof that unknown space is free.
     """
     lower, upper = thresholds.lower, thresholds.upper
-    costly = rates > lower
-    above = np.minimum(rates[costly], upper)
+    values = np.fmin(np.fmax(rates, lower), upper)  # NaN becomes the lower threshold.
     if thresholds.logarithmic:
-        share = np.log(above / lower) / np.log(upper / lower)
-    else:
-        share = (above - lower) / (upper - lower)
-    values = np.rint(HIGHEST * share)
-    mask = np.full(rates.shape, UNKNOWN, dtype=np.int8)
-    mask[costly] = np.where(values > 0, values, UNKNOWN)
+        values, lower, upper = np.log(values), np.log(lower), np.log(upper)
+    values -= lower
+    values /= upper - lower
+    values *= HIGHEST
+    mask = np.rint(values, out=values).astype(np.int8)
+    mask += (mask == 0) * np.int8(UNKNOWN)
     mask[np.asarray(saturated)] = HIGHEST
     return mask

@@ -1,18 +1,17 @@
 """What sources give at points: the inverse square, in free space or through a map's walls."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 from scipy.spatial.distance import cdist
 
-from radiation_core.compiled import compiled, inlined
+from radiation_core.compiled import inlined
 from radiation_core.grid import Grid
 from radiation_core.transforms import Floats
+from radiation_layer.inference import wall_paths
 
 Transmission = Callable[[Floats, Floats], Floats]
 """From sources (S, 3) and points (P, 3), in m, to the share (S, P) that is not absorbed."""
@@ -20,7 +19,8 @@ Transmission = Callable[[Floats, Floats], Floats]
 ATTENUATION = 10.0
 """In 1/m. Only a scale: the source fit finds the multiple of it that the walls have."""
 
-
+_OWN_CONTAINER = 2.0  # m, the largest radius
+_MANY = 2000  # points, from which a fan is quicker than a ray to each
 _CORE = 0.05**2  # m². It is added to every squared distance, since no detector is a point.
 
 
@@ -60,6 +60,8 @@ class ForwardModel:
 
     def depths(self, sources: Floats, points: Floats) -> Floats:
         """Return the mean free paths between each source and each point."""
+        if isinstance(self.transmission, Walls):
+            return self.transmission.depths(sources, points)
         shares = np.maximum(self.passed(sources, points), 1e-30)
         return np.ascontiguousarray(-np.log(shares), dtype=np.float64)
 
@@ -67,67 +69,28 @@ class ForwardModel:
 class Walls:
     """A `Transmission` of exp(-attenuation × the path in occupied cells), which are endlessly tall.
 
-    A ray strides across free space, and goes from cell to cell near and in a wall.
-
     Args:
         attenuation: In 1/m. If it is not known, the path in each wall is right only to about a
-            cell, which is quicker.
+            cell, which is quicker. A source in occupied cells is then taken to be in a container,
+            and its strength is what gets out of that.
     """
 
     def __init__(
         self, grid: Grid, occupied: NDArray[np.bool_], attenuation: float | None = None
     ) -> None:
         self._grid, self._attenuation = grid, attenuation
-        # The free border stands for all that is off the map.
-        self._occupied = np.pad(occupied, 1)
-        clear = ndimage.distance_transform_cdt(~self._occupied, metric="chessboard")
-        self._strides = np.maximum(clear - 1, 1) if occupied.any() else None
+        self._strides = wall_paths.strides_of(occupied) if occupied.any() else None
 
     def __call__(self, sources: Floats, points: Floats) -> Floats:
+        return np.exp(-self.depths(sources, points))
+
+    def depths(self, sources: Floats, points: Floats) -> Floats:
+        """Return the mean free paths (S, P) between each source and each point."""
         if self._strides is None:
-            return unshielded(sources, points)
-        grid = self._grid
-        starts, ends = ((p[:, :2] - grid.origin) / grid.resolution + 1 for p in (sources, points))
-        is_exact = self._attenuation is not None
-        cells = _cells_crossed(self._occupied, self._strides, starts, ends, is_exact)
-        return np.exp(
-            -(ATTENUATION if self._attenuation is None else self._attenuation)
-            * grid.resolution
-            * cells
-        )
-
-
-@compiled
-def _cells_crossed(
-    occupied: NDArray[np.bool_],
-    strides: NDArray[np.int32],
-    starts: Floats,
-    ends: Floats,
-    is_exact: bool,
-) -> Floats:
-    rows, columns = occupied.shape
-    radius = math.hypot(rows, columns) / 2
-    crossed = np.zeros((len(starts), len(ends)))
-    for source, (x, y) in enumerate(starts):
-        for point in range(len(ends)):
-            dx, dy = ends[point, 0] - x, ends[point, 1] - y
-            length = max(math.sqrt(dx * dx + dy * dy), 1e-9)
-            dx, dy = dx / length, dy / length
-            # Only the stretch within the circle around the map is walked.
-            closest = (columns / 2 - x) * dx + (rows / 2 - y) * dy
-            done, last = (
-                max(closest - radius, 0.0) + (0.0 if is_exact else 0.5),
-                min(length, closest + radius),
-            )
-            while done < last:
-                column = int(min(max(x + done * dx, 0.0), columns - 1))
-                row = int(min(max(y + done * dy, 0.0), rows - 1))
-                step = float(strides[row, column])
-                if is_exact and step == 1:
-                    across = abs((column + (dx > 0) - x) / dx) if dx else math.inf
-                    up = abs((row + (dy > 0) - y) / dy) if dy else math.inf
-                    step = min(across, up, last) - done + 1e-7
-                    step = step if step > 0 else 1.0  # It is off the map.
-                crossed[source, point] += step * occupied[row, column]
-                done += step
-    return crossed
+            return np.zeros((len(sources), len(points)))
+        side, corner = self._grid.resolution, self._grid.origin
+        starts, ends = (sources[:, :2] - corner) / side + 1, (points[:, :2] - corner) / side + 1
+        if self._attenuation is not None:
+            return self._attenuation * side * wall_paths.exact(self._strides, starts, ends)
+        trace = wall_paths.by_fans if len(points) >= _MANY else wall_paths.by_rays
+        return trace(self._strides, starts, ends, _OWN_CONTAINER / side, ATTENUATION * side)

@@ -1,6 +1,5 @@
 """A survey of any length as a bounded number of counts, so that a fit never grows slower."""
 
-import abc
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +10,9 @@ from radiation_core.detector.model import DetectorModel
 from radiation_core.readings import Readings
 from radiation_core.transforms import Floats
 
-RUNNING_BINS, BATCH_BINS = 400, 2000
+BATCH_BINS = 2000
 USUAL_NOISE = 0.1
 """The relative standard deviation of a bin's rate about any model, beyond counting noise."""
-
-_NEAR = 0.1  # m. A reading joins a bin that is this near.
-_APART = 1e12  # m. Lower bounds lie this far along a fourth axis, to have bins of their own.
 
 
 class Counts(NamedTuple):
@@ -49,8 +45,8 @@ class Counts(NamedTuple):
         return (self.counts + 0.5) / self.exposures
 
 
-class Pool(abc.ABC):
-    """Turns a detector's readings into counts, and pools them by place.
+class BatchPool:
+    """Keeps every reading as counts, and pools them in cubes only if a fit would have too many.
 
     Attributes:
         detector: Its `calibration` stands until the readings show their counts.
@@ -62,13 +58,13 @@ class Pool(abc.ABC):
         self.detector = detector
         self.size, self.exposure = 0, 1.0
         self._calibrations: dict[str, float] = {}
+        self._rows = np.empty((0, 6))  # x, y, z, counts, exposure, and whether it is a lower bound
 
     def add(self, readings: Readings) -> None:
         if len(readings):
             exposures, bounds = self.exposures(readings), self.detector.lower_bounds(readings)
-            self._add(
-                np.column_stack([readings.points, readings.values * exposures, exposures, bounds])
-            )
+            new = np.column_stack([readings.points, readings.values * exposures, exposures, bounds])
+            self._rows = np.vstack([self._rows, new])
             self.size, self.exposure = self.size + len(readings), float(exposures[-1])
 
     def exposures(self, readings: Readings) -> Floats:
@@ -92,76 +88,8 @@ class Pool(abc.ABC):
         dead_time = float(self.detector.dead_time.seconds), self.detector.dead_time.paralysable
         return Counts(*columns, numbers, path, *dead_time, numbers / USUAL_NOISE**2)
 
-    @abc.abstractmethod
-    def _add(self, rows: Floats) -> None:
-        """Take in rows of x, y, z, counts, exposure, and whether it is a lower bound."""
-
-    @abc.abstractmethod
     def _pooled(self) -> tuple[Floats, Floats, float]:
         """Return a row for each bin, and the `numbers` and the `path` of `Counts`."""
-
-
-class RunningPool(Pool):
-    """Keeps only the bins. When full it joins neighbours, first where the field is flat."""
-
-    def __init__(self, detector: DetectorModel) -> None:
-        super().__init__(detector)
-        self._places = np.zeros((RUNNING_BINS, 4))
-        self._sums = np.zeros((RUNNING_BINS, 2))  # counts, exposure
-        self._used = 0
-
-    def _add(self, rows: Floats) -> None:
-        for place, sums in zip(
-            rows[:, [0, 1, 2, 5]] * (1, 1, 1, _APART), rows[:, 3:5], strict=True
-        ):
-            if self._used == RUNNING_BINS:
-                self._thin()
-            new = self._used
-            self._places[new], self._sums[new] = place, sums
-            squares = ((self._places[:new] - place) ** 2).sum(axis=1)
-            if new and squares.min() < _NEAR**2:
-                self._join(int(squares.argmin()), new)
-            else:
-                self._used += 1
-
-    def _pooled(self) -> tuple[Floats, Floats, float]:
-        places, sums = self._places[: self._used], self._sums[: self._used]
-        return np.column_stack([places[:, :3], sums, places[:, 3]]), np.ones(self._used), 0.0
-
-    def _join(self, kept: int, other: int) -> None:
-        self._sums[kept] += self._sums[other]
-        share = self._sums[other, 1] / self._sums[kept, 1]
-        self._places[kept] += share * (self._places[other] - self._places[kept])
-
-    def _thin(self) -> None:
-        distances, pairs = KDTree(self._places).query(self._places, k=2)
-        nearest = np.where(pairs[:, 1] == np.arange(RUNNING_BINS), pairs[:, 0], pairs[:, 1])
-        # At r from a source, pooling over d errs by about (d / r)², and 1 / r² goes as the rate.
-        rates = self.counts().rates
-        harm = distances[:, 1] ** 2 * np.maximum(rates, rates[nearest])
-        kept = np.ones(RUNNING_BINS, dtype=np.bool_)
-        joined: set[int] = set()
-        for one in np.argsort(harm)[: RUNNING_BINS // 4].tolist():
-            other = int(nearest[one])
-            if not {one, other} & joined:
-                self._join(one, other)
-                joined |= {one, other}
-                kept[other] = False
-        self._used = int(kept.sum())
-        self._places[: self._used], self._sums[: self._used] = self._places[kept], self._sums[kept]
-
-
-class BatchPool(Pool):
-    """Keeps every reading, and pools them in cubes only when there are too many for a fit."""
-
-    def __init__(self, detector: DetectorModel) -> None:
-        super().__init__(detector)
-        self._rows = np.empty((0, 6))
-
-    def _add(self, rows: Floats) -> None:
-        self._rows = np.vstack([self._rows, rows])
-
-    def _pooled(self) -> tuple[Floats, Floats, float]:
         rows = self._rows
         steps = np.linalg.norm(np.diff(rows[:, :2], axis=0), axis=1)
         nearest = KDTree(rows[:, :2]).query(rows[:: len(rows) // 500 + 1, :2], 2)[0][:, 1]

@@ -1,6 +1,6 @@
 """The posterior of the sources, given readings and a forward model.
 
-The layer, `gzrad locate` and the search differ only in their `Prior` and their `Pool`.
+It is found by optimisation, and so names each source. `gzrad locate` and the search use it.
 """
 
 from collections.abc import Callable, Iterator
@@ -18,7 +18,7 @@ from radiation_layer.inference import optimiser
 from radiation_layer.inference.forward_model import ForwardModel, Walls
 from radiation_layer.inference.likelihood import BESIDE, Likelihood, Prior, Solution
 from radiation_layer.inference.model_search import MOST_SOURCES, distinct, search
-from radiation_layer.inference.pooling import USUAL_NOISE, BatchPool, Counts, Pool
+from radiation_layer.inference.pooling import USUAL_NOISE, BatchPool, Counts
 from radiation_layer.inference.sampler import add_fields
 
 _LEAST_NOISE = 0.01
@@ -35,7 +35,9 @@ class Posterior:
         noise: The relative noise beyond counting, as given or as estimated.
     """
 
-    def __init__(self, readings: Pool, forward: ForwardModel, prior: Prior, seed: int = 0) -> None:
+    def __init__(
+        self, readings: BatchPool, forward: ForwardModel, prior: Prior, seed: int = 0
+    ) -> None:
         self.readings, self.forward, self.prior = readings, forward, prior
         self.solutions: list[Solution] = []
         self.noise = USUAL_NOISE if prior.noise is None else prior.noise

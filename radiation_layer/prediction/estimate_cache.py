@@ -7,11 +7,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from radiation_core.detector.paralysis import ParalysisWatch
 from radiation_core.grid import Grid
-from radiation_core.reading import Flag
 from radiation_core.readings import Measurement
 from radiation_layer.estimator import Estimator
+from radiation_layer.prediction.corrector import Corrector
 from radiation_layer.settings import ESTIMATORS, LayerSettings
 
 MakeEstimator = Callable[[Grid, LayerSettings], Estimator]
@@ -26,23 +25,30 @@ def named_estimator(grid: Grid, settings: LayerSettings) -> Estimator:
 
 
 class EstimateCache:
-    """Feeds an estimator, and marks as saturated what the detectors themselves did not."""
+    """Feeds an estimator with true rates, as far as each detector's figures are known.
+
+    Attributes:
+        size: How many measurements it has had.
+    """
 
     def __init__(self, estimate: Estimator, settings: LayerSettings) -> None:
-        self.estimate = estimate
-        self._overload, self._upper = settings.overload(), settings.thresholds().upper
-        self._watches: dict[str, ParalysisWatch] = {}
+        self.estimate, self.size = estimate, 0
+        self._settings, self._responses = settings, settings.figures()
+        self._correctors: dict[str, Corrector] = {}
+
+    @property
+    def unused_responses(self) -> list[str]:
+        """The names in the parameter `responses` that fit no detector, once one has been heard."""
+        return self._responses.unused(self._correctors) if self._correctors else []
 
     def add(self, measurement: Measurement) -> tuple[bool, bool]:
         """Return whether the measurement reached any cell, and whether its detector was blind."""
-        reading, detector = measurement.reading, measurement.detector
-        if detector not in self._watches:
-            self._watches[detector] = ParalysisWatch(self._overload, self._upper)
+        self.size += 1
+        if (name := measurement.detector) not in self._correctors:
+            self._correctors[name] = Corrector(self._responses.of(name), self._settings)
         place = measurement.x, measurement.y, measurement.z
-        is_blind = self._watches[detector].is_blind(place, reading.value)
-        # Where a detector was near its limit, no later reading is trusted to bring the cost down.
-        if is_blind or reading.value >= max(self._overload, self._upper):
-            reading = dataclasses.replace(reading, flags=reading.flags | Flag.SATURATED)
+        reading, is_blind = self._correctors[name].correct(measurement.reading, place)
+        if reading is not measurement.reading:
             measurement = dataclasses.replace(measurement, reading=reading)
         return self.estimate.add(measurement), is_blind
 

@@ -8,12 +8,16 @@ from scipy.spatial.distance import cdist
 
 from radiation_core.transforms import Floats
 from radiation_layer.inference.pooling import USUAL_NOISE, Counts
-from radiation_layer.prediction.blocks import Blocks
+from radiation_layer.inference.running_pool import Views
+from radiation_layer.prediction.districts import Ground, Model, Prediction
+from radiation_layer.prediction.lattice import Lattice
 from radiation_layer.prediction.predictor import Predictor
 
 _LENGTHS = (0.5, 1.0, 2.0, 4.0, 8.0)  # m
 _AMPLITUDES = (1.0, 2.5)  # Never less, or a flat survey would vouch for places far from it.
 _KNOWN = 0.8  # A place has a rate if the readings leave less than this share of the variance.
+_POINTS = 48  # along each side
+_SUPERSEDED = 1.0  # m. A bin so near to one from after a change of the field is left out.
 
 
 class GaussianProcess(Predictor):
@@ -23,21 +27,28 @@ class GaussianProcess(Predictor):
     likelihood. The rate is the posterior's median.
     """
 
-    def _predict(self, data: Counts, blocks: Blocks, z: float) -> tuple[Floats, Floats]:
-        used = ~data.saturated
+    def _make_model(self) -> Model:
+        return _Process()
+
+
+class _Process(Model):
+    def predict(self, data: Counts, views: Views, ground: Ground, lattice: Lattice) -> Prediction:
+        is_older = views.epochs[:, None] < views.epochs
+        is_current = ~(is_older & (cdist(data.places, data.places) < _SUPERSEDED)).any(axis=1)
+        used = is_current & ~data.saturated
         if not used.any():
-            used = data.saturated
-        elif not used.all():
+            used = is_current
+        elif data.saturated.any():
             # A lower bound says something only where the other readings put the rate below it.
-            used |= np.log(data.rates) > _Regression(data, used).at(data.places)[0]
-        posterior = _Regression(data, used)
-        coarse = blocks.coarse(z)
+            used |= is_current & (np.log(data.rates) > _Regression(data, used).at(data.places)[0])
+        posterior, coarse = _Regression(data, used), lattice.coarse(_POINTS)
         mean, variance = (
-            blocks.refine(values.reshape(coarse.shape[:2]))
-            for values in posterior.at(coarse.reshape(-1, 3))
+            coarse.interpolate(values, lattice.xs, lattice.ys)
+            for values in posterior.at(coarse.points())
         )
         rates = np.where(variance < _KNOWN * posterior.amplitude**2, np.exp(mean), np.nan)
-        return rates, rates * np.sqrt(np.expm1(variance) * np.exp(variance))
+        deviations = rates * np.sqrt(np.expm1(variance) * np.exp(variance))
+        return Prediction(lattice, rates, rates, lambda: deviations)
 
 
 class _Regression:

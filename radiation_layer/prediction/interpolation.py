@@ -1,6 +1,7 @@
 """The rate in each cell, as a weighted mean of the readings near it."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,13 +9,16 @@ from numpy.typing import NDArray
 from radiation_core.grid import Grid
 from radiation_core.reading import Flag
 from radiation_core.readings import Measurement
-from radiation_layer.estimator import CellEstimator, Cells
-from radiation_layer.prediction.tiles import Tiles
+from radiation_core.transforms import Floats
+from radiation_layer.estimator import CellEstimator, Cells, Window
+from radiation_layer.prediction.tiles import Indices, Tiles
+from radiation_layer.prediction.windows import area, include, overlap, shape_of, whole
 from radiation_layer.settings import LayerSettings
 from radiation_layer.survey.footprint import Footprint
 
 _CLOCK_RESET = 5.0  # s. A stamp that is further back than this starts a new stretch of time.
 _SATURATION_LASTS = 10  # half-lives
+_WIDEST = 200  # cells. A reading that reaches further is drawn on the grid alone.
 
 
 class Interpolation(CellEstimator):
@@ -33,9 +37,10 @@ class Interpolation(CellEstimator):
             A cell that is not visited again keeps its rate. Zero forgets nothing.
 
     Attributes:
-        grid: Where the cells lie.
-        saturated: The cells reached by a saturated reading, whose rate is only a lower bound.
+        grid: Where the cells lie. The sums stay on the cells of the first, continued without end.
     """
+
+    _EXTRA = 0  # arrays of the tiles, for a subclass
 
     def __init__(
         self,
@@ -47,76 +52,136 @@ class Interpolation(CellEstimator):
         footprint: Footprint | None = None,
         half_life: float = 0.0,
     ) -> None:
-        self.grid = grid
-        self.saturated = np.zeros(grid.shape, dtype=np.bool_)
+        self.grid = self._lattice = grid
+        self._offset = 0, 0  # the lattice's row and column of the grid's first cell
         self._radius = footprint.reach if footprint else radius
+        self._is_cropped = self._radius > _WIDEST * grid.resolution
         self._scale = scale
         self._power = power
         self._footprint = footprint
         self._half_life = half_life
-        # The sums of w, w v and w² variance; then the ages at the last visit and saturation.
-        self._tiles = Tiles(grid.shape, 5 if half_life else 3)
-        self._xs = grid.centre_of(0, np.arange(grid.shape[1]))[:, 0]
-        self._ys = grid.centre_of(np.arange(grid.shape[0]), 0)[:, 1]
+        # The sums of w, w v and w² variance; 1 + the age at the last saturation; and the age at
+        # the last visit.
+        self._tiles = Tiles(4 + bool(half_life) + self._EXTRA)
+        self._changes: list[Window] = []
         # Ages are in half-lives since the first reading, and never run backwards.
         self._age, self._stamp = 0.0, math.inf
 
+    @classmethod
+    def from_settings(cls: type[Any], grid: Grid, settings: LayerSettings, **more: Any) -> Any:
+        """Make the estimator as the settings describe it."""
+        power = settings.power if settings.weighting == "inverse_distance" else None
+        shape = {"power": power, "footprint": settings.polygon(), "half_life": settings.half_life}
+        return cls(grid, settings.radius, settings.scale, **shape, **more)
+
+    @property
+    def saturated(self) -> NDArray[np.bool_]:
+        """The cells reached by a saturated reading, whose rate is only a lower bound."""
+        slots, indices = self._used(whole(self.grid))
+        cells = np.zeros(self.grid.shape, dtype=np.bool_)
+        cells.put(indices, self._tiles.arrays[3].take(slots) > 0)
+        return cells
+
     def add(self, measurement: Measurement) -> bool:
-        """Take in one measurement, and return whether it reached any cell."""
-        x, y, reading = measurement.x, measurement.y, measurement.reading
-        window = rows, columns = self.grid.window(x, y, self._radius)
-        dx, dy = self._xs[columns] - x, self._ys[rows, None] - y
-        squares = dy**2 + dx**2
+        """Take in one measurement, and return whether it reached any cell of the grid."""
+        (rows, dy), (columns, dx) = self._span(0, measurement.y), self._span(1, measurement.x)
+        dy = dy[:, None]
         if self._footprint:
             near = self._footprint.covers(dx, dy, measurement.yaw)
         else:
-            near = squares <= self._radius**2
-        slots = self._tiles.slots(rows, columns)[near]
+            near = dy**2 + dx**2 <= self._radius**2
+        self._draw(measurement, self._tiles.slots(rows, columns)[near], dx, dy, near)
+        top, left = rows.start - self._offset[0], columns.start - self._offset[1]
+        reach = slice(top, top + len(rows)), slice(left, left + len(columns))
+        if not area(shown := overlap(reach, whole(self.grid))):
+            return False
+        include(self._changes, shown)
+        down, across = shown
+        return bool(
+            near[down.start - top : down.stop - top, across.start - left : across.stop - left].any()
+        )
+
+    def cells(self) -> Cells:
+        """Return the cells that a reading has reached."""
+        return self.within(whole(self.grid))[0]
+
+    def within(self, window: Window) -> tuple[Cells, NDArray[np.bool_]]:
+        """Return a window's cells that have a rate, counted within it, and which are saturated."""
+        return self._at(*self._used(window))
+
+    def regrid(self, grid: Grid) -> bool:
+        """Move to a grid of the same resolution. Each cell takes the sums of the nearest."""
+        if self._is_cropped or not math.isclose(
+            grid.resolution, self.grid.resolution, rel_tol=1e-6
+        ):
+            return False
+        x, y = np.rint(np.subtract(grid.origin, self._lattice.origin) / grid.resolution).tolist()
+        self.grid, self._offset, self._changes = grid, (int(y), int(x)), []
+        return True
+
+    def take_changes(self) -> list[Window]:
+        changes, self._changes = self._changes, []
+        return changes
+
+    def steering(self, window: Window) -> tuple[Floats, NDArray[np.bool_]]:
+        cells, are_saturated = self.within(window)
+        rates, saturated = np.full(shape_of(window), np.nan), np.zeros(shape_of(window), np.bool_)
+        rates.put(cells.indices, cells.rates)
+        saturated.put(cells.indices, are_saturated)
+        return rates, saturated
+
+    def _used(self, window: Window) -> tuple[Indices, Indices]:
+        """Return the slots of a window's cells that have a rate, and their flat indices in it."""
+        spans = (range(s.start + o, s.stop + o) for s, o in zip(window, self._offset, strict=True))
+        return self._tiles.used(*spans)
+
+    def _at(self, slots: Indices, indices: Indices) -> tuple[Cells, NDArray[np.bool_]]:
+        weights, values, variances, held = (sums.take(slots) for sums in self._tiles.arrays[:4])
+        return Cells(indices, values / weights, np.sqrt(variances) / weights), held > 0
+
+    def _span(self, axis: int, middle: float) -> tuple[range, Floats]:
+        """Return the lattice's rows or columns about a coordinate, and their offsets from it."""
+        origin, side = self._lattice.origin[1 - axis], self._lattice.resolution
+        first, last = (
+            math.floor((middle - origin + r) / side) for r in (-self._radius, self._radius)
+        )
+        if self._is_cropped:
+            first, last = max(first, 0), min(last, self.grid.shape[axis] - 1)
+        return range(first, last + 1), origin + (np.arange(first, last + 1) + 0.5) * side - middle
+
+    def _draw(
+        self,
+        measurement: Measurement,
+        slots: Indices,
+        dx: Floats,
+        dy: Floats,
+        near: NDArray[np.bool_],
+    ) -> None:
+        """Add to the slots of the `near` cells, which are at `dx` and `dy` from the measurement."""
+        reading, weights = measurement.reading, self._weigh((dy**2 + dx**2)[near])
         if self._half_life:
-            self.saturated[window][near] &= self._forget(slots, reading.time)
-        weights = self._weigh(squares[near])
-        totals, values, variances = self._tiles.arrays[:3]
+            self._forget(slots, reading.time)
+        totals, values, variances, saturated_at = self._tiles.arrays[:4]
         np.add.at(totals, slots, weights)
         np.add.at(values, slots, weights * reading.value)
         np.add.at(variances, slots, weights**2 * measurement.variance)
         if reading.flags and reading.flags & Flag.SATURATED:
-            self.saturated[window] |= near
-            if self._half_life:
-                self._tiles.arrays[-1][slots] = self._age
-        return weights.size > 0
+            saturated_at[slots] = 1 + self._age
 
-    def cells(self) -> Cells:
-        """Return the cells that a reading has reached."""
-        slots = np.flatnonzero(self._tiles.arrays[0] > 0)
-        weights, values, variances = (sums.take(slots) for sums in self._tiles.arrays[:3])
-        return Cells(self._tiles.indices(slots), values / weights, np.sqrt(variances) / weights)
-
-    def _weigh(self, squares: NDArray[np.float64]) -> NDArray[np.float64]:
+    def _weigh(self, squares: Floats) -> Floats:
         if self._power is None:
             return np.exp(squares / (-2 * self._scale**2))
         return np.maximum(squares, (self.grid.resolution / 2) ** 2) ** (-self._power / 2)
 
-    def _forget(self, slots: NDArray[np.intp], stamp: float) -> NDArray[np.bool_]:
-        """Fade the sums in `slots`, and return where a saturation would still hold."""
+    def _forget(self, slots: Indices, stamp: float) -> None:
+        """Fade the sums in `slots`, and end the saturations that are old enough."""
         if not self._stamp - _CLOCK_RESET < stamp < self._stamp:
             self._age += max(stamp - self._stamp, 0.0) / self._half_life
             self._stamp = stamp
-        weights, values, variances, visited_at, saturated_at = self._tiles.arrays
+        weights, values, variances, saturated_at, visited_at = self._tiles.arrays
         kept = np.exp2(visited_at[slots] - self._age)
         visited_at[slots] = self._age
         weights[slots] *= kept
         values[slots] *= kept
         variances[slots] *= kept**2
-        return self._age - saturated_at[slots] <= _SATURATION_LASTS
-
-
-def from_settings(grid: Grid, settings: LayerSettings) -> Interpolation:
-    """Make the estimator of West et al. (2022), as the settings describe it."""
-    return Interpolation(
-        grid,
-        settings.radius,
-        settings.scale,
-        power=settings.power if settings.weighting == "inverse_distance" else None,
-        footprint=settings.polygon(),
-        half_life=settings.half_life,
-    )
+        saturated_at[slots] *= 1 + self._age - saturated_at[slots] <= _SATURATION_LASTS

@@ -1,10 +1,13 @@
-"""Numbers for the cells of a grid, stored only where they are used."""
+"""Numbers for the cells of an endless lattice, stored only where they are used."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 _SIDE = 32  # cells
 _AREA = _SIDE**2
+_ROWS, _COLUMNS = np.divmod(np.arange(_AREA), _SIDE)
+
+Indices = NDArray[np.intp]
 
 
 class Tiles:
@@ -17,34 +20,39 @@ class Tiles:
         arrays: They start as zeros, and `slots` may put longer ones in their place.
     """
 
-    def __init__(self, shape: tuple[int, int], count: int) -> None:
+    def __init__(self, count: int) -> None:
         self.arrays = [np.zeros(0) for _ in range(count)]
-        self._width = shape[1]
-        self._starts = np.full([-(-side // _SIDE) for side in shape], -1, dtype=np.intp)
-        self._corners: list[int] = []  # the index on the grid of each tile's first cell
-        self._row_tiles, rows = np.divmod(np.arange(shape[0]), _SIDE)
-        self._column_tiles, self._column_offsets = np.divmod(np.arange(shape[1]), _SIDE)
-        self._row_offsets = rows[:, None] * _SIDE
+        self._starts: dict[tuple[int, int], int] = {}
 
-    def slots(self, rows: slice, columns: slice) -> NDArray[np.intp]:
-        """Return the slot of each cell of a window, as `Grid.window` gives one."""
-        for row in range(rows.start // _SIDE, -(-rows.stop // _SIDE)):
-            for column in range(columns.start // _SIDE, -(-columns.stop // _SIDE)):
-                if self._starts[row, column] < 0:
-                    self._open(row, column)
-        starts = self._starts.take(self._row_tiles[rows], 0).take(self._column_tiles[columns], 1)
-        return starts + self._row_offsets[rows] + self._column_offsets[columns]
+    def slots(self, rows: range, columns: range) -> Indices:
+        """Return the slot of each cell of a rectangle."""
+        starts = np.array([[self._open(r, c) for c in _tiles(columns)] for r in _tiles(rows)])
+        (down, row), (across, column) = (
+            np.divmod(np.arange(len(span)) + span.start % _SIDE, _SIDE) for span in (rows, columns)
+        )
+        return starts.take(down, 0).take(across, 1) + row[:, None] * _SIDE + column
 
-    def indices(self, slots: NDArray[np.intp]) -> NDArray[np.intp]:
-        """Return the slots' cells, counted along the grid's rows."""
-        within = (np.arange(_SIDE)[:, None] * self._width + np.arange(_SIDE)).ravel()
-        return (np.array(self._corners, dtype=np.intp)[:, None] + within).take(slots)
+    def used(self, rows: range, columns: range) -> tuple[Indices, Indices]:
+        """Return the slots in a rectangle that are not zero in the first array, and their cells.
 
-    def _open(self, row: int, column: int) -> None:
-        self._starts[row, column] = used = len(self._corners) * _AREA
-        self._corners.append((row * self._width + column) * _SIDE)
-        if used == len(self.arrays[0]):
-            size = min(max(2 * used, _AREA), self._starts.size * _AREA)
+        The cells are counted along the rectangle's rows.
+        """
+        keys = [(r, c) for r in _tiles(rows) for c in _tiles(columns) if (r, c) in self._starts]
+        starts = np.array([self._starts[key] for key in keys], dtype=np.intp)
+        tiles, within = np.nonzero(self.arrays[0].reshape(-1, _AREA)[starts // _AREA])
+        corners = np.array(keys, dtype=np.intp).reshape(-1, 2) * _SIDE - (rows.start, columns.start)
+        row, column = corners[:, 0][tiles] + _ROWS[within], corners[:, 1][tiles] + _COLUMNS[within]
+        inside = (row >= 0) & (row < len(rows)) & (column >= 0) & (column < len(columns))
+        return (starts[tiles] + within)[inside], (row * len(columns) + column)[inside]
+
+    def _open(self, row: int, column: int) -> int:
+        start = self._starts.setdefault((row, column), len(self._starts) * _AREA)
+        if start == len(self.arrays[0]):
             for number, old in enumerate(self.arrays):
-                self.arrays[number] = np.zeros(size)
-                self.arrays[number][:used] = old
+                self.arrays[number] = np.zeros(max(2 * start, _AREA))
+                self.arrays[number][:start] = old
+        return start
+
+
+def _tiles(cells: range) -> range:
+    return range(cells.start // _SIDE, max(cells.stop - 1, cells.start) // _SIDE + 1)

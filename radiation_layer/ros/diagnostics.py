@@ -31,7 +31,7 @@ class LayerDiagnostics:
     def status(self, layer: Layer, standing: Iterable[str]) -> DiagnosticStatus:
         """Report the recent problems, and those in `standing` that are not empty."""
         now = time.monotonic()
-        texts = list(filter(None, standing))
+        texts = [*filter(None, standing), *layer.doubts]
         texts += [text for when, text in self._problems.values() if now - when < _RECENT]
         if layer.lost_robots:
             texts.append(f"nothing is lethal until {', '.join(layer.lost_robots)} has a pose")

@@ -15,6 +15,7 @@ from radiation_core.transforms import Floats
 from radiation_layer.layer import Layer
 from radiation_layer.ros.costmaps import CostmapSizes
 from radiation_layer.ros.parameters import LayerNodeSettings
+from radiation_layer.ros.paths import Paths
 from radiation_layer.ros.reading_subscriber import ReadingSubscriber
 from radiation_layer.survey.topics import DetectorTopic
 
@@ -27,6 +28,7 @@ class Inputs:
         self._layer = layer
         self._after = after
         self.costmaps = CostmapSizes(after)
+        self._paths = Paths(layer, after)
         self._subscribers: dict[DetectorTopic, ReadingSubscriber] = {}
         self._groups: dict[str, tuple[object, list[Any]]] = {}
         self._grid_problems: dict[str, str] = {}
@@ -40,6 +42,8 @@ class Inputs:
             settings.odometry,
             lambda: PoseListener(self._node, self._on_pose, settings.odometry),
         )
+        paths = settings.corrected_path, settings.pose_graph, settings.lane
+        self._renew("paths", paths, lambda: self._paths.listen(self._node, settings))
         topics = settings.costmaps
         self._renew("costmaps", topics, lambda: self.costmaps.listen(self._node, topics))
         detectors = settings.detectors()
@@ -54,7 +58,8 @@ class Inputs:
     def problems(self, silence_timeout: float) -> list[str]:
         """Return a sentence for each input that is at fault, among empty ones."""
         detectors = [each.problem(silence_timeout) for each in self._subscribers.values()]
-        return [*self._grid_problems.values(), *(detectors or ["readings names no detector"])]
+        refused = [*self._grid_problems.values(), *self._paths.problems.values()]
+        return [*refused, *(detectors or ["readings names no detector"])]
 
     def _renew(self, group: str, key: object, subscribe: Callable[[], object]) -> None:
         old_key, subscriptions = self._groups.get(group, (None, []))

@@ -3,31 +3,29 @@
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 
-import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from nav_msgs.msg import OccupancyGrid
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.timer import Timer
-from sensor_msgs.msg import PointCloud2
-from std_msgs.msg import Header
 
 from radiation_core.errors import InputError
 from radiation_core.ros import qos
-from radiation_core.ros.clouds import cloud_to_message
 from radiation_core.ros.grids import grid_to_message
 from radiation_core.ros.node import every, serve, spin
 from radiation_core.ros.parameters import declare_settings, present_values
-from radiation_layer.estimator import Cells, Estimator
-from radiation_layer.layer import Layer
+from radiation_layer.layer import Layer, rehearse
 from radiation_layer.ros.diagnostics import LayerDiagnostics
+from radiation_layer.ros.estimate import EstimatePublisher
 from radiation_layer.ros.inputs import Inputs
 from radiation_layer.ros.legacy import accept_legacy_names
 from radiation_layer.ros.parameters import LayerNodeSettings
 from radiation_layer.ros.speed import SpeedPublisher
 from radiation_layer.settings import LayerSettings
 from radiation_layer.survey.storage import Storage
+
+_READINGS_A_TURN = 25
 
 
 class LayerNode(Node):
@@ -42,11 +40,9 @@ class LayerNode(Node):
         accept_legacy_names(self)
         self._settings = settings = declare_settings(self, LayerNodeSettings, strict=True)
         self._health = LayerDiagnostics(self)
-        if settings.estimator == "sources":
-            from radiation_layer.inference.posterior import compile_now  # numba is slow to import.
-
-            self.get_logger().info("Loading the source fit")
-            compile_now()
+        if settings.estimator != "interpolation" or settings.lane:
+            self.get_logger().info("Loading the compiled code")
+            rehearse(settings.part(LayerSettings))
         self._layer = Layer(settings.part(LayerSettings), self._health.warn)
         self._storage = Storage(self._layer, self._health.warn)
         self._autosave_to(settings.autosave_file)
@@ -57,7 +53,7 @@ class LayerNode(Node):
         self._fit_ended = self.create_guard_condition(self._after_fit)
 
         self._mask = self.create_publisher(OccupancyGrid, "radiation/mask", qos.LATCHED)
-        self._estimate = self.create_publisher(PointCloud2, "radiation/estimate", qos.LATCHED)
+        self._estimate = EstimatePublisher(self)
         self._speed = SpeedPublisher(self, self._layer)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._inputs = Inputs(self, self._layer, self._after_input)
@@ -66,6 +62,8 @@ class LayerNode(Node):
         self._serve("~/clear", self._storage.clear)
         every(self, 1.0, self._storage.autosave)
         every(self, 1.0, self._diagnose)
+        every(self, 0.25, self._serve_newcomers)
+        self._behind = self.create_guard_condition(self._catch_up)
         self._publishing: Timer | None = None
         self._connect()
         self.add_on_set_parameters_callback(self._on_parameters)
@@ -116,7 +114,19 @@ class LayerNode(Node):
 
         serve(self, name, act_and_publish)
 
+    def _serve_newcomers(self) -> None:
+        if self._estimate.is_owed():
+            self._published = None
+            self._after_input()
+
+    def _catch_up(self) -> None:
+        """Draw a corrected survey in short turns, between which all input is taken."""
+        self._layer.catch_up(_READINGS_A_TURN)
+        self._after_input()
+
     def _after_input(self) -> None:
+        if self._layer.catch_up(0):
+            self._behind.trigger()
         if not self._settings.publish_period:
             self._update()
 
@@ -147,30 +157,18 @@ class LayerNode(Node):
         state = layer.revision, costmaps.shape, percent
         if layer.estimate is None or state == self._published:
             return
-        self._published, self._unpublished_fits, cells = state, 0, layer.latest_cells()
-        self._speed.publish(cells, percent)
-        padded = costmaps.padded(layer.estimate.grid, layer.mask_of(cells))
+        self._published, self._unpublished_fits = state, 0
+        self._speed.publish(percent)
+        padded = costmaps.padded(layer.estimate.grid, layer.latest_mask())
         mask = grid_to_message(*padded, settings.frame, layer.stamp)
         self._mask.publish(mask)
-        unit = layer.thresholds.unit
-        self._estimate.publish(estimate_to_message(layer.estimate, cells, unit, mask.header))
+        self._estimate.publish(layer, mask.header)
 
     def _diagnose(self) -> None:
         problems = self._inputs.problems(self._settings.silence_timeout)
         message = DiagnosticArray(status=[self._health.status(self._layer, problems)])
         message.header.stamp = self.get_clock().now().to_msg()
         self._diagnostics.publish(message)
-
-
-def estimate_to_message(
-    estimate: Estimator, cells: Cells, unit: str, header: Header
-) -> PointCloud2:
-    """Encode a point for each cell that has a rate."""
-    x, y = estimate.grid.centre_of(*np.unravel_index(cells.indices, estimate.grid.shape)).T
-    columns = {"x": x, "y": y, "z": 0 * x, unit: cells.rates, "uncertainty": cells.uncertainties}
-    return cloud_to_message(
-        columns | {"saturated": estimate.saturated.take(cells.indices)}, header, 4
-    )
 
 
 def main() -> None:

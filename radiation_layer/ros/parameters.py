@@ -33,6 +33,10 @@ class LayerNodeSettings(LayerSettings):
     unsurveyed_speed: float = live(
         30.0, "Its limit where no reading reaches, in percent.", Range(1, 100)
     )
+    corrected_path: str = live("", "The topic of a Path with the robot's past poses, after SLAM.")
+    pose_graph: str = live(
+        "slam_toolbox/graph_visualization", "The topic of slam_toolbox's graph, to the same end."
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -41,6 +45,9 @@ class LayerNodeSettings(LayerSettings):
         self.detectors()
         for name in ("odometry", "other_masks", "costmaps"):
             for topic in getattr(self, name):
+                check_topic(topic, parameter(name))
+        for name in ("corrected_path", "pose_graph"):
+            if topic := getattr(self, name):
                 check_topic(topic, parameter(name))
 
     def detectors(self) -> list[DetectorTopic]:

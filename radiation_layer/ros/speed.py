@@ -8,8 +8,7 @@ from rclpy.node import Node
 
 from radiation_core.ros import qos
 from radiation_core.ros.grids import grid_to_message
-from radiation_layer.costmap.speed import NO_LIMIT, SpeedMask
-from radiation_layer.estimator import Cells
+from radiation_layer.costmap.speed import NO_LIMIT, speed_mask
 from radiation_layer.layer import Layer
 
 
@@ -19,11 +18,10 @@ class SpeedPublisher:
     def __init__(self, node: Node, layer: Layer) -> None:
         self._node = node
         self._layer = layer
-        self._mask = SpeedMask()
         self._publisher: Any = None
         self._published: tuple[int, int] | None = None
 
-    def publish(self, cells: Cells, percent: int | None) -> None:
+    def publish(self, percent: int | None) -> None:
         """Publish the mask if it may have changed. A `percent` of None turns it off."""
         layer = self._layer
         state = None if percent is None else (percent, layer.revision)
@@ -36,5 +34,5 @@ class SpeedPublisher:
         if percent is None:
             values = np.full(grid.shape, NO_LIMIT, dtype=np.int8)  # Nav2 keeps the last mask.
         else:
-            values = self._mask.values(layer.estimate, cells, layer.survey, layer.settings, percent)
+            values = speed_mask(layer.latest_costs(), percent)
         self._publisher.publish(grid_to_message(grid, values, layer.settings.frame, layer.stamp))

@@ -10,13 +10,14 @@ from typing import BinaryIO, Protocol
 
 from radiation_core.errors import InputError, Place
 from radiation_core.readings import Measurement, Readings
-from radiation_layer.survey.file_format import heading, read_survey, rows, write_survey
+from radiation_layer.survey.file_format import VERSION, heading, read_survey, rows, write_survey
 
 
 class SurveyOwner(Protocol):
     """What keeps a survey, as a `Layer` does."""
 
     survey: Readings
+    corrections: int
 
     def replace_survey(self, measurements: Iterable[Measurement] = ()) -> None: ...
 
@@ -60,7 +61,8 @@ class Autosave:
     """Appends a layer's new measurements to a file. A crash can cut short only the last line.
 
     A file that is there already is resumed: its readings become the layer's survey. When the
-    survey is cleared or replaced, the file is kept under a numbered name, and a new one begins.
+    survey is cleared or replaced, the file is kept under a numbered name, and a new one begins. So
+    is a file of an older version. When its readings have moved, it is written anew, atomically.
 
     Raises:
         InputError: The file is not a survey that fits the layer, or another layer is saving to it.
@@ -81,7 +83,7 @@ class Autosave:
             self.close()
             raise
         self._survey, self._heading = layer.survey, self._current_heading()
-        self._saved = len(layer.survey) if self._file else 0
+        self._saved, self._corrections = len(layer.survey) if self._file else 0, layer.corrections
 
     def save(self) -> None:
         """Bring the file up to date. After an InputError, the next call tries again."""
@@ -94,6 +96,8 @@ class Autosave:
                 self._close_file()
             if self._file is None:
                 self._begin()
+            elif layer.corrections != self._corrections:
+                self._write()
             elif len(layer.survey) > self._saved:
                 self._append(self._file)
         except OSError as error:
@@ -111,6 +115,10 @@ class Autosave:
             raise InputError(Place(str(self.path)), cause)
         survey = read_survey(self.path, layer.survey.frame, layer.survey.unit, warn)
         self._open()
+        assert self._file is not None
+        self._file.seek(0)
+        if f" version {VERSION} ".encode() not in self._file.readline():
+            self._close_file()
         layer.replace_survey(survey)
 
     def _close_file(self) -> None:
@@ -122,15 +130,20 @@ class Autosave:
         return heading(self._layer.survey.frame, self._layer.survey.unit)
 
     def _begin(self) -> None:
-        layer, path = self._layer, self.path
+        path = self.path
         if path.is_file():
             names = (path.with_stem(f"{path.stem}.{number}") for number in itertools.count(1))
             path.rename(next(name for name in names if not name.exists()))
+        self._write()
+
+    def _write(self) -> None:
+        layer = self._layer
         if layer.survey:
-            write_survey(path, layer.survey)
+            write_survey(self.path, layer.survey)
+            self._close_file()
             self._open()
         self._survey, self._heading = layer.survey, self._current_heading()
-        self._saved = len(layer.survey)
+        self._saved, self._corrections = len(layer.survey), layer.corrections
 
     def _open(self) -> None:
         try:

@@ -12,13 +12,14 @@ from radiation_core.files import write_atomic
 from radiation_core.reading import UNITS, Flag, Reading
 from radiation_core.readings import Measurement, Readings, fault_of
 
-VERSION = 1
+VERSION = 2
+_ODOMETRY = ",robot,odom_x,odom_y,shift_x,shift_y,shift_yaw"  # the columns that version 1 lacks
 _MARK = "# radiation_layer survey"
 _TITLE = re.compile(rf"{_MARK} version (\d+) in frame (.+?)[,;\t]*")  # Spreadsheets pad it.
 
 
-def _columns(unit: str) -> str:
-    return f"t,duration,x,y,z,yaw,ax,ay,az,{unit},counts,flags,detector"
+def _columns(unit: str, version: int = VERSION) -> str:
+    return f"t,duration,x,y,z,yaw,ax,ay,az,{unit},counts,flags,detector" + _ODOMETRY * (version > 1)
 
 
 def heading(frame: str, unit: str) -> str:
@@ -30,8 +31,11 @@ def rows(survey: Readings, first: int = 0) -> str:
     """Return a line for each reading from that one on. Numbers read back exactly."""
     s, text = survey, io.StringIO()
     columns = s.times, s.durations, *s.points.T, s.yaws, *s.axes.T, s.values, s.counts, s.flags
-    names = (" ".join(name.splitlines()) for name in s.detectors[first:])
-    lines = zip(*(column[first:].tolist() for column in columns), names, strict=True)
+    names = (
+        [" ".join(name.splitlines()) for name in each[first:]] for each in (s.detectors, s.robots)
+    )
+    numbers = [column[first:].tolist() for column in columns]
+    lines = zip(*numbers, *names, *s.odometries[first:].T.tolist(), strict=True)
     csv.writer(text, lineterminator="\n").writerows(lines)
     return text.getvalue()
 
@@ -56,9 +60,9 @@ def read_survey(
         *lines, rest = path.read_text(encoding="utf-8-sig", errors="replace").split("\n")
     except OSError as error:
         raise InputError(Place(str(path)), f"cannot read the file: {error.strerror}") from None
-    _check_heading(lines[:2], frame, unit, str(path))
+    version = _version(lines[:2], frame, unit, str(path))
     survey = [
-        _measurement(line, frame, unit, Place(str(path), number))
+        _measurement(line, frame, unit, version, Place(str(path), number))
         for number, line in enumerate(lines[2:], start=3)
         if line.strip(", \t")
     ]
@@ -67,30 +71,36 @@ def read_survey(
     return survey
 
 
-def _check_heading(lines: list[str], frame: str, unit: str, file: str) -> None:
+def _version(lines: list[str], frame: str, unit: str, file: str) -> int:
+    """Return the version that the first two lines give, if they fit the frame and the unit."""
     title = _TITLE.fullmatch(lines[0]) if len(lines) == 2 else None
     if title is None:
         raise InputError(Place(file, 1), "this is not a survey that radiation_layer saved")
-    if int(title[1]) != VERSION:
-        raise InputError(Place(file, 1), f"it has version {title[1]}, and only {VERSION} is known")
+    if not 1 <= (version := int(title[1])) <= VERSION:
+        raise InputError(Place(file, 1), f"it has version {version}, and the newest is {VERSION}")
     if title[2] != frame:
         raise InputError(Place(file, 1), f"it is in {title[2]!r}, and the layer is in {frame!r}")
-    if lines[1] != _columns(unit):
-        if lines[1] in map(_columns, UNITS):
-            cause = f"for thresholds in {UNITS[unit][0]}, the columns must be {_columns(unit)}"
+    if lines[1] != (wanted := _columns(unit, version)):
+        if lines[1] in (_columns(other, version) for other in UNITS):
+            cause = f"for thresholds in {UNITS[unit][0]}, the columns must be {wanted}"
         else:
-            cause = f"the header was changed. With commas and no quotes, it is {_columns(unit)}"
+            cause = f"the header was changed. With commas and no quotes, it is {wanted}"
         raise InputError(Place(file, 2), cause)
+    return version
 
 
-def _measurement(line: str, frame: str, unit: str, place: Place) -> Measurement:
+def _measurement(line: str, frame: str, unit: str, version: int, place: Place) -> Measurement:
     try:
-        *numbers, bits, detector = next(csv.reader([line]))
+        cells = next(csv.reader([line])) + ["", *"00000"] * (version == 1)
+        *numbers, bits, detector, robot = cells[:-5]
         time, duration, x, y, z, yaw, ax, ay, az, value, counts = map(float, numbers)
-        flags = Flag(int(bits))
+        flags, odometry = Flag(int(bits)), tuple(map(float, cells[-5:]))
     except (ValueError, csv.Error):
-        raise InputError(place, "a row needs 12 numbers and the detector's name") from None
+        more = ", the robot's frame and 5 more numbers" * (version > 1)
+        raise InputError(place, f"a row needs 12 numbers and the detector's name{more}") from None
     reading = Reading(time, duration, value, unit, counts, frame, (x, y, z), (ax, ay, az), flags)
-    if fault := fault_of(reading, unit) if math.isfinite(yaw) else "its yaw is not finite":
+    if not all(map(math.isfinite, (yaw, *odometry))):
+        raise InputError(place, "its yaw or its odometry is not finite")
+    if fault := fault_of(reading, unit):
         raise InputError(place, fault)
-    return Measurement(x, y, z, reading, yaw, reading.axis, detector)
+    return Measurement(x, y, z, reading, yaw, reading.axis, detector, robot, odometry)

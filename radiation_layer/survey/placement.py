@@ -1,5 +1,6 @@
 """Holding each reading until it is known where its detector was."""
 
+import dataclasses
 import math
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -34,6 +35,8 @@ class Placement:
         return sum(map(len, self._queues.values()))
 
     def discard_waiting(self) -> None:
+        for _ in range(self.waiting):
+            self.count_problem("unplaced", "the survey was replaced before its pose came")
         self._queues.clear()
 
     def add_pose(
@@ -85,7 +88,18 @@ class Placement:
                     self.count_problem("unplaced", str(error))
                 else:
                     self._placed_up_to[detector] = reading.time
-                    yield Measurement.placed(queue.popleft(), pose, detector)
+                    yield self._with_odometry(Measurement.placed(queue.popleft(), pose, detector))
+
+    def _with_odometry(self, placed: Measurement) -> Measurement:
+        if not (frames := self.poses.odometry_of(placed.reading.frame, self.frame)):
+            return placed
+        (odometry, robot), time = frames, placed.reading.middle
+        own, shift = (
+            self.poses.pose(robot, odometry, time),
+            self.poses.pose(odometry, self.frame, time),
+        )
+        numbers = *own[:2, 3].tolist(), *shift[:2, 3].tolist(), math.atan2(shift[1, 0], shift[0, 0])
+        return dataclasses.replace(placed, robot=robot, odometry=numbers)
 
     def _drop_after(self, queue: deque[Reading], time: float) -> None:
         while queue and queue[-1].time > time + _OUT_OF_ORDER:

@@ -13,6 +13,24 @@ from radiation_core.units import COUNT_RATE, DOSE_RATE, TIME, parse_any, parse_q
 _KEYS = ("field", "unit", "frame", "duration", "limit")
 
 
+def split_options(
+    entry: str, keys: tuple[str, ...], place: Place | None
+) -> tuple[str, dict[str, str]]:
+    """Read `TOPIC key=value key=value`."""
+    try:
+        topic, *words = shlex.split(entry)
+    except ValueError:
+        raise InputError(place, f"{entry!r} has no topic, or an open quote") from None
+    options: dict[str, str] = {}
+    for key, _, value in (word.partition("=") for word in words):
+        if key not in keys:
+            raise unknown(place, "option", key, keys)
+        if not value or key in options:
+            raise InputError(place, f"{topic}: give {key} once, as {key}=VALUE")
+        options[key] = value
+    return topic, options
+
+
 @dataclass(frozen=True)
 class DetectorTopic:
     """A topic with its options, such as an entry of the parameter `readings`.
@@ -37,17 +55,7 @@ class DetectorTopic:
     @classmethod
     def parse(cls, entry: str, place: Place | None = None) -> "DetectorTopic":
         """Read `TOPIC`, or `TOPIC field=data unit=cpm frame=base_link duration=1s limit=9kcps`."""
-        try:
-            topic, *words = shlex.split(entry)
-        except ValueError:
-            raise InputError(place, f"{entry!r} has no topic, or an open quote") from None
-        options: dict[str, str] = {}
-        for key, _, value in (word.partition("=") for word in words):
-            if key not in _KEYS:
-                raise unknown(place, "option", key, _KEYS)
-            if not value or key in options:
-                raise InputError(place, f"{topic}: give {key} once, as {key}=VALUE")
-            options[key] = value
+        topic, options = split_options(entry, _KEYS, place)
         if not options:
             return cls(topic)
         if not {"field", "unit"} <= options.keys():

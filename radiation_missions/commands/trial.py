@@ -8,6 +8,8 @@ from click.core import ParameterSource
 
 from radiation_core.cli import config_option, setting_option, transport_option, warn
 from radiation_core.errors import InputError, Place
+from radiation_core.settings import NOT_NEGATIVE, Setting
+from radiation_core.units import LENGTH
 from radiation_layer.settings import LayerSettings
 from radiation_missions.commands import inspect, search
 from radiation_missions.commands.options import (
@@ -21,6 +23,9 @@ from radiation_missions.commands.track import track
 from radiation_missions.navigation.settings import NavigatorSettings
 
 _METHODS = ("unaware", "paper", "ours", "oracle")
+_DRIFT = Setting(
+    "0 cm", "The usual error of the robot's pose, such as 10cm.", NOT_NEGATIVE, kind=LENGTH
+)
 
 
 def _options(lower: int, upper: int) -> Callable[[Any], Any]:
@@ -37,7 +42,21 @@ def _options(lower: int, upper: int) -> Callable[[Any], Any]:
         choice("--field", ["unknown", "known"], "known gives the layer an earlier survey."),
         setting_option(LayerSettings, "lower_threshold", "--lower", default=f"{lower} cps"),
         setting_option(LayerSettings, "upper_threshold", "--upper", default=f"{upper} cps"),
-        setting_option(LayerSettings, "ceiling"),
+        setting_option(
+            LayerSettings,
+            "ceiling",
+            description="The rate of the highest cost. auto: 3 times --upper.",
+        ),
+        click.option(
+            "--nuclides", is_flag=True, help="Real nuclides and concrete, which scatters."
+        ),
+        click.option(
+            "--drift",
+            default="0 cm",
+            metavar="LENGTH",
+            callback=lambda _, __, text: _DRIFT.parse(text, Place("--drift")),
+            help=_DRIFT.description,
+        ),
         setting_option(NavigatorSettings, "neutral_cost"),
         setting_option(LayerSettings, "estimator", description="That of the method ours."),
     )
@@ -59,6 +78,7 @@ command.add_command(track)
 @command.command()
 @click.option("--rooms", is_flag=True, help="A random room for each seed, with 1 to 5 sources.")
 @place_option("--goal")
+@click.option("--lane", is_flag=True, help="The method ours marks a lane, as NavFn needs.")
 @_options(10, 50)
 def avoid(batch: Batch, **options: Any) -> None:
     """Drive to a goal. By default, past one source on open ground, as West et al. (2022) do.

@@ -21,6 +21,9 @@ class LayerLink(Protocol):
     def set_map(self, occupancy: NDArray[np.int8]) -> None:
         """Give the layer a newer map, on the same grid."""
 
+    def set_route(self, start: tuple[float, float], goal: tuple[float, float]) -> None:
+        """Tell the layer where the robot is and where it is going, for its lane."""
+
     def update(self, observation: Observation) -> None:
         """Return once the layer has taken in the observation."""
 
@@ -48,6 +51,9 @@ class LocalLayer:
 
     def set_map(self, occupancy: NDArray[np.int8]) -> None:
         self._layer.set_map(self._grid, occupancy)
+
+    def set_route(self, start: tuple[float, float], goal: tuple[float, float]) -> None:
+        self._layer.set_route(start, goal)
 
     def update(self, observation: Observation) -> None:
         frame, pose = self._layer.settings.frame, observation.pose.matrix()

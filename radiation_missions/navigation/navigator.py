@@ -19,6 +19,7 @@ class Navigator:
     """Drives a round robot to `goal`, on a map whose unknown cells it keeps out of.
 
     Attributes:
+        goal: Change it with `set_goal`.
         path: The points (n, 2) of the latest plan. None if there is no way.
         arrived: Whether the robot was at the goal when it was last steered.
     """
@@ -35,7 +36,7 @@ class Navigator:
         self.path: Floats | None = None
         self.arrived = False
         self._grid = grid
-        self._goal = goal
+        self.goal = goal
         self._settings = settings
         self._costs = self._map_costs = inflate(
             (occupancy < 0) | (occupancy >= OCCUPIED),
@@ -48,7 +49,7 @@ class Navigator:
 
     def set_goal(self, goal: tuple[float, float]) -> None:
         """Replace the goal with another on the map."""
-        self._goal, self._planner, self.arrived = goal, None, False
+        self.goal, self._planner, self.arrived = goal, None, False
 
     def set_mask(self, mask: NDArray[np.int8]) -> None:
         """Replace the extra costs with a keepout mask on the map's grid."""
@@ -59,12 +60,12 @@ class Navigator:
     def steer(self, pose: Pose2D) -> Command:
         """Plan from `pose` and follow the plan. At the goal, or with no way to it, stand still."""
         settings = self._settings
-        self.arrived = math.dist(pose[:2], self._goal) <= settings.goal_tolerance
+        self.arrived = math.dist(pose[:2], self.goal) <= settings.goal_tolerance
         if self.arrived:
             return Command()
         if self._planner is None:
             self._planner = Planner(
-                self._grid, charges(self._costs, settings.neutral_cost), self._goal
+                self._grid, charges(self._costs, settings.neutral_cost), self.goal
             )
         self.path = self._planner.path_from(pose.x, pose.y, settings.robot_radius)
         if self.path is None:

@@ -20,6 +20,30 @@ def drive(pose: Pose2D, command: Command, duration: float) -> Pose2D:
     return Pose2D(x, y, math.remainder(pose.yaw + turn, math.tau))
 
 
+class Drift:
+    """The error of a robot's localisation. It wanders as the robot drives, and stays bounded.
+
+    It is a Gauss-Markov process in the distance driven, which starts from zero.
+
+    Args:
+        size: Its root mean square, in m.
+    """
+
+    _MEMORY = 5.0  # m
+
+    def __init__(self, size: float, seed: int) -> None:
+        self._size, self._error = size, np.zeros(2)
+        self._rng = np.random.default_rng([seed, len("drift")])
+
+    def told(self, pose: Pose2D, driven: float) -> Pose2D:
+        """Return the pose that the robot believes in, after `driven` m more."""
+        kept = math.exp(-driven / self._MEMORY)
+        spread = self._size * math.sqrt((1 - kept**2) / 2)
+        self._error = kept * self._error + self._rng.normal(0, spread, 2)
+        dx, dy = self._error.tolist()
+        return Pose2D(pose.x + dx, pose.y + dy, pose.yaw)
+
+
 class KinematicSimulator:
     """A `Simulator` that needs neither Gazebo nor ROS. Walls do not stop its robot."""
 
@@ -33,6 +57,7 @@ class KinematicSimulator:
         self._sampler = Sampler(self._scene, seed, transport=LIVE if scenario.transport else None)
         self._sampler.advance(0.0)
         self._scenario = scenario
+        self._drift = Drift(scenario.drift, seed)
 
     def step(self, command: Command) -> Observation:
         time = len(self.track) * self._step
@@ -43,7 +68,8 @@ class KinematicSimulator:
         self.track.append(pose)
         self.truth.extend(sample.truth for sample in samples)
         readings = tuple(sample.reading for sample in samples)
-        return Observation(time, pose, readings, self._scan(time, pose))
+        told = self._drift.told(pose, math.dist(pose[:2], self.track[-2][:2]))
+        return Observation(time, told, readings, self._scan(time, pose))
 
     def _move(self, command: Command) -> Pose2D:
         return drive(self.track[-1], command, self._step)

@@ -13,28 +13,40 @@ SOURCE_HEIGHT = 0.1  # m, which is 0.2 m below the rover's detector
 _BAYS = 8  # along each side. Walls run between bays, so no passage is narrower than one.
 _BAY = 2 * HALF_SIDE / _BAYS
 CONCRETE = 13.937  # 1/m, as in the thesis of Cihlář
+_NUCLIDES = ("Cs-137", "Co-60", "Cs-137", "Ba-133")
 
 Point = tuple[float, float]
 
 
 @dataclass(frozen=True)
 class Room:
-    """Walls as their two ends, and bare sources as x, y and their cps at 1 m."""
+    """Walls as their two ends, and bare sources as x, y and their cps at 1 m.
+
+    With nuclides, the sources are of `_NUCLIDES` in turn, and real concrete scatters their photons.
+    """
 
     walls: list[tuple[Point, Point]]
     sources: list[tuple[float, float, float]]
     start: Point
     goal: Point
     source_height: float = SOURCE_HEIGHT
+    has_nuclides: bool = False
 
     def sdf(self) -> str:
         parts = [_wall(number, *ends) for number, ends in enumerate(self.walls)]
         parts += [
             f'<rad:source name="source_{number}"><pose>{x} {y} {self.source_height} 0 0 0</pose>'
-            f"<rate_at_1m>{rate:.1f} cps</rate_at_1m></rad:source>"
+            f"<rate_at_1m>{rate:.1f} cps</rate_at_1m>{self._nature(number)}</rad:source>"
             for number, (x, y, rate) in enumerate(self.sources)
         ]
-        return _WORLD.format(mu=CONCRETE, parts="\n".join(parts))
+        material = 'name="concrete"' if self.has_nuclides else f'mu="{CONCRETE} 1/m"'
+        return _WORLD.format(
+            material=material, parts="\n".join(parts + [_SLAB] * self.has_nuclides)
+        )
+
+    def _nature(self, number: int) -> str:
+        nuclide = _NUCLIDES[(number + len(self.walls)) % len(_NUCLIDES)]
+        return f"<nuclide>{nuclide}</nuclide>" if self.has_nuclides else ""
 
 
 def open_ground() -> Room:
@@ -103,12 +115,16 @@ def _wall(number: int, one: Point, other: Point) -> str:
 
 
 _ROLES = ("collision", "visual")
+_SLAB = (
+    '<collision name="slab"><pose>0 0 -0.151 0 0 0</pose>'
+    "<geometry><box><size>20.4 20.4 0.3</size></box></geometry></collision>"
+)
 _WORLD = """<?xml version="1.0"?>
 <sdf version="1.9" xmlns:rad="urn:gazebo-radiation:1">
   <world name="trial">
     <model name="room">
       <static>true</static>
-      <rad:material mu="{mu} 1/m"/>
+      <rad:material {material}/>
       <link name="body">
         <collision name="floor">
           <geometry><plane><normal>0 0 1</normal><size>24 24</size></plane></geometry>

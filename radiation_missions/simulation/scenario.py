@@ -69,6 +69,7 @@ class Scenario:
         plan: The map. By default it is traced from the world, whose floor must be at z = 0.
         is_uneven: Whether the robot drives on whatever lies under it, and not at z = 0.
         transport: Whether scatter is transported, in place of build-up.
+        drift: The root mean square of the error of the place that the robot is told.
     """
 
     world: Path
@@ -87,6 +88,7 @@ class Scenario:
     plan: NDArray[np.int8] | None = None
     is_uneven: bool = False
     transport: bool = True
+    drift: float = 0.0
 
     @cached_property
     def occupancy(self) -> NDArray[np.int8]:

@@ -17,6 +17,7 @@ from radiation_missions.robot.records import Command, Mission, Observation, Simu
 from radiation_missions.simulation.scenario import Scenario
 
 _SAME_TIME = 1e-6  # s
+_DRIFTS = 3  # A robot cannot come nearer to its goal than it knows where it is.
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,8 @@ def run_mission(
     _check_truth(simulator.truth, simulator.began, tolerated)
     track = np.array(simulator.track)[:, :2]
     goal = scenario.goal
-    at_goal = math.dist(track[-1], goal) <= scenario.robot_radius if goal else mission.done
+    near = scenario.robot_radius + _DRIFTS * scenario.drift
+    at_goal = math.dist(track[-1], goal) <= near if goal else mission.done
     return Run(track, tuple(simulator.truth), at_goal, clearance(scenario, track))
 
 

@@ -223,11 +223,11 @@ def test_a_proportional_cost_has_no_dead_band_and_rises_up_to_the_ceiling(ceilin
     assert [cost_at(layer, x, 0) for x in rates] == costs
 
 
-def test_the_recommended_settings_are_proportional_up_to_five_upper_thresholds():
+def test_the_recommended_settings_are_proportional_up_to_three_upper_thresholds():
     (node,) = yaml.safe_load(share_path("config/recommended.yaml").read_text()).values()
     del node["ros__parameters"]["readings"]
 
-    assert LayerSettings(**node["ros__parameters"]).cost_range() == (0, 250, "cps", False)
+    assert LayerSettings(**node["ros__parameters"]).cost_range() == (0, 150, "cps", False)
 
 
 def test_a_robot_that_outruns_the_radius_is_warned_of_but_two_robots_apart_are_not():

@@ -19,6 +19,7 @@ class Crossing:
         return self._navigator.arrived
 
     def step(self, observation: Observation) -> Command:
+        self._layer.set_route(observation.pose[:2], self._navigator.goal)
         self._layer.update(observation)
         if self._aware and (observation.readings or not self._has_mask):
             self._navigator.set_mask(self._layer.mask())

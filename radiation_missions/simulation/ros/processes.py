@@ -48,6 +48,8 @@ def start_processes(
     sensors = {"seed": seed, "config": str(scenario.config or "")}
     sensors |= {"transport": scenario.transport, "wait_for_scatter": True}
     overrides = {"readings": [topic], "publish_period": 0.0, "autosave_file": "none"}
+    if layer and not layer.responses:
+        overrides["responses"] = [""]  # ROS cannot tell the type of an empty list.
     with contextlib.ExitStack() as running:
         if layer and scenario.survey:
             survey = Path(running.enter_context(tempfile.TemporaryDirectory())) / "survey.csv"

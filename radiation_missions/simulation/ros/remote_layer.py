@@ -1,7 +1,8 @@
 """The `radiation_layer` node as a mission sees it."""
 
 import numpy as np
-from nav_msgs.msg import OccupancyGrid
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import OccupancyGrid, Path
 from numpy.typing import NDArray
 from sensor_msgs.msg import PointCloud2
 
@@ -29,6 +30,7 @@ class RemoteLayer:
         node.create_subscription(PointCloud2, "radiation/estimate", self._on_estimate, qos.LATCHED)
         self._frame = frame
         self._map = node.create_publisher(OccupancyGrid, "map", qos.LATCHED)
+        self._plan = node.create_publisher(Path, "plan", 1)
         self.set_map(occupancy)
         lockstep.wait(
             "the first mask from radiation_layer",
@@ -41,6 +43,14 @@ class RemoteLayer:
     def set_map(self, occupancy: NDArray[np.int8]) -> None:
         """Publish a map. The masks follow it from the next reading on, at the latest."""
         self._map.publish(grid_to_message(self._grid, occupancy, self._frame, 0.0))
+
+    def set_route(self, start: tuple[float, float], goal: tuple[float, float]) -> None:
+        """Publish a plan with only its ends. The masks follow it as they do a map."""
+        plan = Path(poses=[PoseStamped(), PoseStamped()])
+        plan.header.frame_id = self._frame
+        for end, (x, y) in zip(plan.poses, (start, goal), strict=True):
+            end.pose.position.x, end.pose.position.y = float(x), float(y)
+        self._plan.publish(plan)
 
     def update(self, observation: Observation) -> None:
         # Both are stamped with the newest reading that they include.

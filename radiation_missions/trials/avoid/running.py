@@ -31,6 +31,9 @@ class TrueLayer:
     def set_map(self, occupancy: NDArray[np.int8]) -> None:
         pass
 
+    def set_route(self, start: tuple[float, float], goal: tuple[float, float]) -> None:
+        pass
+
     def update(self, observation: Observation) -> None:
         pass
 

@@ -46,6 +46,7 @@ def staged(trial: AvoidTrial, seed: int) -> Iterator[Scenario]:
             site,
             config=trial.config,
             transport=trial.transport,
+            drift=trial.drift,
             robot=_write_robot(trial, site, folder),
             start=Pose2D(*trial.start) if trial.start else site.start,
             goal=None if explores else trial.goal or site.goal,
@@ -69,7 +70,11 @@ def check(trial: AvoidTrial, seed: int) -> list[str]:
         name = str(error.place).removeprefix("parameter ").removesuffix("_threshold")
         cause = error.cause.replace("lower_threshold", "--lower")
         raise InputError(Place(f"--{name}"), cause) from None
+    if trial.nuclides and trial.world:
+        raise InputError(Place("--nuclides"), "a world has its own sources. Leave out --world.")
     if trial.sim == "gazebo":
+        if trial.drift:
+            raise InputError(Place("--drift"), "only the kinematic simulator's pose can drift")
         require_gazebo()
     with staged(trial, seed) as scenario:
         try:
@@ -83,7 +88,7 @@ def check(trial: AvoidTrial, seed: int) -> list[str]:
 def _site(trial: AvoidTrial, world: Path | None, seed: int, folder: Path) -> Scenario:
     """Return the usual errand in a user's world, or else in a room that is written to `folder`."""
     if world is None:
-        room = _room(trial, seed)
+        room = dataclasses.replace(_room(trial, seed), has_nuclides=trial.nuclides)
         world, start, goal = folder / "world.sdf", room.start, room.goal
         world.write_text(room.sdf(), encoding="utf-8")
         edge = rooms.HALF_SIDE + rooms.THICKNESS * bool(room.walls)

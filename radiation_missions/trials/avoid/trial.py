@@ -1,11 +1,13 @@
 """What a trial compares, and the outcome of one of its runs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from radiation_core.reading import UNITS
 from radiation_layer import LayerSettings
 
 _RADII = {"avoid": 0.5, "explore": 1.0}  # m, as in West et al. (2022)
+_CEILING = 3  # upper thresholds, as the manual recommends
 
 
 @dataclass(frozen=True)
@@ -27,18 +29,25 @@ class AvoidTrial:
     estimator: str = "sources"
     transport: bool = True
     ceiling: str = "auto"
+    lane: bool = False
+    nuclides: bool = False
+    drift: float = 0.0
 
     def layer(self, method: str) -> LayerSettings:
-        """Return a method's layer. The trials' detector has no dead time, so it never overloads."""
-        return LayerSettings(
+        """Return a method's layer."""
+        settings = LayerSettings(
             lower_threshold=self.lower,
             upper_threshold=self.upper,
             radius=_RADII[self.mission],
-            overload_rate="none",
             estimator=self.estimator if method == "ours" else "interpolation",
             cost_curve="linear" if method == "paper" else "proportional",
             ceiling=self.ceiling,
+            lane=self.lane and method == "ours",
         )
+        if self.ceiling != "auto":
+            return settings
+        _, upper, unit, _ = settings.thresholds()
+        return replace(settings, ceiling=f"{_CEILING * upper:.12g} {UNITS[unit][0]}")
 
 
 @dataclass(frozen=True)

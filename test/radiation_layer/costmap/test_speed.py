@@ -2,14 +2,15 @@ import numpy as np
 
 from layers import FREE, GRID, at, make_layer
 from radiation_core.grid import Grid
-from radiation_layer.costmap.speed import SpeedMask
+from radiation_layer.costmap import speed
 
 
 def speed_mask(layer):
-    values = SpeedMask().values
-    return lambda percent: values(
-        layer.estimate, layer.estimate.cells(), layer.survey, layer.settings, percent
-    )
+    def values(percent):
+        layer.mask()
+        return speed.speed_mask(layer.latest_costs(), percent)
+
+    return values
 
 
 def within(radius, x, y, grid=GRID):

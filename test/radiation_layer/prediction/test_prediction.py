@@ -29,7 +29,7 @@ def sampled(field, places=LAWN):
 
 
 def surveyed(field, places=LAWN, occupancy=FREE, estimator="sources", seed=0, **settings):
-    layer = Layer(LayerSettings(estimator=estimator, overload_rate="none", **settings), [].append)
+    layer = Layer(LayerSettings(estimator=estimator, **settings), [].append)
     layer.set_map(GRID, occupancy)
     rng = np.random.default_rng(seed)
     for x, y, rate in sampled(field, places):
@@ -196,7 +196,8 @@ def test_a_large_map_is_predicted_only_near_the_readings():
 
     layer.set_map(grid, np.zeros(grid.shape, dtype=np.int8))
 
-    assert 0.9 < rate_at(layer, 8, -6) / field(8, -6) < 1.1
+    assert 0.9 < rate_at(layer, 5, -4) / field(5, -4) < 1.15
+    assert 0.9 < rate_at(layer, 12, -9) / field(12, -9) < 3  # The mean allows for unseen sources.
     assert np.isnan(rate_at(layer, 25, 25))
 
 

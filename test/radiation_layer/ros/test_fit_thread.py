@@ -18,7 +18,7 @@ from radiation_core.grid import Grid
 from radiation_core.ros import qos
 from radiation_core.ros.grids import grid_from_message, grid_to_message
 from radiation_core.ros.readings import reading_to_message
-from radiation_layer.inference.posterior import Posterior
+from radiation_layer.inference.particles import Particles
 from radiation_layer.ros.node import LayerNode
 from simulated_fields import flask, simulated
 
@@ -70,12 +70,12 @@ def test_input_is_taken_during_a_fit_and_no_mask_lacks_the_prediction(
     env, ros, monkeypatch, period
 ):
     field, session = simulated(flask(0, 0, -0.3, 200)), Session(ros, period)
-    gate, is_fitting, update = threading.Event(), threading.Event(), Posterior.update
+    gate, is_fitting, update = threading.Event(), threading.Event(), Particles.update
 
-    def held(posterior):
+    def held(*arguments):
         is_fitting.set()
         gate.wait()
-        update(posterior)
+        update(*arguments)
 
     try:
         session.send_map(FIRST)
@@ -83,8 +83,8 @@ def test_input_is_taken_during_a_fit_and_no_mask_lacks_the_prediction(
         session.send_readings(field, RING)
         session.until(lambda: session.masks[-1] == (FIRST, 99))
 
-        monkeypatch.setattr(Posterior, "update", held)
-        session.send_map(SECOND)  # A new grid is drawn anew from the survey.
+        monkeypatch.setattr(Particles, "update", held)
+        session.send_map(SECOND)  # A new map calls for a new fit.
         session.until(is_fitting.is_set)
         session.send_map(THIRD)  # The fit that is held is now for a grid that is gone.
         session.send_readings(field, RING[:3])

@@ -63,7 +63,9 @@ def test_the_node_latches_a_mask_on_the_maps_grid_and_goes_on_after_a_bad_readin
     assert not np.isnan(rates).any()  # The prediction reaches past the reading's own 0.5 m.
     assert rates[GRID.cell_of((2, 1))] == pytest.approx(36, abs=6)  # the noise of 36 counts
     assert (surest["x"], surest["y"]) == pytest.approx((2, 1), abs=0.5)
-    assert mask == pytest.approx(99 * np.clip((rates - 10) / (50 - 10), 0, 1), abs=1)
+    # The square of the mean root, by which it steers, is at most the mean.
+    assert (mask <= 99 * np.clip((rates - 10) / (50 - 10), 0, 1) + 1).all()
+    assert mask[GRID.cell_of((2, 1))] == pytest.approx(99 * (36 - 10) / (50 - 10), abs=15)
     assert reports[-1].status[0].level == DiagnosticStatus.WARN
 
 

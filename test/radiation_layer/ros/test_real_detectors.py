@@ -24,6 +24,7 @@ from radiation_core.reading import Flag
 from radiation_core.ros import qos
 from radiation_core.ros.grids import grid_from_message, grid_to_message
 from radiation_core.ros.node import to_stamp
+from radiation_layer.survey.file_format import read_survey
 from radiation_layer.survey.topics import DetectorTopic
 from radiation_missions.simulation.ros.lockstep import join_ros
 
@@ -180,4 +181,6 @@ def test_parameters_and_services_redraw_the_mask_and_a_killed_node_resumes(env, 
 
     with Child("layer", command, env) as layer, join_ros(env, layer.check) as ros:
         Operator(ros).sees(25, -1, 0, NOISE)
-    assert saved.read_text() == SAMPLE.read_text()
+    assert read_survey(saved, "map", "cps", pytest.fail) == read_survey(
+        SAMPLE, "map", "cps", pytest.fail
+    )

@@ -28,14 +28,36 @@ def start():
         storage.autosave_to("none")
 
 
-def test_a_survey_of_version_1_loads_and_is_written_the_same(start, tmp_path):
+def test_a_survey_of_version_1_loads_and_is_written_with_no_odometry(start, tmp_path):
     layer, storage, _ = start()
 
     storage.load(str(SAMPLE))
     storage.save(str(tmp_path / "copy.csv"))
 
     assert [cost_at(layer, -1, 0), cost_at(layer, 1, 0.5)] == [round(99 * 10 / 40), 99]
-    assert (tmp_path / "copy.csv").read_text() == SAMPLE.read_text()
+    rows = [line + ",,0.0,0.0,0.0,0.0,0.0" for line in SAMPLE.read_text().splitlines()[2:]]
+    assert (tmp_path / "copy.csv").read_text().splitlines()[2:] == rows
+
+
+def test_a_survey_of_version_2_loads_and_is_written_the_same(start, tmp_path):
+    (layer, storage, _), sample = start(), SAMPLE.with_name("survey_v2.csv")
+
+    storage.load(str(sample))
+    storage.save(str(tmp_path / "copy.csv"))
+
+    assert (layer.survey[0].robot, layer.survey[0].odometry) == ("base_link", (-1.7, 0, 0.5, 0, 0))
+    assert (tmp_path / "copy.csv").read_text() == sample.read_text()
+
+
+def test_an_autosave_of_version_1_is_resumed_in_a_new_file_and_kept_as_it_was(start, write):
+    path = write(SAMPLE.read_text(), "old.csv")
+    layer, storage, _ = start(path)
+
+    layer.add_reading(at(0, 0, 50))
+    storage.autosave()
+
+    assert [m.reading.value for m in read_survey(path, "map", "cps", pytest.fail)] == [20, 4, 50]
+    assert path.with_name("old.1.csv").read_text() == SAMPLE.read_text()
 
 
 def test_a_saved_survey_gives_back_the_same_grids_exactly(start, tmp_path):
@@ -55,7 +77,7 @@ def test_a_saved_survey_gives_back_the_same_grids_exactly(start, tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("version 1", "version 2", ":1: it has version 2"),
+        ("version 1", "version 3", ":1: it has version 3"),
         ("frame map", "frame odom", ":1: it is in 'odom'"),
         ("# radiation_layer", "", ":1: this is not a survey"),
         (",cps,", ",usv_h,", ":2: for thresholds in cps"),
