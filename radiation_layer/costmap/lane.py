@@ -55,9 +55,8 @@ class Lane:
         if self._route is None or not grid.contains(self._route).all():
             return mask
         ends = np.array(self._route)
-        rows, columns = window = grid.window(
-            *ends.mean(axis=0), np.ptp(ends, axis=0).max() / 2 + _DETOUR
-        )
+        (x, y), reach = ends.mean(axis=0).tolist(), np.ptp(ends, axis=0).max() / 2 + _DETOUR
+        rows, columns = window = grid.window(x, y, reach)
         costs = mask[window]
         side = max(round(_CELL / grid.resolution), math.ceil(math.sqrt(costs.size / _MOST_CELLS)))
         x, y = (grid.centre_of(rows.start, columns.start) - grid.resolution / 2).tolist()
@@ -75,7 +74,7 @@ class Lane:
             return mask
         off = np.ones(costs.shape, dtype=np.bool_)
         cells = np.floor((self._way - (x, y)) / grid.resolution).astype(int)
-        off[cells[:, 1].clip(0, len(off) - 1), cells[:, 0].clip(0, off.shape[1] - 1)] = False
+        off[cells[:, 1].clip(0, len(off) - 1), cells[:, 0].clip(0, len(off[0]) - 1)] = False
         aside = ndimage.distance_transform_edt(off) * grid.resolution
         lane = np.full(grid.shape, HIGHEST, dtype=np.int8)
         lane[window] = HIGHEST * ((aside - _HALF_WIDTH) / _VERGE).clip(0, 1)
@@ -86,9 +85,11 @@ class Lane:
         from radiation_core.planner import Planner  # It loads numba.
 
         # The robot may stop nearer to a wall than it would pass one.
-        near_goal = charges[grid.window(*ends[1], radius)]
+        near_goal = charges[grid.window(ends[1, 0], ends[1, 1], radius)]
         near_goal[np.isinf(near_goal)] = 2 * HIGHEST
-        best = Planner(grid, charges, ends[1]).path_from(*ends[0], 2 * radius + grid.resolution)
+        best = Planner(grid, charges, ends[1]).path_from(
+            ends[0, 0], ends[0, 1], 2 * radius + grid.resolution
+        )
         if best is None or self._way is None:
             return best
         distances = np.linalg.norm(self._way - ends[0], axis=1)

@@ -27,6 +27,7 @@ _RAY_BUDGET = 160_000  # m of rays for each particle in a round, which sets the 
 _SURPRISED = 8.0  # A cost that rises by this much, beyond one for each new bin, calls for more.
 _BINS_A_ROUND = 6  # new ones
 _MOST_ROUNDS = 64
+_MANY, _ANNEALING = 15, 32  # So many new bins call for annealing, in at least so many rounds.
 _MORE_ROUNDS = 4
 _COLDEST = 0.03  # The power of the likelihood with which annealing starts
 _MOVED = 0.03  # m. A bin keeps its depths until it has moved this far.
@@ -72,16 +73,18 @@ class Particles:
         side = math.sqrt(np.diff(belief.box)[::2].prod())
         steps = int(np.clip(_RAY_BUDGET / side / len(data.counts), *_STEPS))
         powers = np.ones(rounds)
-        if rounds > 2 and 2 * new > len(data.counts):
-            powers[: rounds // 2] = np.geomspace(_COLDEST, 1, rounds // 2, endpoint=False)
+        if new > max(len(data.counts) / 2, _MANY):
+            powers = np.geomspace(_COLDEST, 1 / _COLDEST, max(rounds, _ANNEALING)).clip(max=1)
         weighed = powers[0] * before
         for power in powers.tolist():
             self._resample(power * self.swarm.costs - weighed, power)
             self._make_room()
             parts, self.rates = rates_at_bins(self.swarm, data, views)
             wants, epoch = self._wants(data), float(views.epochs.max())
+            # Once a background explains the readings, a source can hardly take its place.
+            prior = belief._replace(spreads=belief.spreads * (0.2 if power < 1 else 1, 1, 1, 1))
             work = moves.Work(
-                self.swarm, belief, data, views, parts, self.rates, wants, power, epoch
+                self.swarm, prior, data, views, parts, self.rates, wants, power, epoch
             )
             for _ in range(steps):
                 proposals = moves.propose(work)
@@ -107,7 +110,7 @@ class Particles:
         """Find the depths to the bins that are new or have moved, or to all if the walls have."""
         swarm, kept = self.swarm, min(len(places), len(self._traced))
         depths = np.zeros((*swarm.depths.shape[:2], len(places)), np.float32)
-        traced = np.full(places.shape, np.inf)
+        traced = np.full((len(places), 3), np.inf)
         if forward is self._forward:
             depths[..., :kept], traced[:kept] = swarm.depths[..., :kept], self._traced[:kept]
         stale = np.flatnonzero(np.abs(traced - places).max(axis=1) > _MOVED)
@@ -134,7 +137,8 @@ class Particles:
         swarm = self.swarm
         more = min(int(swarm.numbers.max()) + 4, MOST_SOURCES) - swarm.sources.shape[1]
         if more > 0:
-            sources, depths = (np.pad(a, [(0, 0), (0, more), (0, 0)]) for a in swarm[1::2])
+            rows = (0, 0), (0, more), (0, 0)
+            sources, depths = np.pad(swarm.sources, rows), np.pad(swarm.depths, rows)
             self._swarm = swarm._replace(sources=sources, depths=depths)
 
     def _wants(self, data: Counts) -> Floats:

@@ -133,7 +133,7 @@ def _thin(bins: Floats) -> int:
         partners[one], harm[one] = other, square * max(a, b) * (1 + math.log(a / b) ** 2)
     is_joined, is_gone = np.zeros(used, np.bool_), np.zeros(used, np.bool_)
     for _ in range(used // 8):
-        one = harm.argmin()
+        one = int(harm.argmin())
         other, harm[one] = partners[one], math.inf
         if not (is_joined[one] or is_joined[other]):
             _join(bins[one], bins[other])

@@ -7,6 +7,7 @@ of it, up to `most` cells.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -73,7 +74,7 @@ def _launch(
 
 @inlined
 def _advance(
-    rays: Floats, n: int, kept: int, strides: Strides, x: float, y: float
+    rays: Floats, n: Any, kept: Any, strides: Strides, x: float, y: float
 ) -> tuple[bool, int]:
     """Step ray `n` into row `kept`. Return if it was in a wall, and the next row to fill."""
     dx, dy, done, last, name = (

@@ -76,7 +76,7 @@ class District:
         high = np.minimum(self.middle + _DRAWN, (right, top))
         if (high - low < grid.resolution / 2).any():
             return
-        rows, columns = window = grid.window(*self.middle.tolist(), HEARD)
+        rows, columns = window = grid.window(self.middle[0], self.middle[1], HEARD)
         x, y = (grid.centre_of(rows.start, columns.start) - grid.resolution / 2).tolist()
         part = Grid((x, y), grid.resolution, (rows.stop - rows.start, columns.stop - columns.start))
         data, views = self.pool.counts()
@@ -108,7 +108,8 @@ class Districts:
 
     def add(self, rows: Floats, detectors: list[str], grid: Grid) -> list[District]:
         """Pool some `rows_of` counts. Return the districts that they were in, the latest last."""
-        places, visited = (rows[:, :2] - self._middle) / PITCH, {}
+        places = (rows[:, :2] - self._middle) / PITCH
+        visited: dict[Key, bool] = {}
         # No district is needed further out than one that draws up to the grid's edge.
         low, high = (np.reshape(grid.extent, (2, 2)).T - self._middle) / PITCH
         first, last = np.floor(low + _DRAWN / PITCH), np.ceil(high - _DRAWN / PITCH)

@@ -117,7 +117,7 @@ class _Sources(Model):
 
     def _take_ground(self, ground: Ground) -> None:
         before, (grid, walls) = self._ground, (ground.grid, ground.walls)
-        if before and before.grid == grid and np.array_equal(before.walls, walls):
+        if before and before.grid == grid and np.all(before.walls == walls):
             return
         self._ground = Ground(grid, None if walls is None else walls.copy())
         if walls is not None and not self._is_known:

@@ -74,9 +74,8 @@ def corrected(survey: Readings, track: Track, times: Floats, places: Floats) -> 
     if not order.size:
         return {}
     times, true = times[order], places[order] @ (1, 1j)
-    own, before, driven = (
-        np.interp(times, track.times, each) for each in (track.places, track.turns, track.driven)
-    )
+    own, before = (np.interp(times, track.times, each) for each in (track.places, track.turns))
+    driven = np.interp(times, track.times, track.driven)
     shifts, turns = _transforms(own, true, before, driven)
 
     # Each place's own correction is shift + turn × odometry. Between two, both are blended.

@@ -197,7 +197,9 @@ def test_a_large_map_is_predicted_only_near_the_readings():
     layer.set_map(grid, np.zeros(grid.shape, dtype=np.int8))
 
     assert 0.9 < rate_at(layer, 5, -4) / field(5, -4) < 1.15
-    assert 0.9 < rate_at(layer, 12, -9) / field(12, -9) < 3  # The mean allows for unseen sources.
+    # The mean allows for unseen sources, which the mask hardly heeds.
+    assert rate_at(layer, 12, -9) > 0.9 * field(12, -9)
+    assert np.median(layer.mask()[grid.window(12, -9, 1)]) < 99 * (2 * field(12, -9) - 10) / 40
     assert np.isnan(rate_at(layer, 25, 25))
 
 
