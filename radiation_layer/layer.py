@@ -7,15 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from radiation_core.errors import InputError, Place
-from radiation_core.grid import OCCUPIED, UNKNOWN, WALL, Grid, check_occupancy
+from radiation_core.grid import WALL, Grid, check_occupancy
 from radiation_core.pose_history import MissingPoseError
 from radiation_core.reading import ROUGH, Flag, Reading
 from radiation_core.readings import Measurement, Readings, fault_of
-from radiation_layer.costmap.cost import HIGHEST
 from radiation_layer.costmap.cost_cache import CostCache
-from radiation_layer.costmap.lane import Lane
-from radiation_layer.costmap.lethal import Trail, lethal_cells
-from radiation_layer.costmap.merging import merge, resample
+from radiation_layer.costmap.lethal import Trail
+from radiation_layer.costmap.overlays import Overlays
 from radiation_layer.estimator import Cells, Estimator, Fitted, Incremental, WallAware
 from radiation_layer.prediction.estimate_cache import (
     EstimateCache,
@@ -63,12 +61,8 @@ class Layer:
         self._graph = GraphTimes()
         self._gaps: defaultdict[str, Gaps] = defaultdict(Gaps)
         self._costs: CostCache | None = None
-        self._lane = Lane()
-        self._unknown: NDArray[np.bool_] | None = None  # None until there is a map
-        self._walls: NDArray[np.bool_] | None = None
-        self._others: dict[str, tuple[Grid, NDArray[np.int8]]] = {}
+        self._overlays = Overlays()
         self._previous: dict[str, Measurement] = {}
-        self._trails: dict[str, Trail] = {}
         self._placement = Placement(settings.frame, settings.thresholds().unit, self.count_problem)
         self._adopt(settings)
 
@@ -92,7 +86,7 @@ class Layer:
     @property
     def lost_robots(self) -> list[str]:
         """The robots with no pose yet. They could be walled in, so till then nothing is lethal."""
-        return [frame for frame, trail in self._trails.items() if not trail.points]
+        return self._overlays.lost_robots
 
     def configure(self, settings: LayerSettings) -> None:
         """Change the settings, and redraw the grids from the survey.
@@ -109,7 +103,7 @@ class Layer:
                 cause = f"the survey holds another kind of rate. {advice}"
                 raise InputError(Place("parameter upper_threshold"), cause)
         if settings.frame != self.settings.frame:
-            self._unknown, self._walls, self._others, self._trails = None, None, {}, {}
+            self._overlays = Overlays()
         self._adopt(settings)
         self._redraw(self._fitting_grid())
 
@@ -126,8 +120,8 @@ class Layer:
 
     def set_map(self, grid: Grid, occupancy: NDArray[np.int8]) -> None:
         """Take the map's grid for our own, and note which of its cells are unknown or walls."""
-        had_map = self._unknown is not None
-        self._unknown, self._walls = occupancy < 0, occupancy >= WALL
+        had_map = self._overlays.unknown is not None
+        self._overlays.unknown, self._overlays.walls = occupancy < 0, occupancy >= WALL
         self.revision += 1
         if self.estimate is not None and self.estimate.grid == grid:
             self._pass_walls()
@@ -138,19 +132,20 @@ class Layer:
 
     def set_route(self, start: tuple[float, float], goal: tuple[float, float]) -> None:
         """Tell where the robot is and where it is going, in m, which only the `lane` needs."""
-        self.revision += self._lane.set_route(start, goal) and self.settings.lane
+        self.revision += self._overlays.lane.set_route(start, goal) and self.settings.lane
 
     def set_other_mask(self, name: str, grid: Grid, mask: NDArray[np.int8]) -> None:
         """Merge a mask in our frame, on any grid, in place of the last one of that name."""
         try:
-            self._others[name] = grid, check_occupancy(grid, mask)
+            self._overlays.others[name] = grid, check_occupancy(grid, mask)
         except ValueError as error:
             raise InputError(None, str(error)) from None
         self.revision += 1
 
     def keep_other_masks(self, names: Iterable[str]) -> None:
         """Stop merging all masks but these."""
-        self._others = {name: self._others[name] for name in names if name in self._others}
+        others = self._overlays.others
+        self._overlays.others = {name: others[name] for name in names if name in others}
         self.revision += 1
 
     def add_pose(
@@ -246,23 +241,7 @@ class Layer:
 
     def latest_mask(self) -> NDArray[np.int8]:
         """Return the `mask` as of the last fit. There must be an `estimate`."""
-        own, settings = self.latest_costs(), self.settings
-        mask = own.costs.copy()
-        if settings.lethal:
-            trails = self._trails.values()
-            closed, opened = lethal_cells(own.grid, own.hot, settings.robot_radius, trails)
-            mask[opened] = HIGHEST
-            mask[closed] = HIGHEST if self.lost_robots else OCCUPIED
-        for _, (grid, other) in sorted(self._others.items(), reverse=True):
-            mask = merge(resample(other, grid, own.grid), mask, settings.merge)
-        if settings.lane:
-            mask = self._lane.marked(own.grid, mask, self._walls, self._unknown, settings)
-        mask -= (
-            mask == 0
-        )  # In a merge, a cell that was known to be clean differed from the unknown.
-        if settings.keep_unknown and self._unknown is not None:
-            np.copyto(mask, UNKNOWN, where=self._unknown & (mask != OCCUPIED))
-        return mask
+        return self._overlays.mask(self.latest_costs(), self.settings)
 
     def _robot(self) -> str:
         """Name the robot whose path SLAM corrects: the first of `robot_frames`, or the latest."""
@@ -283,11 +262,12 @@ class Layer:
         self._reach = polygon.reach if polygon else settings.radius
         self._clearance = polygon.clearance if polygon else settings.radius
         robots = settings.robot_frames if settings.lethal else ()
-        self._trails = {frame: self._trails.get(frame, Trail()) for frame in robots}
+        trails = self._overlays.trails
+        self._overlays.trails = {frame: trails.get(frame, Trail()) for frame in robots}
 
     def _follow_robots(self, moved: str, time: float) -> None:
         poses = self._placement.poses
-        for frame, trail in self._trails.items():
+        for frame, trail in self._overlays.trails.items():
             if poses.moves_with(frame) not in (moved, None):
                 continue
             try:
@@ -298,7 +278,7 @@ class Layer:
 
     def _take_placed(self) -> None:
         for measurement in self._placement.ready():
-            if self._unknown is None:
+            if self._overlays.unknown is None:
                 grid = self.estimate.grid if self.estimate else None
                 grown = grid_around(measurement, self._reach, self.settings.resolution, grid)
                 if grown is not None and grown is not grid:
@@ -328,15 +308,16 @@ class Layer:
 
     def _fitting_grid(self) -> Grid | None:
         grid = None
-        if self._unknown is None:
+        if self._overlays.unknown is None:
             for measurement in self.survey:
                 grid = grid_around(measurement, self._reach, self.settings.resolution, grid)
         # An empty survey keeps its grid, so that an empty mask can replace the one that Nav2 has.
         return grid or (self.estimate.grid if self.estimate else None)
 
     def _pass_walls(self) -> None:
-        if self._walls is not None and isinstance(estimate := self.estimate, WallAware):
-            estimate.set_walls(self._walls)
+        walls, estimate = self._overlays.walls, self.estimate
+        if walls is not None and isinstance(estimate, WallAware):
+            estimate.set_walls(walls)
 
     def _regrid(self, grid: Grid) -> None:
         estimates = [cache.estimate for cache in (self._cache, self._next) if cache]
@@ -350,12 +331,3 @@ class Layer:
         if grid is not None:
             self._next = EstimateCache(self._make_estimator(grid, self.settings), self.settings)
             self.catch_up(0 if gradually else None)
-
-
-def rehearse(settings: LayerSettings) -> None:
-    """Make a small mask. The first on a machine compiles, which a robot must not wait for."""
-    layer, unit = Layer(settings, lambda _: None), settings.thresholds().unit
-    layer.set_map(Grid((0.0, 0.0), 1.0, (12, 12)), OCCUPIED * np.eye(12, k=6, dtype=np.int8))
-    layer.set_route((1.5, 1.5), (2.5, 8.5))
-    layer.add_reading(Reading(0.0, 1.0, 1.0, unit, frame=settings.frame, position=(1.0, 1.0, 0.0)))
-    layer.mask()

@@ -72,12 +72,7 @@ class Lane:
         self._way = self._better(coarse, charges, ends, settings.robot_radius)
         if self._way is None:
             return mask
-        off = np.ones(costs.shape, dtype=np.bool_)
-        cells = np.floor((self._way - (x, y)) / grid.resolution).astype(int)
-        off[cells[:, 1].clip(0, len(off) - 1), cells[:, 0].clip(0, len(off[0]) - 1)] = False
-        aside = ndimage.distance_transform_edt(off) * grid.resolution
-        lane = np.full(grid.shape, HIGHEST, dtype=np.int8)
-        lane[window] = HIGHEST * ((aside - _HALF_WIDTH) / _VERGE).clip(0, 1)
+        lane = _drawn(grid, self._way)
         return np.where(mask == OCCUPIED, mask, lane)
 
     def _better(self, grid: Grid, charges: Floats, ends: Floats, radius: float) -> Floats | None:
@@ -98,6 +93,21 @@ class Lane:
             return best
         present = _cost(grid, charges, np.vstack([best[0], rest]))
         return best if _cost(grid, charges, best) < _WORTH_CHANGING * present else rest
+
+
+def _drawn(grid: Grid, way: Floats) -> NDArray[np.int8]:
+    """Return costs that rise with the distance from a way."""
+    driven = np.r_[0, np.cumsum(np.linalg.norm(np.diff(way, axis=0), axis=1))]
+    marks = np.linspace(0, driven[-1], math.ceil(2 * driven[-1] / _HALF_WIDTH) + 1)
+    points = np.column_stack([np.interp(marks, driven, each) for each in way.T])
+    reach = math.ceil((_HALF_WIDTH + _VERGE) / grid.resolution)
+    aside = np.hypot(*np.ogrid[-reach : reach + 1, -reach : reach + 1]) * grid.resolution
+    stamp = (HIGHEST * ((aside - _HALF_WIDTH) / _VERGE).clip(0, 1)).astype(np.int8)
+    lane = np.full(np.add(grid.shape, 2 * reach), HIGHEST, dtype=np.int8)
+    for row, column in zip(*grid.cell_of(points[grid.contains(points)]), strict=True):
+        part = lane[row : row + len(stamp), column : column + len(stamp)]
+        np.minimum(part, stamp, out=part)
+    return lane[reach:-reach, reach:-reach]
 
 
 def _pooled(values: np.ndarray, side: int) -> np.ndarray:

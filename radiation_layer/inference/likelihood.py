@@ -130,11 +130,6 @@ class Likelihood:
 
     def sample(self, solution: Solution, count: int, rng: np.random.Generator) -> Floats:
         """Return `count` sets of parameters from the posterior around a solution."""
-        start = solution.parameters
-        return self._chain(solution, start, self._depths(start), count, rng)
-
-    def sample_fully(self, solution: Solution, count: int, rng: np.random.Generator) -> Floats:
-        """Return samples that are mixed well enough for intervals. It takes much longer."""
         values, axes = np.linalg.eigh(solution.information)
         root, start = axes / np.sqrt(values.clip(1e-2)), solution.parameters
         depth, prior, samples = (

@@ -7,6 +7,7 @@ from scipy.special import softmax
 
 from radiation_core.transforms import Floats
 from radiation_layer.inference import moves
+from radiation_layer.inference.adjustments import adjust
 from radiation_layer.inference.belief import (
     SOURCE_WIDTH,
     WENT,
@@ -18,6 +19,7 @@ from radiation_layer.inference.belief import (
 from radiation_layer.inference.forward_model import ForwardModel
 from radiation_layer.inference.pooling import Counts
 from radiation_layer.inference.running_pool import Views
+from radiation_layer.inference.steps import Work, seed_steps
 
 PARTICLES = 32
 MOST_SOURCES = 128
@@ -57,7 +59,7 @@ class Particles:
 
     def update(self, data: Counts, views: Views, forward: ForwardModel, belief: Belief) -> None:
         """Follow the bins, the shielding and the prior as they now are."""
-        moves.seed(int(self._rng.integers(2**31)))
+        seed_steps(int(self._rng.integers(2**31)))
         is_first = self._swarm is None
         if is_first:
             shared = belief.means + belief.spreads * self._rng.normal(size=(PARTICLES, 4)) / 2
@@ -83,14 +85,12 @@ class Particles:
             wants, epoch = self._wants(data), float(views.epochs.max())
             # Once a background explains the readings, a source can hardly take its place.
             prior = belief._replace(spreads=belief.spreads * (0.2 if power < 1 else 1, 1, 1, 1))
-            work = moves.Work(
-                self.swarm, prior, data, views, parts, self.rates, wants, power, epoch
-            )
+            work = Work(self.swarm, prior, data, views, parts, self.rates, wants, power, epoch)
             for _ in range(steps):
                 proposals = moves.propose(work)
                 if len(proposals.sources):
                     moves.decide(work, proposals, forward.depths(proposals.sources, data.places))
-                moves.adjust(work)
+                adjust(work)
             weighed = power * self.swarm.costs
 
     def moments(self, points: Floats, blur: float = 0.0) -> Floats:

@@ -3,7 +3,7 @@
 It is found by optimisation, and so names each source. `gzrad locate` and the search use it.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.optimize import brentq
@@ -19,12 +19,10 @@ from radiation_layer.inference.forward_model import ForwardModel, Walls
 from radiation_layer.inference.likelihood import BESIDE, Likelihood, Prior, Solution
 from radiation_layer.inference.model_search import MOST_SOURCES, distinct, search
 from radiation_layer.inference.pooling import USUAL_NOISE, BatchPool, Counts
-from radiation_layer.inference.sampler import add_fields
 
 _LEAST_NOISE = 0.01
 _FEWEST = 30  # readings, from which the noise is taken from the data
 _SMEAR = 0.3  # of the field's second difference over a reading's path: the error that it makes
-_SAMPLES = 64  # for a prediction
 
 
 class Posterior:
@@ -64,38 +62,12 @@ class Posterior:
             if self.prior.group_credit:  # It favours splitting a source in two.
                 self._try_merging()
 
-    def samples(self, count: int, mixed: bool = False) -> Iterator[tuple[Solution, Floats]]:
-        """Yield each solution with its share of `count` samples, as rows of its parameters.
-
-        Args:
-            mixed: Mix them well enough for intervals, which takes much longer.
-        """
-        draw = self.likelihood.sample_fully if mixed else self.likelihood.sample
+    def samples(self, count: int) -> Iterator[tuple[Solution, Floats]]:
+        """Yield each solution with its share of `count` samples, as rows of its parameters."""
         counts = np.diff(np.rint(count * np.cumsum(self.shares)).astype(int), prepend=0)
         for solution, own in zip(self.solutions, counts.tolist(), strict=True):
             if own:
-                yield solution, draw(solution, own, self._rng)
-
-    def predict(
-        self, points: Floats, passed: Callable[[Solution], Floats] | None = None, slack: float = 0.0
-    ) -> tuple[Floats, Floats]:
-        """Return the mean and the standard deviation of the true rate at points (P, 3).
-
-        Args:
-            passed: A quicker way than the forward model's to the share (S, P) of each of a
-                solution's sources that gets to these points.
-            slack: Each point stands for a square that reaches so far in x and y, in m, and is
-                given the square's highest rate.
-        """
-        sums, columns = np.zeros((2, len(points))), np.ascontiguousarray(points.T, np.float64)
-        for solution, samples in self.samples(_SAMPLES):
-            if passed is None:
-                shares = self.forward.passed(solution.sources, points, solution.exponent)
-            else:
-                shares = passed(solution)
-            add_fields(sums, samples, np.ascontiguousarray(shares, np.float64), columns, slack)
-        mean, square = sums / _SAMPLES
-        return mean, np.sqrt((square - mean**2).clip(0))
+                yield solution, self.likelihood.sample(solution, own, self._rng)
 
     def try_sources(self, sources: Floats) -> bool:
         """Try rows of x, y, z and ln(strength) as a start. Return whether that gave the best."""
@@ -153,8 +125,8 @@ def _noise(errors: Floats, known: Floats, numbers: Floats) -> float:
 
 def compile_now() -> None:
     """Run a small fit. The first on a machine compiles, which a moving robot must not wait for."""
-    walls = Walls(Grid((0.0, 0.0), 1.0, (2, 2)), np.eye(2, dtype=np.bool_))
+    walls = Walls(Grid((0.0, 0.0), 1.0, (2, 2)), np.eye(2, dtype=np.bool_), 1.0)
     posterior = Posterior(BatchPool(DetectorModel()), ForwardModel(walls), Prior())
     posterior.readings.add(Readings(values=[1.0, 2.0]))
     posterior.update()
-    posterior.predict(np.ones((2, 3)))
+    list(posterior.samples(1))

@@ -1,7 +1,7 @@
-"""Samples of the posterior around one optimum, and the field that many samples give.
+"""Samples of the posterior around one optimum.
 
 Seen from afar or from one side, a source may lie anywhere on a long curved ridge of the likelihood.
-An optimum and its covariance would hide that, and a robot would drive along the ridge.
+An optimum and its covariance would hide that.
 """
 
 import math
@@ -10,12 +10,10 @@ import numpy as np
 
 from radiation_core.compiled import compiled
 from radiation_core.transforms import Floats
-from radiation_layer.inference.forward_model import inverse_square
 from radiation_layer.inference.optimiser import deviance, field, part, penalty
 from radiation_layer.inference.pooling import Counts
 
 _SWEEPS = 12  # between samples
-_CHUNK = 512  # points, which stay in the processor's cache while all samples are summed
 
 
 @compiled
@@ -75,33 +73,6 @@ def joint_steps(
         if tried[1] >= 0 and math.log(_uniform()) < cost - new_cost:
             now, cost = tried, new_cost
     return now
-
-
-@compiled
-def add_fields(sums: Floats, samples: Floats, passed: Floats, points: Floats, slack: float) -> None:
-    """Add each sample's rates at points (3, P) to `sums[0]`, and their squares to `sums[1]`.
-
-    Args:
-        passed: The share of each source that gets to each point.
-        slack: The points are taken to be this much nearer in x and in y, in m.
-    """
-    strengths, rates = np.exp(samples), np.empty(_CHUNK)
-    for start in range(0, points.shape[1], _CHUNK):
-        stop = min(start + _CHUNK, points.shape[1])
-        xs, ys, zs = points[0, start:stop], points[1, start:stop], points[2, start:stop]
-        totals, squares = sums[0, start:stop], sums[1, start:stop]
-        for row in range(len(samples)):
-            rates[:] = strengths[row, 0]
-            for number in range(len(passed)):
-                x, y, z, _ = samples[row, 2 + 4 * number : 6 + 4 * number]
-                at_1m, shares = strengths[row, 5 + 4 * number], passed[number, start:stop]
-                for i in range(len(xs)):
-                    dx, dy = max(abs(xs[i] - x) - slack, 0.0), max(abs(ys[i] - y) - slack, 0.0)
-                    square = dx * dx + dy * dy + (zs[i] - z) ** 2
-                    rates[i] += inverse_square(at_1m * shares[i], square)
-            for i in range(len(xs)):
-                totals[i] += rates[i]
-                squares[i] += rates[i] ** 2
 
 
 @compiled

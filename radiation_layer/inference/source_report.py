@@ -57,7 +57,7 @@ def report_sources(posterior: Posterior) -> SourceReport:
     best, likelihood = posterior.solutions[0], posterior.likelihood
     drawn: list[list[Floats]] = [[] for _ in best.sources]
     backgrounds, doubts = [], []
-    for solution, samples in posterior.samples(_SAMPLES, mixed=True):
+    for solution, samples in posterior.samples(_SAMPLES):
         backgrounds.append(np.exp(samples[:, 0]))
         gaps = cdist(best.sources[:, :2], solution.sources[:, :2])
         for own, other in zip(*linear_sum_assignment(gaps), strict=True):

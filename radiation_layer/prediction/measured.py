@@ -13,12 +13,13 @@ from radiation_layer.estimator import Cells, Window
 from radiation_layer.prediction.changes import Spot, Spots
 from radiation_layer.prediction.interpolation import Interpolation
 from radiation_layer.prediction.tiles import Indices
-from radiation_layer.prediction.windows import shape_of, whole
+from radiation_layer.prediction.windows import include, shape_of
 from radiation_layer.settings import LayerSettings
 from radiation_layer.survey.counting import Count, Counting
 
 _SURE = 2.5  # standard deviations
 _NEAREST_SOURCE = 0.3  # m. A field is taken to change no faster than that of a source so near.
+_AFFECTED = 10.0  # m about a change
 _MEAN_TO_PEAK = 1.25  # A reading is a mean along a path, on which the rate may be this much higher.
 
 
@@ -56,9 +57,9 @@ class Measured(Interpolation):
         self.latest: Count | None = None
         self._counting, self._spots = counting, Spots(self._radius if follows else None)
         self._height, self._readings = 0.0, 0
-        # For each spot: x, y, z, the least and the most that its rate can be, and the epoch.
+        # For each spot: x, y, z, and the least and the most that its rate can be.
         # Number 0 stands for none.
-        self._table = np.full((6, 1), np.inf)
+        self._table = np.full((5, 1), np.inf)
 
     def within(self, window: Window) -> tuple[Cells, NDArray[np.bool_]]:
         return self.evidence(window)[:2]
@@ -67,15 +68,14 @@ class Measured(Interpolation):
         slots, indices = self._used(window)
         (_, means, deviations), saturated = self._at(slots, indices)
         nearest = self._tiles.arrays[-1].take(slots).astype(np.intp)
-        x, y, z, least, top, epochs = self._table.take(nearest, axis=1)
+        x, y, z, least, top = self._table.take(nearest, axis=1)
         rows, columns = np.divmod(indices, max(shape_of(window)[1], 1))
         (left, bottom), side = self._lattice.origin, self._lattice.resolution
         dx = left + side * (columns + window[1].start + self._offset[1] + 0.5) - x
         dy = bottom + side * (rows + window[0].start + self._offset[0] + 0.5) - y
         # A spot stands for its own cell, however large that is.
         distances = (np.sqrt(dx * dx + dy * dy) - side / math.sqrt(2)).clip(0)
-        # After a change, a place may be hotter than when it was read.
-        top[saturated | (epochs < self._spots.epoch)] = np.inf
+        top[saturated] = np.inf
         top *= _steepest(np.abs(z - self._height))
         factors = _steepest(distances)
         least, most = least / factors, top * factors
@@ -99,7 +99,13 @@ class Measured(Interpolation):
             for array in (*sums, nearest):
                 array[slots] = 0.0
         if count.epoch > epoch:
-            self._changes = [whole(self.grid)]
+            # Now the places about it may be hotter than when they were read.
+            x, y, *_, tops = self._table
+            tops[np.hypot(x - measurement.x, y - measurement.y) < _AFFECTED] = np.inf
+            include(
+                self._changes,
+                self.grid.window(measurement.x, measurement.y, _AFFECTED + self._radius),
+            )
         super()._draw(measurement, slots, dx, dy, near)
         self._readings += 1
         self._height += (measurement.z - self._height) / self._readings
@@ -116,15 +122,9 @@ class Measured(Interpolation):
         if spot.number == self._table.shape[1]:
             self._table = np.pad(self._table, [(0, 0), (0, spot.number)])
         least = max(math.sqrt(spot.counts) - _SURE / 2, 0) ** 2
-        top = (
-            _MEAN_TO_PEAK * (math.sqrt(spot.counts + 1) + _SURE / 2) ** 2 if is_capped else math.inf
-        )
-        self._table[:, spot.number] = (
-            *spot.where[:3],
-            least / spot.exposure,
-            top / spot.exposure,
-            spot.epoch,
-        )
+        top = _MEAN_TO_PEAK * (math.sqrt(spot.counts + 1) + _SURE / 2) ** 2
+        bounds = least / spot.exposure, top / spot.exposure if is_capped else math.inf
+        self._table[:, spot.number] = *spot.where[:3], *bounds
 
 
 def _steepest(distances: Floats) -> Floats:

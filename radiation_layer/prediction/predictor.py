@@ -41,6 +41,7 @@ class Predictor(CellEstimator):
         middle = np.reshape(grid.extent, (2, 2)).mean(axis=1)
         self._districts = Districts(middle, self._make_model)
         self._fitted: list[District] = []  # the latest last
+        self._due: list[District] = []
         self._walls: NDArray[np.bool_] | None = None
         self._redrawn: list[Window] = []
         self._stamp, self._fitted_at = 0.0, math.inf
@@ -75,10 +76,11 @@ class Predictor(CellEstimator):
 
     def begin_fit(self) -> Callable[[], None] | None:
         new, is_late = self._new, abs(self._stamp - self._fitted_at) >= _PERIOD
-        if not (self._is_expired or len(new) >= _BATCH or (new and is_late)):
+        if not (self._is_expired or self._due or len(new) >= _BATCH or (new and is_late)):
             return None
+        fit = functools.partial(self._fit, new, self.grid, self._walls, self._is_expired)
         self._new, self._is_expired, self._fitted_at = [], False, self._stamp
-        return functools.partial(self._fit, new, self.grid, self._walls)
+        return fit
 
     def cells(self) -> Cells:
         self._refresh()
@@ -146,16 +148,27 @@ class Predictor(CellEstimator):
         self._is_expired = self._fitted_at < math.inf
 
     def _refresh(self) -> None:
-        if fit := self.begin_fit():
+        while fit := self.begin_fit():
             fit()
 
     def _fit(
-        self, new: list[tuple[Count, str]], grid: Grid, walls: NDArray[np.bool_] | None
+        self,
+        new: list[tuple[Count, str]],
+        grid: Grid,
+        walls: NDArray[np.bool_] | None,
+        is_expired: bool,
     ) -> None:
-        visited = self._districts.add(
-            rows_of([count for count, _ in new]), [name for _, name in new], grid
+        counts, detectors = [count for count, _ in new], [name for _, name in new]
+        visited, occupied = (
+            self._districts.add(rows_of(counts), detectors, grid),
+            self._districts.occupied,
         )
-        for district in visited or self._districts.occupied:
+        # After a whole survey, the robot's own district comes first, and the others one at a time.
+        self._due = [each for each in dict.fromkeys([*self._due, *visited]) if each not in occupied]
+        now = [each for each in occupied if each in visited or is_expired]
+        if self._due and (self._fitted or not now):
+            now.insert(0, self._due.pop())
+        for district in now:
             district.fit(grid, walls)
             self._fitted = [*(each for each in self._fitted if each is not district), district]
             if district.prediction:

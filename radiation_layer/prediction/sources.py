@@ -67,11 +67,11 @@ class SourceFit(Predictor):
         self._expire()
 
     def solutions(self) -> list[Solution]:
-        """Return the likeliest sets of sources about the latest reading, best first."""
+        """Return the likeliest sets of sources in the robot's district, best first."""
         self._refresh()
-        if not self._fitted:
+        if not (occupied := self._districts.occupied):
             return []
-        model, (data, _) = self._fitted[-1].model, self._fitted[-1].pool.counts()
+        model, (data, _) = occupied[-1].model, occupied[-1].pool.counts()
         assert isinstance(model, _Sources)
         pool, flags = BatchPool(DetectorModel()), data.saturated.astype(int)
         values = data.counts / data.exposures

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 
+import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from nav_msgs.msg import OccupancyGrid
 from rcl_interfaces.msg import SetParametersResult
@@ -11,11 +12,13 @@ from rclpy.parameter import Parameter
 from rclpy.timer import Timer
 
 from radiation_core.errors import InputError
+from radiation_core.grid import OCCUPIED, Grid
+from radiation_core.reading import Reading
 from radiation_core.ros import qos
 from radiation_core.ros.grids import grid_to_message
 from radiation_core.ros.node import every, serve, spin
 from radiation_core.ros.parameters import declare_settings, present_values
-from radiation_layer.layer import Layer, rehearse
+from radiation_layer.layer import Layer
 from radiation_layer.ros.diagnostics import LayerDiagnostics
 from radiation_layer.ros.estimate import EstimatePublisher
 from radiation_layer.ros.inputs import Inputs
@@ -42,7 +45,7 @@ class LayerNode(Node):
         self._health = LayerDiagnostics(self)
         if settings.estimator != "interpolation" or settings.lane:
             self.get_logger().info("Loading the compiled code")
-            rehearse(settings.part(LayerSettings))
+            _rehearse(settings.part(LayerSettings))
         self._layer = Layer(settings.part(LayerSettings), self._health.warn)
         self._storage = Storage(self._layer, self._health.warn)
         self._autosave_to(settings.autosave_file)
@@ -169,6 +172,15 @@ class LayerNode(Node):
         message = DiagnosticArray(status=[self._health.status(self._layer, problems)])
         message.header.stamp = self.get_clock().now().to_msg()
         self._diagnostics.publish(message)
+
+
+def _rehearse(settings: LayerSettings) -> None:
+    """Make a small mask. The first on a machine compiles, which a robot must not wait for."""
+    layer, unit = Layer(settings, lambda _: None), settings.thresholds().unit
+    layer.set_map(Grid((0.0, 0.0), 1.0, (12, 12)), OCCUPIED * np.eye(12, k=6, dtype=np.int8))
+    layer.set_route((1.5, 1.5), (2.5, 8.5))
+    layer.add_reading(Reading(0.0, 1.0, 1.0, unit, frame=settings.frame, position=(1.0, 1.0, 0.0)))
+    layer.mask()
 
 
 def main() -> None:

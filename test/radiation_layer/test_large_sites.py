@@ -64,3 +64,16 @@ def test_readings_that_never_came_are_counted():
 
     assert layer.problems == {"missed": 38}
     assert "37 never came from 'map' before the one at 4.700 s" in warnings[0]
+
+
+def test_after_a_whole_survey_the_robots_own_district_is_fitted_first_and_the_others_follow():
+    layer, xs = Layer(LayerSettings(), [].append), np.arange(-45, 45, 0.9)
+    layer.set_map(*free(Grid((-50.0, -5.0), 0.25, (40, 400))))
+    for x in xs:
+        layer.add_reading(at(x, 0, 30.0))
+    ends = layer.estimate.grid.cell_of([(-45, 2), (45, 2)])
+
+    layer.begin_fit()()
+
+    assert (layer.latest_mask()[ends] > 0).tolist() == [False, True]
+    assert (layer.mask()[ends] > 0).all()

@@ -38,11 +38,10 @@ def anywhere(low, high):
 def test_the_rate_is_predicted_off_the_survey_at_any_place_and_height(things):
     field, points = simulated(*things), anywhere((-8, -8, 0.5), (8, 8, 3))
 
-    mean, deviation = fitted(field).predict(points)
+    mean, _ = fitted(field).field(points)
 
     # The fit knows no air, which takes 3% to 5% of these photons' dose in 10 m, net of scatter.
     assert mean == pytest.approx(field(*points.T), rel=0.05)
-    assert (deviation > 0).all() and (deviation < 0.05 * mean).all()
 
 
 def test_a_drum_that_shields_its_own_source_is_predicted_at_the_height_of_the_survey():
@@ -51,31 +50,11 @@ def test_a_drum_that_shields_its_own_source_is_predicted_at_the_height_of_the_su
     points = anywhere((-6, -6, 0), (6, 6, 0))
     points = points[np.hypot(*(points[:, :2] - (0.25, 0.5)).T) > 1]
 
-    mean, _ = fitted(field, places=level).predict(points)
+    mean, _ = fitted(field, places=level).field(points)
 
     # What leaves a drum comes from its near side, up to 0.29 m off its axis. So from 1 m to 8 m
     # the field falls about a tenth faster than a point's would.
     assert mean == pytest.approx(field(*points.T), rel=0.1)
-
-
-def test_a_prediction_is_less_sure_where_the_readings_cannot_tell_the_sides_apart():
-    line = np.array([(x, 0, 0.5) for x in np.arange(-4, 4, 0.1)])
-    field, points = simulated(spill(0, 2, 0, 2000)), np.array([(0, 0, 0.5), (0, 1.5, 0.5)])
-
-    mean, deviation = fitted(field, places=line).predict(points)
-
-    assert mean[0] == pytest.approx(field(*points[0]), rel=0.03)  # 20 readings of 5% noise
-    assert deviation[0] < 0.03 * mean[0]
-    assert abs(mean[1] - field(*points[1])) < 2 * deviation[1]
-    assert deviation[1] > 0.5 * mean[1]
-
-
-def test_with_slack_a_point_has_the_highest_rate_of_the_square_round_it():
-    field = simulated(flask(0, 0, 0, 3000))
-
-    mean, _ = fitted(field).predict(np.array([(2.0, 2.0, 1.0)]), slack=0.5)
-
-    assert mean[0] == pytest.approx(field(1.5, 1.5, 1.0), rel=0.03)  # Its middle has 40% less.
 
 
 def test_the_shadow_of_a_concrete_wall_is_predicted_with_its_build_up():
@@ -90,7 +69,7 @@ def test_the_shadow_of_a_concrete_wall_is_predicted_with_its_build_up():
         GRID, occupied, ATTENUATION
     )  # Its paths are exact, and its attenuation is fitted.
 
-    mean, _ = fitted(field, ForwardModel(walls, is_exact=False)).predict(points)
+    mean, _ = fitted(field, ForwardModel(walls, is_exact=False)).field(points)
 
     # The wall passes about a tenth. The fit has one exponential for it, with no build-up.
     assert mean == pytest.approx(field(*points.T), rel=0.25)
