@@ -4,6 +4,7 @@ import contextlib
 import math
 
 import numpy as np
+import pytest
 
 from launch_files import SHARE, processes, without_transport
 from nav2_install import BEHAVIOUR, CONTROL, PLANNING, require
@@ -13,12 +14,10 @@ from radiation_missions.simulation.worlds import demo_room
 
 require(*PLANNING, *CONTROL, *BEHAVIOUR, "nav2_smac_planner")
 
-# The fitted sources give less dose, by a way that takes three times as long.
-LAYER = "    estimator: interpolation\n"
-
 
 @needs_gazebo
-def test_nav2_drives_the_rover_round_the_source_to_its_goal(env, write):
+@pytest.mark.parametrize(("planner", "lane"), [("smac_2d", False), ("navfn", True)])
+def test_nav2_drives_the_rover_round_the_source_to_its_goal(env, write, planner, lane):
     from action_msgs.msg import GoalStatus, GoalStatusArray
     from nav_msgs.msg import Odometry
 
@@ -27,8 +26,9 @@ def test_nav2_drives_the_rover_round_the_source_to_its_goal(env, write):
     from radiation_missions.simulation.ros.lockstep import join_ros
 
     launch = SHARE / "launch/nav2_demo.launch.xml"
-    layer = write((SHARE / "config/demo_layer.yaml").read_text() + LAYER, "layer.yaml")
+    layer = write((SHARE / "config/demo_layer.yaml").read_text() + f"    lane: {lane}\n", "layer.yaml")
     arguments = {"rviz": "false", "domain": env["ROS_DOMAIN_ID"], "layer_params": str(layer)}
+    arguments["planner"] = planner
     with contextlib.ExitStack() as running:
         children = [
             running.enter_context(Child(name, command, env))
@@ -47,4 +47,4 @@ def test_nav2_drives_the_rover_round_the_source_to_its_goal(env, write):
 
     track = np.array([pose_from_message(message.pose.pose)[:2] for message in odometry])
     assert math.dist(track[-1], demo_room().goal) < 0.3
-    assert np.linalg.norm(track, axis=1).min() > 0.3  # A straight run passes over the source.
+    assert np.linalg.norm(track, axis=1).min() > 0.6  # A straight run passes over the source.
