@@ -22,6 +22,7 @@ LANCASTER = [
 # Each has its options and methods. Where there is one world, the unaware robot runs only once.
 TRIALS = {
     "rooms": (ROOMS, "ours"),
+    "rooms_ceiling": ([*ROOMS, "--ceiling", "250 cps"], "ours"),
     "rooms_peers": (ROOMS, "paper,oracle"),
     "rooms_curve": ([*ROOMS, "--estimator", "interpolation"], "ours"),
     "rooms_gp": ([*ROOMS, "--estimator", "gaussian_process"], "ours"),
