@@ -43,6 +43,7 @@ class Exploration:
         self._layer = layer
         self._aware = aware
         self._routes: Planner | None = None
+        self._given_up = 0.0  # m²
         self._visited = np.zeros(grid.shape, dtype=np.bool_) if within is None else ~within
 
     def step(self, observation: Observation) -> Command:
@@ -89,9 +90,11 @@ class Exploration:
             steps = np.linalg.norm(np.diff(path, axis=0), axis=1)
             exposure = steps @ mask[grid.cell_of(path[1:])].clip(0) / OCCUPIED
             pocket = labels[grid.cell_of(path[-1])]
-            if exposure < _EXPOSED or areas[pocket] > spare:
+            if exposure < _EXPOSED or self._given_up + areas[pocket] > spare:
                 return routes
-            spare -= float(areas[pocket])
+            # It is given up for good. A robot that chose anew at each step could turn for ever.
+            self._given_up += float(areas[pocket])
+            self._visited |= (labels == pocket) & (edges | (pocket > 0))
             edges &= labels != pocket
 
     def _routes_to(self, edges: NDArray[np.bool_], costs: Costs) -> Planner:
