@@ -26,7 +26,9 @@ def test_nav2_drives_the_rover_round_the_source_to_its_goal(env, write, planner,
     from radiation_missions.simulation.ros.lockstep import join_ros
 
     launch = SHARE / "launch/nav2_demo.launch.xml"
-    layer = write((SHARE / "config/demo_layer.yaml").read_text() + f"    lane: {lane}\n", "layer.yaml")
+    layer = write(
+        (SHARE / "config/demo_layer.yaml").read_text() + f"    lane: {lane}\n", "layer.yaml"
+    )
     arguments = {"rviz": "false", "domain": env["ROS_DOMAIN_ID"], "layer_params": str(layer)}
     arguments["planner"] = planner
     with contextlib.ExitStack() as running:

@@ -132,7 +132,13 @@ def test_a_navigator_is_sent_home_within_the_budget_and_held_there_until_a_reset
         ros.wait("home twice", lambda: [g.pose.position.x for g in robot.goals[-2:]] == [0.5] * 2)
         robot.drive(until=lambda: robot.x < 0.9)
         dose = 20 * (robot.time - 1)
+
+        def counted():
+            return float(robot.reports[-1].status[0].values[0].value)
+
         ros.wait("the hold", lambda: robot.show() or robot.says("held at home: the budget is"))
+        # The report of the hold can come before the last reading is counted.
+        ros.wait("all dose", lambda: robot.show() or counted() >= dose - 1e-6)
         held = robot.reports[-1].status[0]
 
         assert call(ros, Trigger, "radiation_retreat/reset").success

@@ -53,7 +53,10 @@ def test_it_drives_and_turns_outdoors_and_its_imu_and_gnss_reach_ros(tmp_path):
             crossing, robot=write_skid_steer(tmp_path, gnss=True), transport=False
         )
         layer = dataclasses.replace(
-            layer_settings("outdoor"), lower_threshold="300 cps", upper_threshold="900 cps"
+            layer_settings("outdoor"),
+            lower_threshold="300 cps",
+            upper_threshold="900 cps",
+            ceiling="auto",
         )
         with simulate("gazebo", scenario, layer, 0) as (simulator, _):
             node = simulator._lockstep.node
