@@ -11,6 +11,7 @@ from radiation_core.grid import WALL, Grid, check_occupancy
 from radiation_core.pose_history import MissingPoseError
 from radiation_core.reading import ROUGH, Flag, Reading
 from radiation_core.readings import Measurement, Readings, fault_of
+from radiation_core.transforms import Floats
 from radiation_layer.costmap.cost_cache import CostCache
 from radiation_layer.costmap.lethal import Trail
 from radiation_layer.costmap.overlays import Overlays
@@ -179,7 +180,10 @@ class Layer:
             InputError: The path cannot be this robot's. Nothing has changed.
         """
         times, places = np.asarray(times, np.float64), np.reshape(places, (-1, 2))
-        if not (columns := corrected(self.survey, self._track(), times, places)):
+        self._correct(Track.of(self.survey, self._robot()), times, places, gradually)
+
+    def _correct(self, track: Track, times: Floats, places: Floats, gradually: bool) -> None:
+        if not (columns := corrected(self.survey, track, times, places)):
             return
         self.survey.update(**columns)
         self.corrections, self._previous = self.corrections + 1, {}
@@ -189,10 +193,11 @@ class Layer:
         self, nodes: Mapping[int, tuple[float, float]], gradually: bool = False
     ) -> None:
         """Do so for a pose graph's nodes, which have no times, but numbers that rise with time."""
-        poses, frame = self._placement.poses, self.settings.frame
-        if frames := poses.odometry_of(self._robot(), frame):
+        poses, frame, robot = self._placement.poses, self.settings.frame, self._robot()
+        if frames := poses.odometry_of(robot, frame):
             latest = np.eye(4) if frames[0] == frame else poses.latest(frames[0])
-            self.correct_path(*self._graph.path(nodes, self._track(), latest), gradually)
+            track = Track.of(self.survey, robot)
+            self._correct(track, *self._graph.path(nodes, track, latest), gradually)
 
     def catch_up(self, most: int | None = None) -> bool:
         """Draw some more of a corrected survey, or all. Return whether any is left."""
@@ -250,9 +255,6 @@ class Layer:
             None, (poses.odometry_of(name, settings.frame) for name in settings.robot_frames)
         )
         return next(known, ("", self.survey.robots[-1] if self.survey else ""))[1]
-
-    def _track(self) -> Track:
-        return Track.of(self.survey, self._robot())
 
     def _adopt(self, settings: LayerSettings) -> None:
         self.settings, self.thresholds = settings, settings.thresholds()

@@ -12,6 +12,7 @@ from radiation_core.compiled import compiled
 from radiation_core.transforms import Floats
 from radiation_layer.inference.optimiser import deviance, field, part, penalty
 from radiation_layer.inference.pooling import Counts
+from radiation_layer.inference.steps import normal, uniform
 
 _SWEEPS = 12  # between samples
 
@@ -38,13 +39,13 @@ def sample(
         for block in range(len(parts)):
             tried, volume = now.copy(), 0.0
             if block == len(depth):
-                tried[0] += _normal() * 10 ** (-2 * _uniform())
+                tried[0] += normal() * 10 ** (-2 * uniform())
             else:
                 volume = _move(tried[2 + 4 * block : 6 + 4 * block], roots[block], pivots[block])
             _fill(changed, tried, block, data, depth)
             others = np.maximum(rates - parts[block], 0.0)
             new_cost = _cost(tried, others + changed, data, prior)
-            if math.log(_uniform()) < cost - new_cost + volume:
+            if math.log(uniform()) < cost - new_cost + volume:
                 now, cost, rates, parts[block] = tried, new_cost, others + changed, changed
         samples[sweep // _SWEEPS] = now
     return samples
@@ -62,15 +63,15 @@ def joint_steps(
     now, rates = start.copy(), field(start, data.places, depth)[0]
     cost, changed = _cost(now, rates, data, prior), np.empty(len(rates))
     for _ in range(steps):
-        tried, size = now.copy(), 2.4 / math.sqrt(len(now)) * (1.0 if _uniform() < 0.8 else 0.2)
+        tried, size = now.copy(), 2.4 / math.sqrt(len(now)) * (1.0 if uniform() < 0.8 else 0.2)
         for column in range(len(now)):
-            tried += root[:, column] * (size * _normal())
+            tried += root[:, column] * (size * normal())
         rates[:] = 0.0
         for block in range(len(depth) + 1):
             _fill(changed, tried, block, data, depth)
             rates += changed
         new_cost = _cost(tried, rates, data, prior)
-        if tried[1] >= 0 and math.log(_uniform()) < cost - new_cost:
+        if tried[1] >= 0 and math.log(uniform()) < cost - new_cost:
             now, cost = tried, new_cost
     return now
 
@@ -78,13 +79,13 @@ def joint_steps(
 @compiled
 def _move(source: Floats, root: Floats, pivot: Floats) -> float:
     """Change a source, and return the logarithm of the change of volume."""
-    if _uniform() < 0.5:
-        size = 10 ** (0.2 - _uniform())
+    if uniform() < 0.5:
+        size = 10 ** (0.2 - uniform())
         for column in range(4):
-            source += root[:, column] * (size * _normal())
+            source += root[:, column] * (size * normal())
         return 0.0
     # Swing it round the bin that sees it best, or make it farther and stronger.
-    change = 0.6 * 10 ** -_uniform() * _normal() * (1 + 0j if _uniform() < 0.5 else 1j)
+    change = 0.6 * 10 ** -uniform() * normal() * (1 + 0j if uniform() < 0.5 else 1j)
     offset = complex(source[0] - pivot[0], source[1] - pivot[1]) * np.exp(change)
     source[0], source[1] = pivot[0] + offset.real, pivot[1] + offset.imag
     source[3] += 2 * change.real
@@ -107,13 +108,3 @@ def _cost(parameters: Floats, rates: Floats, data: Counts, prior: Floats) -> flo
     for index in range(len(rates)):
         cost += penalty(data, deviance(data, index, rates[index]))
     return cost
-
-
-@compiled
-def _uniform() -> float:
-    return np.random.random()  # noqa: NPY002
-
-
-@compiled
-def _normal() -> float:
-    return np.random.standard_normal()  # noqa: NPY002

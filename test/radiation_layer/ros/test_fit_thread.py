@@ -9,17 +9,16 @@ pytest.importorskip("rclpy")
 
 from diagnostic_msgs.msg import DiagnosticArray
 from nav_msgs.msg import OccupancyGrid
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import PointCloud2
 
+from layer_sessions import LayerSession
 from layers import at
 from radiation_core.grid import Grid
 from radiation_core.ros import qos
 from radiation_core.ros.grids import grid_from_message, grid_to_message
 from radiation_core.ros.readings import reading_to_message
 from radiation_layer.inference.particles import Particles
-from radiation_layer.ros.node import LayerNode
 from simulated_fields import flask, simulated
 
 FIRST, SECOND, THIRD = (Grid((-3.0, -3.0), 0.1, (60, columns)) for columns in (60, 70, 80))
@@ -27,14 +26,10 @@ FIRST, SECOND, THIRD = (Grid((-3.0, -3.0), 0.1, (60, columns)) for columns in (6
 RING = [(r * np.cos(a), r * np.sin(a)) for r in (1.5, 2.5) for a in np.linspace(0, 6, 15)]
 
 
-class Session:
-    """The node and its user, in one executor."""
-
+class Session(LayerSession):
     def __init__(self, ros, period):
-        self.layer, self.user = LayerNode(), ros.create_node("user")
-        self.executor, self.masks, self.placed = SingleThreadedExecutor(), [], [0]
-        self.executor.add_node(self.layer)
-        self.executor.add_node(self.user)
+        super().__init__(ros)
+        self.masks, self.placed = [], [0]
         assert self.layer.set_parameters([Parameter("publish_period", value=period)])[0].successful
         self.user.create_subscription(OccupancyGrid, "radiation/mask", self._on_mask, qos.LATCHED)
         self.user.create_subscription(DiagnosticArray, "/diagnostics", self._on_report, 10)
@@ -47,13 +42,6 @@ class Session:
 
     def _on_report(self, message):
         self.placed += [int(v.value) for v in message.status[0].values if v.key == "placed"]
-
-    def until(self, done):
-        for _ in range(5000):
-            if done():
-                return
-            self.executor.spin_once(timeout_sec=0.05)
-        pytest.fail("the node never got there")
 
     def send_map(self, grid):
         self.maps.publish(grid_to_message(grid, np.zeros(grid.shape, dtype=int), "map", 0.0))

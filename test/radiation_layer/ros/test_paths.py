@@ -8,19 +8,18 @@ pytest.importorskip("rclpy")
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import OccupancyGrid, Odometry, Path
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Header
 from visualization_msgs.msg import Marker, MarkerArray
 
+from layer_sessions import LayerSession
 from layers import at
 from radiation_core.grid import Grid
 from radiation_core.ros import qos
 from radiation_core.ros.grids import grid_from_message, grid_to_message
 from radiation_core.ros.node import from_stamp, to_stamp
 from radiation_core.ros.readings import reading_to_message
-from radiation_layer.ros.node import LayerNode
 
 GRID = Grid((-1.0, -3.0), 0.1, (60, 120))
 XS = np.arange(50) / 5  # The robot's, a second apart. It reads 100 cps at x = 8 m.
@@ -47,12 +46,10 @@ def graph(places):
     return MarkerArray(markers=[Marker(action=Marker.DELETEALL), *nodes, edges])
 
 
-class Session:
+class Session(LayerSession):
     def __init__(self, ros):
-        self.layer, self.user = LayerNode(), ros.create_node("user")
-        self.executor, self.masks, self.reports = SingleThreadedExecutor(), [], []
-        self.executor.add_node(self.layer)
-        self.executor.add_node(self.user)
+        super().__init__(ros)
+        self.masks, self.reports = [], []
         self.set(estimator="interpolation", corrected_path="slam/path")
         self.user.create_subscription(
             OccupancyGrid, "radiation/mask", self.masks.append, qos.LATCHED
@@ -65,13 +62,6 @@ class Session:
     def set(self, **values):
         parameters = [Parameter(name, value=value) for name, value in values.items()]
         assert self.layer.set_parameters_atomically(parameters).successful
-
-    def until(self, done):
-        for _ in range(5000):
-            if done():
-                return
-            self.executor.spin_once(timeout_sec=0.05)
-        pytest.fail("the node never got there")
 
     def send(self, topic, *messages, qos=qos.READINGS):
         publisher = self.user.create_publisher(type(messages[0]), topic, qos)
