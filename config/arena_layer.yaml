@@ -4,4 +4,4 @@
     lower_threshold: 5 µSv/h
     upper_threshold: 100 µSv/h
     cost_curve: proportional
-    ceiling: 300 µSv/h
+    headroom: 3.0

@@ -5,4 +5,4 @@
     lower_threshold: 1 µSv/h
     upper_threshold: 5 µSv/h
     cost_curve: proportional
-    ceiling: 15 µSv/h
+    headroom: 3.0

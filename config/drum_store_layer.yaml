@@ -4,4 +4,4 @@
     lower_threshold: 2 µSv/h
     upper_threshold: 50 µSv/h
     cost_curve: proportional
-    ceiling: 150 µSv/h
+    headroom: 3.0

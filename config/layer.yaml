@@ -25,6 +25,7 @@
     upper_threshold: 50 cps  # the highest cost from here on
     cost_curve: linear       # or logarithmic, or proportional, which steers best
     ceiling: auto            # for proportional; 5 times the upper threshold, or a rate
+    headroom: 0.0            # for proportional; 3 keeps the ceiling above a robot in a hot zone
     lane: false              # for NavFn: see docs/howto/nav2.md
     lethal: false
     robot_radius: 0.3        # m; for lethal and lane

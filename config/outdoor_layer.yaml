@@ -4,4 +4,4 @@
     lower_threshold: 1 µSv/h
     upper_threshold: 10 µSv/h
     cost_curve: proportional
-    ceiling: 30 µSv/h
+    headroom: 3.0

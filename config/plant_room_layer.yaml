@@ -4,4 +4,4 @@
     lower_threshold: 50 cps
     upper_threshold: 1000 cps
     cost_curve: proportional
-    ceiling: 3000 cps
+    headroom: 3.0

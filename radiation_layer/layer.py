@@ -27,6 +27,8 @@ from radiation_layer.survey.correction import GraphTimes, Track, corrected
 from radiation_layer.survey.gaps import Gaps
 from radiation_layer.survey.placement import Placement
 
+_ACTIVE = 10.0  # s after its last reading, a detector no longer holds the ceiling up
+
 
 class Layer:
     """The radiation layer of West et al. (2022), Front. Robot. AI 9:862067.
@@ -241,7 +243,8 @@ class Layer:
         assert estimate is not None
         if costs is None or costs.estimate is not estimate or costs.grid != estimate.grid:
             costs = self._costs = CostCache(estimate, self.settings)
-        costs.update()
+        active = [m for m in self._previous.values() if m.reading.time > self.stamp - _ACTIVE]
+        costs.update(np.reshape([(m.x, m.y) for m in active], (-1, 2)))
         return costs
 
     def latest_mask(self) -> NDArray[np.int8]:

@@ -15,6 +15,7 @@ from radiation_layer.survey.responses import Responses
 
 _WIDEST = 25  # scales. Beyond it, the square of a Gaussian weight is too small for a float.
 _CEILING = 5  # upper thresholds
+_CEILING_STEP = math.sqrt(2)  # It rises in steps, since each redraws the whole mask.
 
 # To add an estimator, name the function or class that makes one from a grid and the settings.
 ESTIMATORS = {
@@ -88,6 +89,11 @@ class LayerSettings(Settings):
         ("",), "Each detector's name, with any of its dead_time, efficiency and fwhm."
     )
     lane: bool = live(False, "Find the way of least dose to the goal, and make all else dear.")
+    headroom: float = live(
+        0.0,
+        "Raise the ceiling to about so many times the rate at the detector. 0: it stays.",
+        Range(0, 100),
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -132,12 +138,14 @@ class LayerSettings(Settings):
             )
         return Thresholds(lower, upper, unit, logarithmic)
 
-    def cost_range(self) -> Thresholds:
-        """Return the rates between which the mask rises, on the chosen curve."""
+    def cost_range(self, present: float = 0.0) -> Thresholds:
+        """Return the rates between which the mask rises, for a detector at the `present` rate."""
         thresholds = self.thresholds()
         ceiling, unit = _CEILING * thresholds.upper, thresholds.unit
         if self.ceiling != "auto":
             ceiling = _rate_above_zero(self.ceiling, "ceiling", unit, "thresholds'")
+        if (shortfall := self.headroom * present / ceiling) > 1:
+            ceiling *= _CEILING_STEP ** round(math.log(shortfall, _CEILING_STEP))
         return Thresholds(0.0, ceiling, unit) if self.cost_curve == "proportional" else thresholds
 
     def polygon(self) -> Footprint | None:

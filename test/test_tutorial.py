@@ -16,5 +16,5 @@ def test_the_reader_s_robot_goes_round_the_reader_s_source(env, tmp_path):
     for picture in ("demo/demo.png", "room/preview.png", "field/field.png", "drive/estimate.png"):
         assert (tmp_path / picture).stat().st_size > 1000
     assert drive["x"].min() < -3 and drive["x"].max() > 3
-    # The straight way passes 0.3 m from the source. The upper threshold is reached at 1 m.
+    # The straight way passes 0.3 m from the source.
     assert np.hypot(drive["x"] - SOURCE[0], drive["y"] - SOURCE[1]).min() > 0.5

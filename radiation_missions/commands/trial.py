@@ -45,7 +45,7 @@ def _options(lower: int, upper: int) -> Callable[[Any], Any]:
         setting_option(
             LayerSettings,
             "ceiling",
-            description="The rate of the highest cost. auto: 3 times --upper.",
+            description="The rate of the highest cost, outside hot zones. auto: 5 times --upper.",
         ),
         click.option(
             "--nuclides", is_flag=True, help="Real nuclides and concrete, which scatters."

@@ -14,6 +14,7 @@ from radiation_core.resources import share_path
 from radiation_core.transforms import from_xyz_rpy
 from radiation_layer import Layer, LayerSettings
 from radiation_layer.prediction.interpolation import Interpolation
+from radiation_missions.trials.avoid.trial import AvoidTrial
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -223,11 +224,30 @@ def test_a_proportional_cost_has_no_dead_band_and_rises_up_to_the_ceiling(ceilin
     assert [cost_at(layer, x, 0) for x in rates] == costs
 
 
-def test_the_recommended_settings_are_proportional_up_to_three_upper_thresholds():
+@pytest.mark.parametrize("estimator", ["interpolation", "gaussian_process"])
+def test_headroom_keeps_a_slope_in_the_mask_while_the_detector_is_over_the_ceiling(estimator):
+    own = {"cost_curve": "proportional", "ceiling": "100 cps", "estimator": estimator}
+    layer, _ = make_layer(headroom=4.0, radius=0.2, detect_changes="never", **own)
+    rates = {-1.5: 10, 1.5: 600, 0: 200}
+    for x, rate in rates.items():
+        layer.add_reading(at(x, 0, rate, counts=1000 * rate, duration=1000.0))
+        layer.mask()
+
+    within = [cost_at(layer, x, 0) for x in rates]
+    layer.add_reading(at(-1.5, 0, 10, counts=10_000, duration=1000.0))
+
+    assert within == pytest.approx([99 * rate / 800 for rate in rates.values()], rel=0.15, abs=1)
+    assert [cost_at(layer, x, 0) for x in rates] == pytest.approx([10, 99, 99], abs=1)
+
+
+def test_the_recommended_settings_are_those_of_the_trials():
     (node,) = yaml.safe_load(share_path("config/recommended.yaml").read_text()).values()
     del node["ros__parameters"]["readings"]
 
-    assert LayerSettings(**node["ros__parameters"]).cost_range() == (0, 150, "cps", False)
+    settings = LayerSettings(**node["ros__parameters"])
+
+    assert settings.cost_range() == (0, 250, "cps", False)
+    assert settings == AvoidTrial("avoid").layer("ours")
 
 
 def test_a_robot_that_outruns_the_radius_is_warned_of_but_two_robots_apart_are_not():

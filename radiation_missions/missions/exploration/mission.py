@@ -13,7 +13,8 @@ from radiation_missions.navigation.settings import NavigatorSettings
 from radiation_missions.robot.records import Command, Observation, Pose2D
 
 _LEAST_FRONTIER = 0.5  # m, as Explore Lite's min_frontier_size
-_LEFT_OUT = 0.04  # of the floor mapped so far: the most that is given up to save dose
+# Of the floor mapped so far, the most that is given up to save dose. Most of it is seen anyway.
+_LEFT_OUT = 0.12
 _EXPOSED = 0.1  # m at the mask's highest cost: a way with less is always worth going
 
 

@@ -26,7 +26,7 @@ class TrueLayer:
 
     def __init__(self, scenario: Scenario, settings: LayerSettings) -> None:
         self._rates = scenario.true_field()[1]
-        self._mask = cost_mask(self._rates, settings.cost_range())
+        self._grid, self._settings, self._present = scenario.grid, settings, 0.0
 
     def set_map(self, occupancy: NDArray[np.int8]) -> None:
         pass
@@ -35,10 +35,10 @@ class TrueLayer:
         pass
 
     def update(self, observation: Observation) -> None:
-        pass
+        self._present = float(self._rates[self._grid.cell_of(observation.pose[:2])])
 
     def mask(self) -> NDArray[np.int8]:
-        return self._mask
+        return cost_mask(self._rates, self._settings.cost_range(self._present))
 
     def rates(self) -> Floats:
         return self._rates

@@ -1,13 +1,12 @@
 """What a trial compares, and the outcome of one of its runs."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-from radiation_core.reading import UNITS
 from radiation_layer import LayerSettings
 
 _RADII = {"avoid": 0.5, "explore": 1.0}  # m, as in West et al. (2022)
-_CEILING = 3  # upper thresholds, as the manual recommends
+_HEADROOM = 3.0  # as the manual recommends
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class AvoidTrial:
 
     def layer(self, method: str) -> LayerSettings:
         """Return a method's layer."""
-        settings = LayerSettings(
+        return LayerSettings(
             lower_threshold=self.lower,
             upper_threshold=self.upper,
             radius=_RADII[self.mission],
@@ -43,11 +42,8 @@ class AvoidTrial:
             cost_curve="linear" if method == "paper" else "proportional",
             ceiling=self.ceiling,
             lane=self.lane and method == "ours",
+            headroom=_HEADROOM,
         )
-        if self.ceiling != "auto":
-            return settings
-        _, upper, unit, _ = settings.thresholds()
-        return replace(settings, ceiling=f"{_CEILING * upper:.12g} {UNITS[unit][0]}")
 
 
 @dataclass(frozen=True)
