@@ -21,6 +21,7 @@ EXTRAS = {
     "dask": ["distributed"],
     "onnx": ["onnxruntime"],
     "geotiff": ["rasterio>=1.3"],
+    "pcd": ["pypcd4>=1.1"],
     "n42": ["SandiaSpecUtils>=0.0.11"],
 }
 
@@ -101,6 +102,7 @@ setup(
             "check = gazebo_radiation.commands.check:command",
             "demo = radiation_missions.commands.demo:command",
             "doctor = gazebo_radiation.commands.doctor:command",
+            "identify = radiation_analysis.commands.identify:command",
             "import-legacy = world_builder.commands.import_legacy:command",
             "inventory = radiation_missions.commands.inventory:command",
             "locate = radiation_analysis.commands.locate:command",
