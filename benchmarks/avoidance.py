@@ -2,8 +2,8 @@
 
 ./run exec python benchmarks/avoidance.py rooms scatter drift open explore -o /tmp/avoidance
 
-The priors were chosen on seeds below 100, and the headroom on 1,000 to 1,099, so these start at
-2,000. An interrupted run goes on.
+The priors were chosen on seeds below 100, and the steering on seeds below 2,100, so these start at
+3,000. An interrupted run goes on.
 """
 
 import argparse
@@ -67,7 +67,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("trials", nargs="+", choices=TRIALS)
     parser.add_argument("-o", "--output", type=Path, required=True)
-    parser.add_argument("--first-seed", type=int, default=2000)
+    parser.add_argument("--first-seed", type=int, default=3000)
     parser.add_argument("--seeds", type=int, default=100)
     parser.add_argument("--sim", choices=["kinematic", "gazebo"], default="kinematic")
     parser.add_argument("--workers", default="1")

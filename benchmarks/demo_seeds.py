@@ -44,7 +44,7 @@ def miss(scenario, rates, y):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=20)
-    parser.add_argument("--first-seed", type=int, default=1000)
+    parser.add_argument("--first-seed", type=int, default=3000)
     parser.add_argument("--sim", choices=["kinematic", "gazebo"], default="kinematic")
     parser.add_argument("--offsets", type=float, nargs="+", default=[0], help="to the left, in m")
     parser.add_argument("--estimator", default=LAYER.estimator, help="as the layer's parameter")

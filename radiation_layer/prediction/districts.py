@@ -3,7 +3,7 @@
 import abc
 import itertools
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -20,6 +20,8 @@ _KEPT = PITCH / 2 + 1  # m from the middle. A detector stays with its district a
 _DRAWN = PITCH / 2 + 9
 HEARD = PITCH / 2 + 11
 """A district's model has the readings and the walls this far from its middle, in m."""
+
+_AT_HAND = 3.0  # m from a detector, within which the robot will learn little more in time
 
 Key = tuple[int, int]
 
@@ -43,6 +45,18 @@ class Prediction:
     @cached_property
     def deviations(self) -> Floats:
         return self.find_deviations()
+
+    def wary_near(self, detectors: Floats) -> "Prediction":
+        """Steer by the mean near some places (n, 2), and by the hopeful `steering` further off.
+
+        Far ahead, later readings will tell which rival is right while there is time to turn. Close
+        by they will not, and a robot that hoped would drive between two rivals, over the source.
+        """
+        if self.steering is self.rates or not len(detectors):
+            return self
+        squares = ((self.lattice.points()[:, None, :2] - detectors) ** 2).sum(axis=2).min(axis=1)
+        shares = np.exp(-squares / _AT_HAND**2)
+        return replace(self, steering=self.steering + shares * (self.rates - self.steering))
 
 
 @dataclass(frozen=True)
@@ -69,7 +83,7 @@ class District:
         self.pool = RunningPool()
         self.prediction: Prediction | None = None
 
-    def fit(self, grid: Grid, walls: NDArray[np.bool_] | None) -> None:
+    def fit(self, grid: Grid, walls: NDArray[np.bool_] | None, detectors: Floats) -> None:
         """Predict on as much of a grid as the district draws, if there is any."""
         left, right, bottom, top = grid.extent
         low = np.maximum(self.middle - _DRAWN, (left, bottom))
@@ -86,7 +100,8 @@ class District:
             )
         )
         ground = Ground(part, None if walls is None else walls[window])
-        self.prediction = self.model.predict(data, views, ground, Lattice.over(low, high, z))
+        found = self.model.predict(data, views, ground, Lattice.over(low, high, z))
+        self.prediction = found.wary_near(detectors)
 
 
 class Districts:
@@ -100,6 +115,12 @@ class Districts:
         self._middle, self._make_model = middle, make_model
         self._districts: dict[Key, District] = {}
         self._homes: dict[str, Key] = {}
+        self._places: dict[str, Floats] = {}
+
+    @property
+    def detectors(self) -> Floats:
+        """The places (n, 2) at which they were last."""
+        return np.reshape(list(self._places.values()), (-1, 2))
 
     @property
     def occupied(self) -> list[District]:
@@ -110,6 +131,7 @@ class Districts:
         """Pool some `rows_of` counts. Return the districts that they were in, the latest last."""
         places = (rows[:, :2] - self._middle) / PITCH
         visited: dict[Key, bool] = {}
+        self._places |= dict(zip(detectors, rows[:, :2], strict=True))
         # No district is needed further out than one that draws up to the grid's edge.
         low, high = (np.reshape(grid.extent, (2, 2)).T - self._middle) / PITCH
         first, last = np.floor(low + _DRAWN / PITCH), np.ceil(high - _DRAWN / PITCH)

@@ -169,7 +169,7 @@ class Predictor(CellEstimator):
         if self._due and (self._fitted or not now):
             now.insert(0, self._due.pop())
         for district in now:
-            district.fit(grid, walls)
+            district.fit(grid, walls, self._districts.detectors)
             self._fitted = [*(each for each in self._fitted if each is not district), district]
             if district.prediction:
                 include(self._redrawn, district.prediction.lattice.window(grid))

@@ -47,8 +47,9 @@ _UNEXPLAINED = 4.0  # standard deviations
 class SourceFit(Predictor):
     """Any number of isotropic point sources and a background, fitted to the counts.
 
-    The rate is the posterior's mean. The mask is made from the square of the mean of its root,
-    which a few particles with a strong source in an unlikely place do not sway.
+    The rate is the posterior's mean. Away from the detector, the mask is made from the square of
+    the mean of its root, which a few particles with a strong source in an unlikely place do not
+    sway.
 
     Args:
         transmission: The shielding, if it is known. By default it is that of the map's walls,
