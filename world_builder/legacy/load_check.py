@@ -7,12 +7,12 @@ from pathlib import Path
 from gazebo_radiation import Scene, load_scene
 from gazebo_radiation.description.sdf.geometries import read_geometry
 from gazebo_radiation.description.sdf.uris import UriResolver
+from gazebo_radiation.description.sdf.xml_editing import drop, scoped, to_xml
 from gazebo_radiation.description.sdf.xml_tree import Element
 from gazebo_radiation.scene.checks import buried_detectors, detector_errors, stray_sources
 from radiation_core.errors import InputError
 from world_builder.legacy.containers import Contained, contained_sources, is_marker
 from world_builder.legacy.notes import Notes
-from world_builder.legacy.xml_trees import drop, scoped, to_xml
 from world_builder.site.folders import write_files
 
 

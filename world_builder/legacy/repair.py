@@ -5,6 +5,7 @@ from pathlib import Path
 
 from gazebo_radiation.description.sdf.duplicate_names import duplicates
 from gazebo_radiation.description.sdf.includes import sdf_version
+from gazebo_radiation.description.sdf.xml_editing import drop, put
 from gazebo_radiation.description.sdf.xml_tree import Element, is_true, read_xml
 from radiation_core.errors import InputError
 from world_builder.legacy.detectors import DetectorConverter
@@ -12,7 +13,6 @@ from world_builder.legacy.material_scripts import named_colours, script_colours
 from world_builder.legacy.notes import Notes
 from world_builder.legacy.paths import LegacyResolver
 from world_builder.legacy.sources import SourceConverter
-from world_builder.legacy.xml_trees import drop, put
 from world_builder.site.own_models import FILE_TAGS, Importer
 
 # Siblings of these kinds need names of their own now. The earlier kinds keep theirs.

@@ -4,13 +4,13 @@ from pathlib import Path
 
 from gazebo_radiation.description.sdf.includes import Documents
 from gazebo_radiation.description.sdf.robots import expand_xacro, is_xacro
+from gazebo_radiation.description.sdf.xml_editing import copied, put
 from gazebo_radiation.description.sdf.xml_tree import Element, parse_xml
 from radiation_core.errors import InputError
 from radiation_core.files import read_text
 from world_builder.legacy.attenuation import AttenuationTable
 from world_builder.legacy.notes import Notes
 from world_builder.legacy.repair import SdfConverter
-from world_builder.legacy.xml_trees import copied, put
 
 _SUBFOLDERS = ("", "urdf", "sdf", "robots")
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from gazebo_radiation.description.sdf.includes import Documents
 from gazebo_radiation.description.sdf.tag_checks import LEGACY_ADVICE
+from gazebo_radiation.description.sdf.xml_editing import put, scoped, to_xml
 from gazebo_radiation.description.sdf.xml_tree import Element
 from radiation_core.errors import InputError, Place
 from radiation_core.files import read_text
@@ -25,7 +26,6 @@ from world_builder.legacy.robots import convert_urdf, is_whole, read_robot, robo
 from world_builder.legacy.settings import TOP_KEYS, read_tables
 from world_builder.legacy.sources import SourceConverter
 from world_builder.legacy.worlds import read_world
-from world_builder.legacy.xml_trees import put, scoped, to_xml
 from world_builder.site.folders import check_replaceable, replacing, write_files
 from world_builder.site.sdf import sdf_name
 

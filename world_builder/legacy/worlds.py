@@ -7,10 +7,10 @@ from gazebo_radiation.description.sdf.classic import SavedState, with_classic_mo
 from gazebo_radiation.description.sdf.frames import Scope
 from gazebo_radiation.description.sdf.includes import Documents
 from gazebo_radiation.description.sdf.uris import UriResolver
+from gazebo_radiation.description.sdf.xml_editing import copied, drop, put, scoped
 from gazebo_radiation.description.sdf.xml_tree import Element, read_xml
 from radiation_core.errors import InputError, Place
 from world_builder.legacy.notes import Notes
-from world_builder.legacy.xml_trees import copied, drop, put, scoped
 from world_builder.site.poses import from_matrix
 
 

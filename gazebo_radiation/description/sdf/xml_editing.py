@@ -1,4 +1,4 @@
-"""Copying, walking and writing the XML trees that an import changes in place."""
+"""Copying, walking and writing XML trees that are changed in place."""
 
 from collections.abc import Iterator
 from dataclasses import replace
