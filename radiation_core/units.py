@@ -124,6 +124,13 @@ def parse_quantity(text: str, kind: Kind, place: Place | None) -> float:
     return parse_any(text, [kind], place)[0]
 
 
+def activity_text(becquerels: float, digits: int = 3) -> str:
+    """Write an activity with its prefix, as `3.7 GBq`."""
+    rounded = float(f"{becquerels:.{digits}g}")
+    power = min(int(math.log10(max(rounded, 1)) // 3), 5)
+    return f"{rounded / 1000**power:.{digits}g} {' kMGTP'[power].strip()}Bq"
+
+
 def parse_shares(text: str, place: Place | None) -> list[tuple[str, float]]:
     """Read one name, or names with percentages that make 100: `Cs-137 70%, Co-60 30%`."""
     parts = [part.strip() for part in re.split(r"[;+\n]|(?<=%)\s*,?|,(?!\d)", text) if part.strip()]

@@ -27,7 +27,7 @@ time_option = click.option(
 )
 
 
-def _share(_: click.Context, __: click.Parameter, text: str) -> float:
+def parse_tolerance(_: click.Context, __: click.Parameter, text: str) -> float:
     if not 0 < (share := parse_quantity(text, SHARE, Place("--tolerance"))) <= 1:
         raise InputError(Place("--tolerance"), f"{text} is not above 0% and at most 100%")
     return share
@@ -55,7 +55,7 @@ _OPTIONS = [
         "--tolerance",
         default="5%",
         show_default=True,
-        callback=_share,
+        callback=parse_tolerance,
         metavar="SHARE",
         help="The share of a value that two standard errors of its scatter should be within.",
     ),

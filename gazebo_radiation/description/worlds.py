@@ -35,14 +35,18 @@ def read_surroundings(world: Element, config: Config) -> Surroundings:
 
 
 class WorldReader:
-    """One file, with all that it includes. A lone model counts as a world that holds it."""
+    """One file, with all that it includes. A lone model counts as a world that holds it.
+
+    Attributes:
+        world: Its <world>, with each <include> replaced by what it names.
+    """
 
     def __init__(self, path: Path, config: Config) -> None:
         self._config = config
         self._warnings: list[str] = []
-        self._resolver = UriResolver([path.parent, path.parent / "models"])
-        self._documents = Documents(self._resolver, self._warnings)
-        self._reader = ModelReader(config, self._resolver)
+        self.resolver = UriResolver([path.parent, path.parent / "models"])
+        self._documents = Documents(self.resolver, self._warnings)
+        self._reader = ModelReader(config, self.resolver)
         self._root = self._documents.read(path)
         worlds = self._root.find_all("world")
         if not worlds and not self._root.find("model"):
@@ -52,25 +56,26 @@ class WorldReader:
         for stray in self._root.find_all("model") if worlds else ():
             self._warnings.append(f"{stray.place}: this <model> is outside the world, and ignored")
         lone = self._root.make("world", "", self._root.find_all("model"), name=path.stem)
-        self._world = with_classic_models(worlds[0], self._warnings) if worlds else lone
-        self.name = self._world.attributes.get("name", path.stem)
+        self.world = with_classic_models(worlds[0], self._warnings) if worlds else lone
+        self.name = self.world.attributes.get("name", path.stem)
+        self.version = self._root.attributes.get("version", "1.9")
 
     @property
     def files(self) -> list[Path]:
         """The files that have been read or found so far."""
         config = [self._config.path] if self._config.path else []
-        return [*self._documents.files, *self._resolver.files, *config]
+        return [*self._documents.files, *self.resolver.files, *config]
 
     def surroundings(self) -> Surroundings:
-        return read_surroundings(self._world, self._config)
+        return read_surroundings(self.world, self._config)
 
     def models(self) -> Iterator[Model]:
         """Yield what stands in the world itself, then each top-level model."""
-        own = self._reader.read_world(self._world)
+        own = self._reader.read_world(self.world)
         own.warnings += self._warnings
         yield own
-        scope, state = Scope(self._world), SavedState(self._world)
-        for element in self._world.find_all("model"):
+        scope, state = Scope(self.world), SavedState(self.world)
+        for element in self.world.find_all("model"):
             model = self._reader.read(element, scope.pose(element.name, element.place))
             state.apply(model)
             model.static = is_true(element.value("static"))
@@ -80,7 +85,7 @@ class WorldReader:
         """Return the file's one model, under another name or at another pose if given."""
         element = self._root.require("model")
         if pose is None:
-            pose = Scope(self._world).pose(element.name, element.place)
+            pose = Scope(self.world).pose(element.name, element.place)
         model = self._reader.read(element.with_attributes(name=name or element.name), pose)
         model.warnings += self._warnings
         return model

@@ -14,6 +14,7 @@ from gazebo_radiation.physics.quantities import LABELS, UNITS, Response, kerma_p
 from gazebo_radiation.physics.substances import named
 from radiation_core.errors import InputError
 from radiation_core.transforms import Floats
+from radiation_core.units import activity_text
 
 FLUENCE_AT_1M = 1 / (4 * np.pi * 100**2)  # in 1/(cm² s), for one particle a second
 USUAL_CUTOFF = 20.0  # keV, as in the published tables of air kerma constants
@@ -49,8 +50,7 @@ class Emission:
 
     def __str__(self) -> str:
         if self.quantity == "activity":
-            power = min(max(int(np.log10(max(self.strength, 1)) // 3), 0), 5)
-            text = f"{self.strength / 1000**power:.4g} {' kMGTP'[power].strip()}Bq"
+            text = activity_text(self.strength, 4)
         else:
             text = f"{self.strength:g} {UNITS[self.quantity]} at 1 m"
         names = [name if share == 1 else f"{name} {share:.3%}" for name, share in self.mixture]

@@ -17,7 +17,7 @@ from radiation_core.transforms import Floats, apply
 _CELLS_PER_BATCH = 200_000
 
 
-def _bounded(solids: list[Solid]) -> list[tuple[Solid, Shape]]:
+def outlines(solids: list[Solid]) -> list[tuple[Solid, Shape]]:
     """Pair solids with their shapes. Planes are left out, as are shapes that cannot be read."""
     pairs = []
     for solid in solids:
@@ -30,7 +30,7 @@ def solid_bounds(scene: Scene) -> Floats | None:
     """Return the lowest and highest corner (2, 3) of all solids but planes, if there are any."""
     corners = [
         apply(scene.pose_of(solid), np.array(list(itertools.product(*shape.bounds.T))))
-        for solid, shape in _bounded(scene.solids)
+        for solid, shape in outlines(scene.solids)
     ]
     return (
         np.array([np.min(corners, axis=(0, 1)), np.max(corners, axis=(0, 1))]) if corners else None
@@ -39,7 +39,7 @@ def solid_bounds(scene: Scene) -> Floats | None:
 
 def obstacles(scene: Scene) -> Tracer:
     """Return a tracer of all solids but planes, with a material or not, as they stand now."""
-    pairs = _bounded(scene.solids)
+    pairs = outlines(scene.solids)
     poses = np.array([scene.pose_of(solid) for solid, _ in pairs]).reshape(-1, 4, 4)
     return Tracer([shape for _, shape in pairs], poses)
 

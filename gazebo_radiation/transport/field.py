@@ -200,6 +200,22 @@ class Field:
             map_chunks(partial(work, wanted, rows), len(rows), max(_RAYS_PER_CHUNK // rays, 1))
         return found
 
+    def by_source(self, poses: Floats, view: View) -> tuple[Floats, Floats]:
+        """Return what each of the `sources` gives at each pose, and the variance of their sum."""
+        wanted, numbers = self._sum_for(view.response), {s: n for n, s in enumerate(self.sources)}
+        values, variances = np.zeros((len(poses), len(numbers))), np.zeros(len(poses))
+
+        def work(part: slice) -> None:
+            found = wanted.shares(poses[part], [view] * len(poses[part]))
+            for component, shares in zip(wanted.components, found, strict=True):
+                columns = [numbers[s] for s in component.owners if isinstance(s, Source)]
+                np.add.at(values[part].T, columns, shares.values[:, : len(columns)].T)
+                variances[part] += shares.variance
+
+        rays = max(sum(component.rays for component in wanted.components), 1)
+        map_chunks(work, len(poses), max(_RAYS_PER_CHUNK // rays, 8))
+        return values, variances
+
     def explain(self, pose: Floats, view: View) -> Explanation:
         values, last = self._by_source(pose, view)
         starts = self._sources.poses[:, :3, 3]

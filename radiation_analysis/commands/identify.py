@@ -35,7 +35,9 @@ def command(spectrum: Path, background: Path | None, output: Path | None, as_jso
     from radiation_analysis.spectra.recorded import read_spectra
     from radiation_core.files import protect_inputs, write_atomic
 
-    files = [output if output.suffix.lower() == ".png" else output / "identify.png"] if output else []
+    files = (
+        [output if output.suffix.lower() == ".png" else output / "identify.png"] if output else []
+    )
     protect_inputs(files, filter(None, [spectrum, background]))
     spectra = read_spectra(spectrum, background)
     try:
@@ -56,7 +58,9 @@ def command(spectrum: Path, background: Path | None, output: Path | None, as_jso
         "files": list(map(str, files)),
         "warnings": found.warnings,
     }
-    lines = [f"{each.name}, with a probability of {each.probability:.0%}" for each in found.nuclides]
+    lines = [
+        f"{each.name}, with a probability of {each.probability:.0%}" for each in found.nuclides
+    ]
     lines += [f"unknown: a peak at {energy:g} keV" for energy in found.unknown]
     ending = f"Wrote {files[0]}" if files else "See the fit with -o FILE.png."
     emit(as_json, result, "\n".join([*(lines or [found.verdict]), ending]))

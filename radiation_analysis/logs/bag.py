@@ -10,8 +10,15 @@ from typing import Any
 import numpy as np
 
 from radiation_analysis.logs.bag_poses import ODOMETRY, TRANSFORMS, BagPoses
-from radiation_analysis.logs.log import Log
-from radiation_analysis.logs.messages import CLOUD, choose_field, decode, fields_of, seconds
+from radiation_analysis.logs.log import Log, Spectra, edges_around
+from radiation_analysis.logs.messages import (
+    CLOUD,
+    choose_field,
+    cloud_columns,
+    decode,
+    fields_of,
+    seconds,
+)
 from radiation_analysis.logs.rate_units import given_unit
 from radiation_analysis.logs.skipped_rows import SkippedRows
 from radiation_analysis.logs.track import Track
@@ -69,6 +76,23 @@ def read_bag(path: Path, column: str | None, unit: str | None, options: BagOptio
         )
         track.log.warnings.append(cause)
     return track
+
+
+def read_bag_spectra(path: Path, options: BagOptions) -> Spectra | None:
+    """Return the spectra that a detector published beside its readings, if the bag has them."""
+    times, rows, energies = [], [], np.empty(0)
+    with _opened(path) as bag:
+        topic = f"{_reading_topic(bag, options.topic, Place(str(path)))}/spectrum"
+        own = [c for c in bag.connections if c.topic == topic and c.msgtype == CLOUD]
+        for _, _, message in _messages(bag, own, path) if own else ():
+            place = Place(f"{path}: {topic}")
+            now, counts = cloud_columns(message, ("energy_kev", "counts"), place)
+            if len(now) < 2 or (rows and not np.array_equal(now, energies)):
+                raise InputError(place, "its spectra do not all have the same channels")
+            energies = now
+            times.append(seconds(message.header.stamp))
+            rows.append(counts.astype(np.float32))
+    return Spectra(np.array(times), edges_around(energies), np.array(rows)) if rows else None
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from radiation_core.detector.model import DetectorModel
 from radiation_core.detector.paralysis import ParalysisWatch
 from radiation_core.errors import InputError, Place
 from radiation_core.reading import Flag
+from radiation_core.readings import AnyReadings, Readings
 from radiation_core.transforms import Floats
 
 _FEWEST = 100  # readings. Fewer may be a walk in long steps.
@@ -30,6 +31,10 @@ def with_dead_time(track: Track, dead_time: DeadTime, upper: float) -> Track:
     Args:
         upper: The rate of the highest cost. A collapse to below it would show as a way through.
     """
+    if dead_time.seconds and track.log.unit != "cps" and (gain := counts_per_unit(track.log)):
+        counted = replace(track, log=scaled(track.log, gain, "cps"))
+        counted = with_dead_time(counted, dead_time, gain * upper)
+        return replace(counted, log=scaled(counted.log, 1 / gain, track.log.unit))
     log, detector = track.log, DetectorModel(track.log.unit, dead_time=dead_time)
     detector.check(log, Place("--dead-time"))
     if dead_time.seconds and track.is_corrected:
@@ -54,6 +59,22 @@ def with_dead_time(track: Track, dead_time: DeadTime, upper: float) -> Track:
     log = detector.corrected(log.replace(flags=log.flags | held * int(Flag.SATURATED)))
     log.warnings = log.warnings + warnings
     return replace(track, log=log)
+
+
+def counts_per_unit(log: Readings) -> float | None:
+    """Return the cps for each unit of the rates, if the readings show their counts too."""
+    if log.unit == "cps":
+        return 1.0
+    shown = (log.counts > 0) & (log.values > 0) & (log.durations > 0)
+    gains = log.counts[shown] / log.values[shown] / log.durations[shown]
+    return float(np.median(gains)) if len(gains) else None
+
+
+def scaled(log: AnyReadings, factor: float, unit: str) -> AnyReadings:
+    """Return the readings in another unit."""
+    log = log.replace(values=log.values * factor)
+    log.unit = unit
+    return log
 
 
 def _is_ordered(places: Floats) -> bool:

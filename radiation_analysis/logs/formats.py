@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from radiation_analysis.logs import json_tracks, safecast
-from radiation_analysis.logs.bag import BagOptions, read_bag
+from radiation_analysis.logs.bag import BagOptions, read_bag, read_bag_spectra
 from radiation_analysis.logs.log import Log
 from radiation_analysis.logs.table import read_survey_table
 from radiation_analysis.logs.track import ColumnChoices, Track
@@ -23,6 +23,7 @@ def read_log(
     unit: str | None = None,
     bag: BagOptions | None = None,
     height_column: str | None = None,
+    with_spectra: bool = False,
 ) -> Log:
     """Read a bag, a Safecast log, a track or a CSV file, in metres and with no false fixes.
 
@@ -32,23 +33,29 @@ def read_log(
         unit: Their unit, if the file does not state it.
         bag: What to take from a bag.
         height_column: The column of a table that holds the heights.
+        with_spectra: Whether to read those that a bag has beside its readings.
     """
-    return read_track(
-        path, ColumnChoices(column, unit, height_column), bag or BagOptions()
-    ).placed()
+    bag = bag or BagOptions()
+    log = read_track(path, ColumnChoices(column, unit, height_column), bag).placed()
+    if with_spectra and (folder := _bag_at(path)):
+        log.spectra = read_bag_spectra(folder, bag)
+    return log
+
+
+def _bag_at(path: Path) -> Path | None:
+    path = path.parent if path.name == "metadata.yaml" else path
+    return path if path.is_dir() or path.suffix in (".bag", ".mcap", ".db3") else None
 
 
 def read_track(path: Path, choices: ColumnChoices, bag: BagOptions) -> Track:
     """Read as `read_log` does, and leave the readings in the file's own coordinates."""
-    if path.name == "metadata.yaml":
-        path = path.parent
-    is_bag = path.is_dir() or path.suffix in (".bag", ".mcap", ".db3")
+    found = _bag_at(path)
     for name, value in vars(bag).items():
-        if value is not None and not is_bag:
+        if value is not None and not found:
             raise InputError(Place(f"--{name.replace('_', '-')}"), f"{path} is not a bag")
-    if is_bag:
-        choices.refuse_height_column(path)
-        return read_bag(path, choices.column, choices.unit, bag)
+    if found:
+        choices.refuse_height_column(found)
+        return read_bag(found, choices.column, choices.unit, bag)
     head = _head(path)
     read = next((read for start, read in _FORMATS if start.search(head)), read_survey_table)
     return read(path, choices)

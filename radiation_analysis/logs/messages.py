@@ -3,6 +3,7 @@
 import dataclasses
 import numbers
 import struct
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from radiation_analysis.logs.rate_units import RateUnit, settle_unit, stated_unit
 from radiation_core.errors import InputError, Place, unknown
 from radiation_core.reading import UNITS, Flag, Reading
+from radiation_core.transforms import Floats
 from radiation_layer.survey import dose_rate
 
 CLOUD = "sensor_msgs/msg/PointCloud2"
@@ -40,6 +42,27 @@ def fields_of(message: Any) -> dict[str, Any]:
         }
     except (KeyError, struct.error):
         return {}
+
+
+def cloud_columns(message: Any, names: Sequence[str], place: Place) -> list[Floats]:
+    """Return some fields of all of a cloud's points."""
+    fields, order = {f.name: f for f in message.fields}, ">" if message.is_bigendian else "<"
+    count, step = message.width * message.height, message.point_step
+    try:
+        return [
+            np.ndarray(
+                count,
+                order + _CODES[fields[name].datatype],
+                message.data,
+                fields[name].offset,
+                step,
+            ).astype(np.float64)
+            for name in names
+        ]
+    except (KeyError, TypeError, ValueError):
+        raise InputError(
+            place, f"its clouds do not hold the fields {' and '.join(names)}"
+        ) from None
 
 
 def _flatten(value: Any, name: str) -> dict[str, Any]:

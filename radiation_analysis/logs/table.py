@@ -61,7 +61,9 @@ def track_of(table: Table, choices: ColumnChoices, row: str, is_radiacode: bool)
     flags = [table.column("flags")] if names >= _STORED else []
     if flags and column is None:
         column = next((name for name in UNITS if name in names), None)
-    rate = _named(table, column) if column else _rate_column(table)
+    tallies = [c for c in table.columns if words(c.header) in ("count", "counts") and durations]
+    rate = _named(table, column) if column else _rate_column(table, tallies)
+    tallies = [each for each in tallies[:1] if each is not rate]
     are_counts = bool(durations) and words(rate.header) in ("count", "counts") and unit is None
     rate_unit = RateUnit("cps", 1.0) if are_counts else _unit(table, rate, unit, is_radiacode)
     lengths = [with_plain_unit(column) for column in heights]
@@ -112,6 +114,10 @@ def track_of(table: Table, choices: ColumnChoices, row: str, is_radiacode: bool)
         values=values[rows],
         durations=np.nan_to_num(seconds[rows]) if durations else 0,
         flags=bits[rows] if flags else 0,
+        counts=_optional(table, tallies)[rows, 0].clip(0) if tallies else 0,
+        axes=_optional(table, [table.column(f"a{axis}") for axis in "xyz"])[rows]
+        if flags
+        else (1, 0, 0),
         detectors=_detectors(table, rows) if "detector" in names else "",
     )
     return Track(log, geographic, losses, lambda i: f"{row} {table.lines[rows[i]]}")
@@ -119,6 +125,10 @@ def track_of(table: Table, choices: ColumnChoices, row: str, is_radiacode: bool)
 
 def _header(table: Table) -> Place:
     return Place(table.file, table.header_line)
+
+
+def _optional(table: Table, columns: list[Column]) -> Floats:
+    return np.nan_to_num(table.numbers(columns, gaps=True))
 
 
 def _detectors(table: Table, rows: NDArray[np.intp]) -> list[str]:
@@ -152,13 +162,15 @@ def _named(table: Table, wanted: str) -> Column:
     return found[0]
 
 
-def _rate_column(table: Table) -> Column:
+def _rate_column(table: Table, tallies: list[Column]) -> Column:
+    """Counts over a duration are the rate only if no column gives one."""
     found = [
         column
         for column in table.columns
         if column.name not in _SPELLINGS
         and (_RADIATION.search(words(column.header)) or stated_unit(column.unit or column.header))
     ]
+    found = [column for column in found if column not in tallies] or found
     if len(found) != 1:
         listed = ", ".join(repr(column.header) for column in found or table.columns if column.name)
         cause = "several columns could hold" if found else "no column is named as"

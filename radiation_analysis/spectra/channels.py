@@ -46,7 +46,7 @@ class Channels:
         # Among few counts, a bin's own number is a poor guide to its variance.
         counting = np.maximum(smooth(self.gross, 1.0).clip(max=10), level) + 0.4
         counting += scale * (smooth(self.ambient, 0.5) + 0.2 * scale)
-        self.deviations = np.sqrt(counting + errors * np.maximum(_OVER / widths, 1))
+        self.deviations = np.sqrt(counting + self.correlated(np.sqrt(errors)) ** 2)
         envelope = np.exp(gaussian_filter1d(np.log(floor / widths + 1), 1.5 / np.median(widths)))
         knots = np.r_[[_KNOTS[0]] * 3, _KNOTS, [_KNOTS[-1]] * 3]
         splines = BSpline.design_matrix(roots, knots, 3).toarray().T * envelope * widths
@@ -59,6 +59,10 @@ class Channels:
         self._whitening = (axes * np.sqrt(values.clip(0))) / self.deviations[:, None]
         self._free = inner * self.deviations[None, :] / self.deviations[:, None]
         self.target = self.whitened(self.gross - self.ambient)
+
+    def correlated(self, errors: Floats) -> Floats:
+        """Return the errors of single bins that weigh as much as those of whole peaks."""
+        return errors * np.sqrt(np.maximum(_OVER / np.diff(np.sqrt(self.edges)), 1))
 
     def whitened(self, counts: Floats) -> Floats:
         """Return what the free part cannot take of rows of counts, in standard deviations."""

@@ -25,7 +25,9 @@ _LIKELIER = {LEAD: 6.0} | dict.fromkeys([*NATURAL, "Cs-137", "Co-60"], 12.0)
 _ADAPTABLE = 0.04  # of what a line of no nuclide explains: it may gain that by its freedom alone
 _RESOLUTIONS = 0.012 * 1.1 ** np.arange(30)
 _GAINS = np.arange(-0.06, 0.061, 0.02)
-_SPREADS = np.array([0.025, 3.5, 0.012])  # of the gain, the offset in keV, and the bend
+# Of the gain, the offset in keV, and a tilt and a bow of the gain: no crystal is quite linear.
+_SPREADS = np.array([0.025, 3.5, 0.012, 0.012])
+_MASKING = 0.15  # of the other nuclides' counts: how wrong their templates may be under a peak
 _MOST_GAIN, _NOTED_GAIN = 0.075, 0.03
 _TRIED, _REFINED, _MOST = 4, 3, 10
 _AMBIENT = 0.2  # A natural nuclide with a smaller share of the counts is usual in any background.
@@ -79,9 +81,8 @@ class _Instrument:
     """The templates as one calibration and resolution would show them."""
 
     def __init__(self, channels: Channels, shape: Templates, level: int, errors: Floats) -> None:
-        gain, offset, bend = errors
-        bent = bend * np.log(channels.edges / 662).clip(-2)
-        self.edges = channels.edges * (1 + gain + bent) + offset
+        (gain, offset, tilt, bow), logs = errors, np.log(channels.edges / 662).clip(-2, 1)
+        self.edges = channels.edges * (1 + gain + tilt * logs + bow * logs * (logs + 1)) + offset
         self.channels, self.shape, self.level, self.errors = channels, shape, level, errors
         self.prior = float(((errors / _SPREADS) ** 2).sum()) + 1e4 * (abs(gain) > _MOST_GAIN)
         self.fit = functools.cache(self._fit)
@@ -103,6 +104,31 @@ class _Instrument:
             if best == owners:
                 return owners
             owners = best
+
+    def parts(self, owners: Owners) -> dict[int, Floats]:
+        """Return each owner's fitted counts."""
+        rows = self.rows_of(owners)
+        counts = self.shape.between(self.edges, rows) * self.fit(owners).amplitudes[:, None]
+        return {one: counts[self.shape.owners[rows] == one].sum(axis=0) for one in owners}
+
+    def unmasked(self, owners: Owners) -> Owners:
+        """Drop those that an error of the others' templates could stand for, such as backscatter."""
+        channels = self.channels
+        while len(parts := self.parts(owners)) > 1:
+            margins = {}
+            for one, counts in parts.items():
+                others = sum(parts.values()) - counts
+                clear = 1 / (
+                    1 + (channels.correlated(_MASKING * others) / channels.deviations) ** 2
+                )
+                share = np.average(clear, weights=channels.whitened(counts) ** 2 + 1e-30)
+                price = _price(self.shape.names[one])
+                gain = self.fit(owners - {one}).cost - self.fit(owners).cost + price
+                margins[one] = np.inf if self.shape.names[one] == LEAD else share * gain - price
+            if margins[worst := min(margins, key=margins.__getitem__)] > 0:
+                break
+            owners -= {worst}
+        return owners
 
     def _promising(self, owners: Owners, banned: int) -> Iterator[Owners]:
         scores = np.zeros(len(self.shape.names))
@@ -128,11 +154,10 @@ class _Instrument:
         residuals = target - found @ units
         cost = float(residuals @ residuals)
         for owner in owners:
-            if isinstance(name := self.shape.names[owner], str):
-                cost += _LIKELIER.get(name, _NUCLIDE)
-            else:
+            cost += _price(name := self.shape.names[owner])
+            if not isinstance(name, str):
                 own = (found * (self.shape.owners[chosen] == owner)) @ units
-                cost += _UNKNOWN + _ADAPTABLE * float(own @ own)
+                cost += _ADAPTABLE * float(own @ own)
         return _Fit(found / sizes, residuals, cost)
 
 
@@ -144,13 +169,17 @@ def identify(spectrum: Recorded, background: Recorded | None = None) -> Identifi
 
     def refined(start: _Instrument, owners: Owners) -> tuple[_Instrument, Owners]:
         for _ in range(2):
+            owners = start.unmasked(owners)
             levels = range(max(start.level - 3, 0), min(start.level + 4, len(_RESOLUTIONS)))
-            level = min(levels, key=lambda n: instrument(n, start.errors).cost(owners))  # noqa: B023
+            level = min(levels, key=lambda n: instrument(n, start.errors).cost(owners))
             errors = minimize(
                 lambda errors: instrument(level, errors).cost(owners),  # noqa: B023
                 start.errors,
                 method="Nelder-Mead",
-                options={"initial_simplex": start.errors + np.eye(4, 3) * _SPREADS / 3, "maxfev": 45},
+                options={
+                    "initial_simplex": start.errors + np.eye(5, 4) * _SPREADS / 2,
+                    "maxfev": 60,
+                },
             ).x
             start = instrument(level, errors)
             owners = start.best(owners)
@@ -158,7 +187,7 @@ def identify(spectrum: Recorded, background: Recorded | None = None) -> Identifi
 
     starts: dict[Owners, tuple[float, _Instrument]] = {}
     for level, gain in itertools.product((7, 17, 23), _GAINS):
-        one = instrument(level, np.array([gain, 0.0, 0.0]))
+        one = instrument(level, np.array([gain, 0.0, 0.0, 0.0]))
         owners = one.best(frozenset(), swaps=False)
         if one.cost(owners) < starts.get(owners, (np.inf,))[0]:
             starts[owners] = one.cost(owners), one
@@ -167,18 +196,20 @@ def identify(spectrum: Recorded, background: Recorded | None = None) -> Identifi
     return _described(sorted(rivals, key=lambda pair: pair[0].cost(pair[1])), background is None)
 
 
+def _price(name: str | float) -> float:
+    return _LIKELIER.get(name, _NUCLIDE) if isinstance(name, str) else _UNKNOWN
+
+
 def _shape_at(level: int) -> Templates:
     return blurred(float(_RESOLUTIONS[level]))
 
 
 def _described(rivals: list[tuple[_Instrument, Owners]], is_gross: bool) -> Identification:
     (best, owners), warnings = rivals[0], []
-    channels, rows = best.channels, best.rows_of(owners)
-    parts = best.shape.between(best.edges, rows) * best.fit(owners).amplitudes[:, None]
-    whose = best.shape.owners[rows]
+    channels, parts = best.channels, best.parts(best.unmasked(owners))
     nuclides, unknown, ambient = [], [], []
-    for owner in owners:
-        name, counts = best.shape.names[owner], parts[whose == owner].sum(axis=0)
+    for owner, counts in parts.items():
+        name = best.shape.names[owner]
         if not isinstance(name, str):
             unknown.append(round(name))
         elif is_gross and name in NATURAL and counts.sum() < _AMBIENT * channels.gross.sum():
@@ -203,7 +234,7 @@ def _described(rivals: list[tuple[_Instrument, Owners]], is_gross: bool) -> Iden
             f"it has {gross / max(usual, 1):.2g} times the background's counts, and no peak. "
             "A source of betas or a thick shield can do that."
         )
-    peaks = parts.sum(axis=0)
+    peaks = sum(parts.values(), 0 * channels.gross)
     continuum = channels.continuum(peaks)
     return Identification(
         channels,

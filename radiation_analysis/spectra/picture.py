@@ -12,7 +12,9 @@ def fit_picture(found: Identification, name: str) -> bytes:
     edges, widths = channels.edges, np.diff(channels.edges)
     above.stairs(channels.gross / widths, edges, color="#8a919b", label="measured")
     if channels.ambient.any():
-        above.stairs(channels.ambient / widths, edges, color="#c3c9d1", fill=True, label="background")
+        above.stairs(
+            channels.ambient / widths, edges, color="#c3c9d1", fill=True, label="background"
+        )
     middles = edges[:-1] + widths / 2
     above.plot(middles, found.fitted / widths, color="black", lw=1, label="fit")
     for nuclide in found.nuclides:

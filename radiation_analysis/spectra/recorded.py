@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from gazebo_radiation.description.sdf.xml_tree import read_xml
+from radiation_analysis.logs.log import edges_around
 from radiation_core.errors import InputError, Place
 from radiation_core.files import MAX_TEXT_BYTES, read_bytes, read_text
 from radiation_core.imports import needs_extra
@@ -48,7 +49,9 @@ def read_spectra(path: Path, background: Path | None = None) -> tuple[Recorded, 
         ambient = _read(background)[0]
         for file, each in ((path, spectrum), (background, ambient)):
             if not each.live_time:
-                cause = "it has no live time, by which to scale the background. Use N42, SPE or CHN."
+                cause = (
+                    "it has no live time, by which to scale the background. Use N42, SPE or CHN."
+                )
                 raise InputError(Place(str(file)), cause)
     return spectrum, ambient
 
@@ -122,9 +125,7 @@ def _from_table(path: Path) -> Recorded:
     energies, counts = table.numbers(columns).T
     table.refuse_doubtful_points(columns)
     energies = energies * parse_quantity(f"1 {columns[0].unit or 'keV'}", ENERGY, place)
-    between = (energies[1:] + energies[:-1]) / 2
-    ends = 2 * energies[:1] - between[:1], 2 * energies[-1:] - between[-1:]
-    return Recorded(np.concatenate([ends[0], between, ends[1]]), counts, None)
+    return Recorded(edges_around(energies), counts, None)
 
 
 def _checked(spectrum: Recorded, place: Place) -> Recorded:

@@ -65,7 +65,7 @@ def blurred(resolution: float) -> Templates:
 @functools.cache
 def _sharp() -> Templates:
     crystals = [
-        _response(Crystal("CsI", composed("CsI", 4.51, None), 0.011, 0.011)),
+        _response(Crystal("CsI", composed("CsI", 4.51, None), 0.007, 0.007)),
         _response(Crystal("NaI", composed("NaI", 3.67, None), 0.076, 0.076)),
     ]
     mu = {name: named(name).mu(_ENERGIES.clip(15)) for name in ("steel", "lead", "soil")}

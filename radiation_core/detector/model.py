@@ -76,7 +76,9 @@ class DetectorModel:
         """Refuse a dead time, given at `place`, that the readings cannot have been taken with."""
         dead_time, top = self.dead_time, readings.values.max()
         if dead_time.seconds and readings.unit != "cps":
-            raise InputError(place, "it needs count rates, and these are dose rates")
+            raise InputError(
+                place, "it needs counts, and these are dose rates with none beside them"
+            )
         if top > _IMPOSSIBLE * dead_time.highest:
             cause = f"with {dead_time}, a detector shows {dead_time.highest:.0f} cps at most"
             raise InputError(place, f"{cause}, and one reading is {top:.0f}")

@@ -64,6 +64,9 @@ class Page:
     warnings: Sequence[str] = ()
 
     def write(self, path: Path) -> None:
+        write_atomic(path, self.html())
+
+    def html(self) -> str:
         templates = jinja2.Environment(
             loader=jinja2.FileSystemLoader(Path(__file__).parent),
             autoescape=True,
@@ -71,4 +74,4 @@ class Page:
             trim_blocks=True,
         )
         templates.filters["base64"] = lambda data: base64.b64encode(data).decode()
-        write_atomic(path, templates.get_template("page.html.j2").render(page=self))
+        return templates.get_template("page.html.j2").render(page=self)

@@ -116,7 +116,7 @@ class Likelihood:
 
     def solve(self, start: Floats) -> Solution:
         """Return the nearest optimum, or a bounded number of steps towards it."""
-        prior = self._prior(start)
+        prior = self.prior_of(start)
         parameters = descend(start, self.data, self._depths(start), prior)
         cost, _, information = assess(parameters, self.data, self._depths(parameters), prior)
         # Occam's factor: the more finely a source must be placed, the less likely it was.
@@ -134,7 +134,7 @@ class Likelihood:
         root, start = axes / np.sqrt(values.clip(1e-2)), solution.parameters
         depth, prior, samples = (
             self._depths(start),
-            self._prior(start),
+            self.prior_of(start),
             np.empty((count, len(start))),
         )
         for number in range(count):
@@ -152,9 +152,10 @@ class Likelihood:
             values, axes = np.linalg.eigh(own)
             roots[number] = axes / np.sqrt(values.clip(1e-2))
         seed = int(rng.integers(2**31))
-        return sample(start, self.data, depth, self._prior(start), roots, count, seed)
+        return sample(start, self.data, depth, self.prior_of(start), roots, count, seed)
 
-    def _prior(self, parameters: Floats) -> Floats:
+    def prior_of(self, parameters: Floats) -> Floats:
+        """Return their means and standard deviations, as two rows."""
         return np.hstack([self._common, np.tile(self._each, len(parameters) // 4)])
 
     def _depths(self, parameters: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """The sources that a posterior has found, with intervals that take in its rival solutions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -13,6 +13,9 @@ from radiation_layer.inference.posterior import Posterior
 
 LEVEL = 0.9
 """The probability that an interval holds the truth."""
+
+UNEXPLAINED = 0.4
+"""The highest probability of a source, while the fit does not explain the readings."""
 
 _SAMPLES = 300
 
@@ -50,6 +53,29 @@ class SourceReport:
     background: float
     background_interval: Interval
     doubts: list[str]
+
+    def unexplained(self) -> "SourceReport":
+        """Return this with no source that is sure."""
+        sources = [replace(s, probability=min(s.probability, UNEXPLAINED)) for s in self.sources]
+        return replace(self, sources=sources)
+
+    def scaled(self, factor: float) -> "SourceReport":
+        """Return this in another unit."""
+
+        def both(ends: Interval) -> Interval:
+            return ends[0] * factor, ends[1] * factor
+
+        sources = [
+            replace(
+                each,
+                strength=each.strength * factor,
+                strength_interval=both(each.strength_interval),
+            )
+            for each in self.sources
+        ]
+        return SourceReport(
+            sources, self.background * factor, both(self.background_interval), self.doubts
+        )
 
 
 def report_sources(posterior: Posterior) -> SourceReport:
@@ -89,10 +115,12 @@ def report_sources(posterior: Posterior) -> SourceReport:
             f"the source at {places} could be two, {GAP:g} m apart. Readings on a circle of "
             f"{1.5 * GAP:g} m about it would tell"
         )
-    doubts += _misfits(posterior)
+    unexplained = misfits(posterior)
+    doubts += unexplained + _limits(posterior)
     background = float(np.exp(best.parameters[0]))
     sources.sort(key=lambda source: -source.strength)
-    return SourceReport(sources, background, _interval(np.concatenate(backgrounds)), doubts)
+    report = SourceReport(sources, background, _interval(np.concatenate(backgrounds)), doubts)
+    return report.unexplained() if unexplained else report
 
 
 def _interval(samples: Floats) -> Interval:
@@ -117,7 +145,8 @@ def _reflected(samples: Floats, middle: Floats, normal: Floats) -> Floats:
     return samples - 2 * np.outer((samples[:, :3] - middle) @ normal, np.r_[normal, 0])
 
 
-def _misfits(posterior: Posterior) -> list[str]:
+def misfits(posterior: Posterior) -> list[str]:
+    """Say how the best solution fails to explain the readings, if it does."""
     likelihood, doubts = posterior.likelihood, []
     data = likelihood.data
     excess = likelihood.excess(likelihood.expected(posterior.solutions[0].parameters)[0])
@@ -132,6 +161,11 @@ def _misfits(posterior: Posterior) -> list[str]:
             f"the readings scatter by {posterior.noise:.0%} about the fit, beyond counting noise, "
             "so point sources may not be what made them"
         )
+    return doubts
+
+
+def _limits(posterior: Posterior) -> list[str]:
+    data, doubts = posterior.likelihood.data, []
     if data.saturated.any():
         doubts.append(f"{data.saturated.sum()} saturated readings count only as lower bounds")
     if len(posterior.solutions[0].sources) == MOST_SOURCES:

@@ -8,14 +8,22 @@ from PIL import Image
 from radiation_core.errors import InputError, Place
 from radiation_core.files import open_input
 
-CLOUDS = ("las", "ply", "xyz")
+CLOUDS = ("las", "pcd", "ply", "xyz")
 _STARTS = {
     "dem": rb"II[*+]\0|MM\0[*+]|\s*(?i:ncols)\s",
     "las": rb"LASF",
+    "pcd": rb"# \.PCD|VERSION \.?0?\.\d",
     "ply": rb"ply\s",
     "image": rb"\x89PNG|\xff\xd8\xff|P[25]\s",
 }
-_SUFFIXES = {".las": "las", ".laz": "las", ".ply": "ply", ".tif": "dem", ".tiff": "dem"}
+_SUFFIXES = {
+    ".las": "las",
+    ".laz": "las",
+    ".pcd": "pcd",
+    ".ply": "ply",
+    ".tif": "dem",
+    ".tiff": "dem",
+}
 _SUFFIXES |= dict.fromkeys([".xyz", ".txt", ".csv"], "xyz")
 
 

@@ -1,4 +1,4 @@
-"""The points of a LAS, LAZ, PLY or XYZ file, a part at a time.
+"""The points of a LAS, LAZ, PCD, PLY or XYZ file, a part at a time.
 
 PLY and XYZ are read here, since trimesh and `read_text` would hold a whole scan in memory.
 """
@@ -46,6 +46,8 @@ def open_cloud(path: Path) -> PointFile:
     place, kind = Place(str(path)), format_of(path)
     if kind == "las":
         return _open_las(path, place)
+    if kind == "pcd":
+        return PointFile(lambda: iter([_pcd(path, place)]))
 
     def parts() -> Iterator[Points]:
         with open_input(path) as file:
@@ -91,6 +93,19 @@ def _open_las(path: Path, place: Place) -> PointFile:
         _check_whole(found, promised, place)
 
     return PointFile(parts, crs)
+
+
+def _pcd(path: Path, place: Place) -> Points:
+    with needs_extra("pcd", "a PCD file"):
+        from pypcd4 import PointCloud
+    try:
+        cloud = PointCloud.from_path(path)
+        places = np.asarray(cloud.numpy(("x", "y", "z")), dtype=np.float64).reshape(-1, 3)
+    except Exception as error:  # Its parser, its decompressor and NumPy each have their own.
+        cause = f"it is cut short, or is no PCD file with x, y and z: {str(error).splitlines()[0]}"
+        raise InputError(place, cause) from None
+    _check_whole(len(places), cloud.metadata.points, place)
+    return Points(places)
 
 
 def _check_whole(found: int, promised: int, place: Place) -> None:

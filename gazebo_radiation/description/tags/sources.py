@@ -11,7 +11,7 @@ from gazebo_radiation.physics import nuclides
 from gazebo_radiation.physics.elements import HIGHEST_ENERGY, LOWEST_ENERGY
 from gazebo_radiation.physics.emission import USUAL_CUTOFF, Emission
 from gazebo_radiation.physics.quantities import PARTICLES, SOURCE_KINDS
-from radiation_core.errors import InputError
+from radiation_core.errors import InputError, Place
 from radiation_core.units import ACTIVITY, ENERGY, parse_any, parse_shares
 
 _FIELD_KEYS = ("field", "unit", "column", "origin", "spacing", "outside")
@@ -75,7 +75,9 @@ def _emission(settings: TagSettings) -> Emission:
         strength,
         quantity,
         particles,
-        mixture=_mixture(settings) if nature == "nuclide" else (),
+        mixture=read_mixture(settings.text("nuclide"), settings.place_of("nuclide"))
+        if nature == "nuclide"
+        else (),
         energy=_energy(settings, "energy", particles[0]) if nature == "energy" else None,
         date=settings.date("date") if "date" in settings else None,
         cutoff=_energy(settings, "cutoff", "gamma") if "cutoff" in settings else USUAL_CUTOFF,
@@ -95,10 +97,9 @@ def _energy(settings: TagSettings, key: str, particle: str) -> float:
     return energy
 
 
-def _mixture(settings: TagSettings) -> tuple[tuple[str, float], ...]:
-    place = settings.place_of("nuclide")
+def read_mixture(written: str, place: Place) -> tuple[tuple[str, float], ...]:
     mixture: dict[str, float] = {}
-    for text, share in parse_shares(settings.text("nuclide"), place):
+    for text, share in parse_shares(written, place):
         name = nuclides.find_nuclide(text, place)
         mixture[name] = mixture.get(name, 0.0) + share
     for parent in mixture:
