@@ -20,12 +20,12 @@ from radiation_analysis.twin.job import Request, make_twin
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "test/support"))
 
 
-def scored(seed, folder, physics):
+def scored(seed, folder, physics, is_close):
     """Return the drums that matter and were right, the intervals that held, and the false ones."""
     from drum_stores import random_store, surveyed
 
     rng, survey = np.random.default_rng(seed), folder / "survey.csv"
-    store, nuclide = random_store(rng), ("Cs-137", "Co-60")[seed % 2]
+    store, nuclide = random_store(rng, is_close=is_close), ("Cs-137", "Co-60")[seed % 2]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         shares = surveyed(store, folder, rng, nuclide, seed=seed + 1, **physics)
@@ -45,7 +45,9 @@ def scored(seed, folder, physics):
         each["activity_interval"][0] <= true <= each["activity_interval"][1]
         for each, true in zip(sources, sums, strict=True)
     ]
-    called = {n for each, true in zip(sources, sums, strict=True) if not true for n in each["objects"]}
+    called = {
+        n for each, true in zip(sources, sums, strict=True) if not true for n in each["objects"]
+    }
     false = [name in called for name, activity in truth.items() if not activity]
     others = len(result["sources"]) - len(sources)
     print(
@@ -62,13 +64,19 @@ def main():
     parser.add_argument("--first-seed", type=int, default=1000)
     parser.add_argument("--seeds", type=int, default=50)
     parser.add_argument("--transport", choices=["on", "off"], default="on")
+    parser.add_argument("--tour", choices=["close", "aisles"], default="close")
     parser.add_argument("--tolerance", type=float, default=0.1)
     options = parser.parse_args()
     physics = {"transport": options.transport == "on", "tolerance": options.tolerance}
     with tempfile.TemporaryDirectory() as folder:
         seeds = range(options.first_seed, options.first_seed + options.seeds)
-        found = [scored(seed, Path(folder), physics) for seed in seeds]
-    names = "single and within 25%", "intervals that hold", "empty and called hot", "stores with a false point"
+        found = [scored(seed, Path(folder), physics, options.tour == "close") for seed in seeds]
+    names = (
+        "single and within 25%",
+        "intervals that hold",
+        "empty and called hot",
+        "stores with a false point",
+    )
     for name, parts in zip(names, zip(*found, strict=True), strict=True):
         each = np.concatenate(parts)
         print(f"{name}: {each.sum():.0f} of {len(each)}, {each.mean():.1%}")

@@ -98,15 +98,13 @@ class Room:
     fills: int | None = None
     as_mesh: bool = False
 
-    def write_world(self, folder):
+    def write_world(self, folder, with_source=True):
         """Write the world. The collimator of point number N is the detector pN."""
         parts = [_mesh(self.solids, folder)] if self.as_mesh else self._collisions()
         place = f"<pose>{_words(self.source)} 0 0 0</pose>"
         place = place if self.fills is None else f"<volume>solid_{self.fills}</volume>"
-        parts.append(
-            f"<rad:source>{place}<nuclide>{self.nuclide}</nuclide>"
-            f"<activity>1 Bq</activity></rad:source>"
-        )
+        strength = f"<nuclide>{self.nuclide}</nuclide><activity>1 Bq</activity>"
+        parts += [f"<rad:source>{place}{strength}</rad:source>"] * with_source
         parts += [_collimator(f"p{i}", point) for i, point in enumerate(self.points) if point.aim]
         path = folder / "room.sdf"
         path.write_text(

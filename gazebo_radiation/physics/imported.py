@@ -5,6 +5,7 @@ from typing import Protocol
 
 import numpy as np
 from scipy.interpolate import LinearNDInterpolator, NearestNDInterpolator, RegularGridInterpolator
+from scipy.ndimage import distance_transform_edt
 
 from radiation_core.transforms import Floats
 
@@ -19,19 +20,26 @@ class Lookup(Protocol):
 class GriddedField:
     """Values (nx, ny, nz) at the crossings of three rising axes, joined by straight lines.
 
-    Along an axis with one entry, the field is the same everywhere.
+    Along an axis with one entry, the field is the same everywhere. NaN marks a hole in the data.
     """
 
     def __init__(self, axes: Sequence[Floats], values: Floats) -> None:
         self._used = [index for index, axis in enumerate(axes) if len(axis) > 1]
         used = [axes[index] for index in self._used]
         self._low, self._high = np.array([[axis[0], axis[-1]] for axis in used]).T
-        self._interpolate = RegularGridInterpolator(used, values.reshape([len(a) for a in used]))
+        values, self._is_known = values.reshape([len(axis) for axis in used]), None
+        if (holes := np.isnan(values)).any():
+            self._is_known = RegularGridInterpolator(used, (~holes).astype(np.float32), "nearest")
+            values = values[tuple(distance_transform_edt(holes, None, False, True))]
+        self._interpolate = RegularGridInterpolator(used, values)
 
     def __call__(self, points: Floats) -> tuple[Floats, np.ndarray]:
         points = points[:, self._used]
         nearest = np.clip(points, self._low, self._high)
-        return self._interpolate(nearest), np.abs(nearest - points).max(axis=1) <= _EDGE
+        inside = np.abs(nearest - points).max(axis=1) <= _EDGE
+        if self._is_known:
+            inside &= self._is_known(nearest) > 0
+        return self._interpolate(nearest), inside
 
 
 class UnstructuredField:

@@ -22,6 +22,7 @@ _MATTERS = 0.03  # of some reading
 _MOVED = 0.15  # m, after which a source's scatter is transported again
 _HIDDEN, _MOST_HIDDEN = 0.01, 16  # the transmission to any reading, under which only scatter tells
 _SPOTS, _OUTSIDE = 20, 1.0  # along each side, and m beyond the survey
+_IN_SIGHT = 0.5  # the transmission to some reading
 _SURVEYED = 3.0  # m from a reading
 
 
@@ -31,7 +32,7 @@ class Reconstruction:
 
     Attributes:
         hiding: The activity in Bq from which a bare point would have shown, at nine in ten of the
-            places within 3 m of the readings.
+            places that are in sight of the readings, and within 3 m of them.
     """
 
     model: LinearModel
@@ -69,13 +70,19 @@ def reconstruct(
         bar.update()
     agreement = checks.agreement(model, findings, warnings)
     warnings += checks.doubts(model, findings, space, usual_background)
-    tree = KDTree(data.points)
-    near = [
-        each for each in space.seeds if tree.query(each.centre)[0] < _SURVEYED and each.escape == 1
-    ]
-    unseen = float(np.quantile(hiding(model, near), 0.9)) if near else None
+    unseen = _hiding(model, space)
     spot = checks.next_reading(model, findings, _spots(data.points, space))
     return Reconstruction(model, findings, agreement, unseen, spot, warnings)
+
+
+def _hiding(model: LinearModel, space: Space) -> float | None:
+    points, gaps = model.data.points, KDTree(model.data.points)
+    near = [s for s in space.seeds if s.escape == 1 and gaps.query(s.centre)[0] < _SURVEYED]
+    if not near:
+        return None
+    passed = model.responses(near) / model.responses.forward.unshielded(near, points)
+    in_sight = list(itertools.compress(near, passed.max(axis=0) > _IN_SIGHT))
+    return float(np.quantile(hiding(model, in_sight), 0.9)) if in_sight else None
 
 
 def _weighty(model: LinearModel) -> np.ndarray:

@@ -107,7 +107,7 @@ def _summary(found: Reconstruction, unit: str) -> list[str]:
         )
     if found.hiding is not None:
         lines.append(
-            f"Near the survey, a bare {activity_text(found.hiding)} would mostly have shown."
+            f"In sight of the survey, a bare {activity_text(found.hiding)} would mostly have shown."
         )
     if found.next_reading is not None:
         lines.append(

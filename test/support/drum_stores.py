@@ -1,5 +1,6 @@
 """Random stores of drums that are active throughout, and surveys of them with a real one's faults."""
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
@@ -45,8 +46,12 @@ class Store(NamedTuple):
         return world(model("hall", *walls), *parts, air="")
 
 
-def random_store(rng, rows=None, columns=None, step=0.3):
-    """Return rows of one or two drums' depth between aisles. About a third of the drums are empty."""
+def random_store(rng, rows=None, columns=None, is_close=True):
+    """Return rows of one or two drums' depth between aisles. About a third of the drums are empty.
+
+    A close tour goes round each row, 0.35 m from the drums, and reads every 0.1 m. The other keeps
+    to the middles of the aisles, 0.8 m from them, and reads every 0.3 m.
+    """
     rows, columns = rows or int(rng.integers(2, 4)), columns or int(rng.integers(3, 7))
     places, aisles, y = [], [0.8], 1.9
     for _ in range(rows):
@@ -56,10 +61,12 @@ def random_store(rng, rows=None, columns=None, step=0.3):
         aisles.append(y - PITCH + 1.1)
         y += 2.2 - PITCH
     length = 3.8 + PITCH * (columns - 1)
-    along = np.arange(0.8, length - 0.7, step)
-    legs = [(along[:: (-1) ** n], np.full(len(along), at)) for n, at in enumerate(aisles)]
-    across = np.arange(aisles[0] + step, aisles[-1], step)
-    legs += [(np.full(len(across), x), across) for x in (0.8, length - 0.8)]
+    step, inset = (0.1, 0.45) if is_close else (0.3, 0.0)
+    along, legs = np.arange(0.8 + inset, length - 0.7 - inset, step), []
+    lines = {round(y, 6) for a, b in itertools.pairwise(aisles) for y in (a + inset, b - inset)}
+    legs += [(along, np.full(len(along), y)) for y in sorted(lines)]
+    across = np.arange(aisles[0] + inset + step, aisles[-1] - inset, step)
+    legs += [(np.full(len(across), x), across) for x in (0.8 + inset, length - 0.8 - inset)]
     tour = np.column_stack([*np.hstack(legs), np.full(sum(len(x) for x, _ in legs), 0.5)])
     count = len(places)
     activities = 1e8 * 30 ** rng.random(count) * (rng.random(count) > 1 / 3)

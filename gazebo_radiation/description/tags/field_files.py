@@ -35,14 +35,24 @@ def read_field(path: Path, settings: TagSettings, notes: list[str]) -> tuple[Loo
         axes, values, unit = _read_array(path, settings) if is_array else _read_archive(path)
         size, kind = _unit(unit, settings, place)
         return _lattice(axes, _checked(values, place) * size, place, notes), kind
-    table = read_table(path, "xyz")
+    table = read_table(path, "xy")
     column = _value_column(table, settings)
     unit = column.unit or _HEADER_UNITS.get(column.name, "")
     size, kind = _unit(unit, settings, Place(table.file, table.header_line))
-    points, values = table.points(), table.numbers([*map(table.column, "xyz"), column])[:, 3]
+    names = [each.name for each in table.columns]
+    axes_given = [table.column(name) for name in "xyz" if name in names]
+    numbers = table.numbers([*axes_given, column])
+    points = np.pad(numbers[:, :-1] * table.metres(axes_given), ((0, 0), (0, 3 - len(axes_given))))
+    values = numbers[:, -1]
     if values.min() < 0:
         line = table.lines[int(np.argmax(values < 0))]
         raise InputError(Place(table.file, line), f"column {column.header!r} is negative")
+    if {"uncertainty", "saturated"} <= set(names):
+        if count := np.count_nonzero(table.numbers([table.column("saturated")])):
+            notes.append(
+                f"{place}: {count} cells saturated the detector, so the field is too low there"
+            )
+        return _from_cells(points, values * size, place, notes), kind
     return _from_points(points, values * size, place, notes), kind
 
 
@@ -142,6 +152,21 @@ def _lattice(axes: list[Floats], values: Floats, place: Place, notes: list[str])
         names = " and ".join(single)
         notes.append(f"{place}: the field has one {names}, and is taken to hold at every {names}")
     return GriddedField(axes, values)
+
+
+def _from_cells(points: Floats, values: Floats, place: Place, notes: list[str]) -> Lookup:
+    """Take the cells that `gzrad survey` lists. Those that it leaves out were not surveyed."""
+    steps = np.diff(np.sort(points, axis=0), axis=0)
+    side = steps[steps > 1e-6].min(initial=np.inf)
+    low, cells = points.min(axis=0), np.rint((points - points.min(axis=0)) / side).astype(np.intp)
+    if math.prod(shape := (cells.max(axis=0) + 1).tolist()) > MAX_VALUES:
+        raise InputError(place, f"its cells span more than the limit of {MAX_VALUES:,}")
+    lattice = np.full(shape, np.nan)
+    lattice[tuple(cells.T)] = values
+    axes = [
+        first + min(side, 1e9) * np.arange(count) for first, count in zip(low, shape, strict=True)
+    ]
+    return _lattice(axes, lattice, place, notes)
 
 
 def _from_points(points: Floats, values: Floats, place: Place, notes: list[str]) -> Lookup:
