@@ -28,6 +28,7 @@ _GAINS = np.arange(-0.06, 0.061, 0.02)
 # Of the gain, the offset in keV, and a tilt and a bow of the gain: no crystal is quite linear.
 _SPREADS = np.array([0.025, 3.5, 0.012, 0.012])
 _MASKING = 0.15  # of the other nuclides' counts: how wrong their templates may be under a peak
+_MISPLACED = 0.02  # of an energy: how far from its template a peak may yet lie
 _MOST_GAIN, _NOTED_GAIN = 0.075, 0.03
 _TRIED, _REFINED, _MOST = 4, 3, 10
 _AMBIENT = 0.2  # A natural nuclide with a smaller share of the counts is usual in any background.
@@ -118,9 +119,9 @@ class _Instrument:
             margins = {}
             for one, counts in parts.items():
                 others = sum(parts.values()) - counts
-                clear = 1 / (
-                    1 + (channels.correlated(_MASKING * others) / channels.deviations) ** 2
-                )
+                shifted = np.abs(np.gradient(others, np.log(channels.edges[1:])))
+                errors = channels.correlated(_MASKING * others + _MISPLACED * shifted)
+                clear = 1 / (1 + (errors / channels.deviations) ** 2)
                 share = np.average(clear, weights=channels.whitened(counts) ** 2 + 1e-30)
                 price = _price(self.shape.names[one])
                 gain = self.fit(owners - {one}).cost - self.fit(owners).cost + price

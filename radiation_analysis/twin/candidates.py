@@ -109,8 +109,9 @@ class Wishes:
 
 
 def _matches(pattern: str, name: str) -> bool:
-    """Match a scoped name, or any run of its scopes."""
-    return fnmatch.fnmatchcase(f"::{name}::", f"*::{pattern}::*")
+    """Match a scoped name, any run of its scopes, or the item in a built world's `D0001.body`."""
+    names = name, name.replace(".", "::")
+    return any(fnmatch.fnmatchcase(f"::{each}::", f"*::{pattern}::*") for each in names)
 
 
 def object_name(solid: Solid) -> str:

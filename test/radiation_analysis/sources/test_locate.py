@@ -1,7 +1,9 @@
 """`gzrad locate`, on the simulator's readings of small spills of Cs-137 in air."""
 
 import json
+import math
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ import pytest
 from simulated_fields import drum, simulated, spill
 
 LAWN = np.array([(x * (-1) ** y, y, 0.19) for y in range(-5, 6) for x in np.arange(-5, 5.1, 0.5)])
+SHARED = Path(__file__).parents[4] / "shared"
 TWO = [(2.2, 1.4, 30e3), (-3.1, -2.6, 5e3)]
 
 
@@ -138,3 +141,82 @@ def test_drums_are_found_with_the_strength_that_leaves_them(locate):
     assert found[:, :2] == pytest.approx(np.array([each[:2] for each in drums]), abs=0.08)
     # A drum's near side is nearer than its axis, which adds about a tenth at 1 m over 3 m.
     assert found[:, 2] == pytest.approx(leaving, rel=0.15)
+
+
+FIELD = np.array([(4 * x, 5 * y, 0.0) for y in range(12) for x in range(25)])
+GROUND = 3 + 7 * FIELD[:, 0] / 96 + np.sin(FIELD[:, 1] / 12)
+
+
+@pytest.mark.parametrize("strength", [0, 300])
+def test_ground_that_varies_is_no_source_and_hides_none(locate, strength):
+    rates = GROUND + strength / ((FIELD - (30, 22.5, -1)) ** 2).sum(axis=1)
+
+    result = locate(FIELD, np.random.default_rng(0).poisson(10 * rates) / 10, "--height", -1)
+
+    found = [[s["x"], s["y"], s["strength"] / 30] for s in result["sources"]]
+    assert np.ravel(found) == pytest.approx([30, 22.5, 10] * bool(strength), abs=1.5)
+    assert any("the background is uneven" in text for text in result["warnings"])
+
+
+def test_detectors_that_differ_get_their_efficiencies(gzrad, write):
+    rng, kinds = np.random.default_rng(0), np.arange(len(LAWN)) % 5 == 0
+    counts = rng.poisson(
+        (50 + 2000 / ((LAWN - (2.2, 1.4, 0)) ** 2).sum(axis=1)) * (1 - 0.7 * kinds)
+    )
+    rows = "".join(
+        f"{x},{y},{z},{n},{'ab'[k]}\n"
+        for (x, y, z), n, k in zip(LAWN, counts, kinds.tolist(), strict=True)
+    )
+
+    _, out, _ = gzrad(
+        "locate", write(f"x,y,z,cps,detector\n{rows}", "a.csv"), "--height", 0, "--json"
+    )
+
+    assert json.loads(out)["efficiencies"] == pytest.approx({"a": 1, "b": 0.3}, rel=0.06)
+    assert [s["strength"] for s in json.loads(out)["sources"]] == pytest.approx([2000], rel=0.05)
+
+
+@pytest.mark.parametrize("command", ["locate", "survey"])
+def test_dose_rates_with_their_counts_are_corrected_for_dead_time(gzrad, write, tmp_path, command):
+    true = 3000 / ((LAWN - (2.2, 1.4, -1)) ** 2).sum(axis=1)
+    counts = np.random.default_rng(0).poisson(20 * 2 * true / (1 + 2 * true * 190e-6))
+    rows = "".join(
+        f"{x},{y},{z},{n / 40},{n},20\n" for (x, y, z), n in zip(LAWN, counts, strict=True)
+    )
+    path = write(f"x,y,z,usv_h,counts,duration\n{rows}", "a.csv")
+    own = ["--height", -1] if command == "locate" else ["-o", tmp_path / "maps"]
+
+    _, out, _ = gzrad(command, path, "--dead-time", "190 us", "--non-paralysable", "--json", *own)
+
+    if command == "locate":
+        assert [s["strength"] for s in json.loads(out)["sources"]] == pytest.approx(
+            [3000], rel=0.03
+        )
+    else:
+        assert json.loads(out)["max"] == pytest.approx(true.max(), rel=0.03)
+
+
+def test_a_wall_s_shadow_is_not_taken_for_paralysis_and_leaves_no_source_sure(locate):
+    true = 3e5 / ((LAWN - (2.2, 1.4, -0.6)) ** 2).sum(axis=1) * np.where(LAWN[:, 0] < -3, 0.003, 1)
+    values = np.random.default_rng(0).poisson(true * np.exp(-true * 1e-6))
+
+    result = locate(LAWN, values, "--dead-time", "1 us")
+
+    (source,) = result["sources"]
+    assert (source["x"], source["y"]) == pytest.approx((2.2, 1.4), abs=0.2)
+    assert source["probability"] < 0.5 and "shielded" in "".join(result["warnings"])
+
+
+@pytest.mark.skipif(not SHARED.is_dir(), reason="needs the IRSS runs")
+def test_real_counters_find_real_sources(gzrad):
+    true = {"ba": [], "c_01": [(0, 0)], "c_02": [(0.707, 0.707)], "c_04": [(2.83, 2.83)]}
+    true["e_02"], single = [(1.414, 1.414), (0, 0)], []
+    for path in sorted((SHARED / "real/irss").glob("*.csv")):
+        found = json.loads(gzrad("locate", path, "--height", 0, "--json")[1])["sources"]
+        (places,) = (each for start, each in true.items() if path.name.startswith(start))
+
+        errors = [math.dist((s["x"], s["y"]), at) for s, at in zip(found, places, strict=True)]
+
+        assert max(errors, default=0) < 0.3
+        single += errors * (len(errors) == 1)
+    assert np.median(single) <= 0.12
