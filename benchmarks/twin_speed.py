@@ -65,8 +65,9 @@ def main():
             seconds, memory, printed = measured(runs, "locate", *given, *physics)
             total = sum(each["activity"] for each in json.loads(printed)["sources"])
             print(
-                f"locate, {len(places[::stride])} readings: {seconds:.0f} s, {seconds / base:.2f} times "
-                f"probe's, {memory:.2f} GB; {total / store.activities.sum():.2f} of the activity",
+                f"locate, {len(places[::stride])} readings: {seconds:.0f} s, "
+                f"{seconds / base:.2f} times probe's, {memory:.2f} GB; "
+                f"{total / store.activities.sum():.2f} of the activity",
                 flush=True,
             )
 

@@ -75,6 +75,7 @@ class FieldQuery:
     """A world, and what the command line asks of it. Warnings are printed, and kept.
 
     Args:
+        changes: A second YAML file, whose settings stand after those of `config`.
         transport: `Scene.field`'s arguments of that name, `tolerance` and `seed`.
     """
 
@@ -87,11 +88,18 @@ class FieldQuery:
         date: str | None,
         config: Path | None,
         time: float | None = None,
+        changes: Path | None = None,
         **transport: Any,
     ) -> None:
-        from gazebo_radiation import load_scene
+        from gazebo_radiation.description.tags.yaml_config import read_config
+        from gazebo_radiation.scene.scene import read_scene
 
-        self.scene = scene = load_scene(world, config, date)
+        settings = read_config(config)
+        if changes:
+            settings = settings.under(later := read_config(changes))
+            date = None if later.date else date
+        self.scene = scene = read_scene(world, settings, date)
+        scene.files += filter(None, [config])
         self.ask_for(quantity or scene.usual_quantity(detector))
         self.warnings: list[str] = []
         if time is not None and not 0 <= time < math.inf:
@@ -99,7 +107,7 @@ class FieldQuery:
         scene.time = time or 0.0
         if time is None and scene.strengths.schedules:
             self.warn("sources that follow a schedule are as at 0 s. Choose another with --time.")
-        self._detector = detector
+        self.detector = detector
         self._buildup, self._transport = buildup == "on", transport
 
     def ask_for(self, quantity: str) -> None:
@@ -122,10 +130,8 @@ class FieldQuery:
             warnings.simplefilter("always", OutOfDataWarning)
             view, pose = self.view()
             found = scene.estimate(points, view, pose, bar.update)
-        notes = scene.warnings + ([] if scene.sources else ["the world has no source"])
-        if scene.solids and not any(solid.material for solid in scene.solids):
-            notes.append("no solid has a material, so nothing shields")
-        if view.response == Response("h10") and self._detector is None:
+        notes = self.doubts()
+        if view.response == Response("h10") and self.detector is None:
             from gazebo_radiation.scene.checks import deep_shadows
 
             every, values = max(1, found.values.size // _SHADOW_SAMPLES), found.values.ravel()
@@ -134,6 +140,14 @@ class FieldQuery:
             self.warn(note)
         return found
 
+    def doubts(self) -> list[str]:
+        """Return what is to be said of the world, wherever it is asked about."""
+        scene = self.scene
+        notes = scene.warnings + ([] if scene.sources else ["the world has no source"])
+        if scene.solids and not any(solid.material for solid in scene.solids):
+            notes.append("no solid has a material, so nothing shields")
+        return notes
+
     def explain(self, point: "Floats") -> tuple["Explanation", list[float]]:
         """Return the value's parts, and how much of each source's came with no scatter."""
         full, direct = (self.scene.explanation(point, *self.view(each)) for each in (True, False))
@@ -141,7 +155,7 @@ class FieldQuery:
 
     def view(self, with_scatter: bool = True) -> tuple["View", "Floats"]:
         buildup = self._buildup and with_scatter
-        return self.scene.view(self._detector, self.quantity, buildup, **self._transport)
+        return self.scene.view(self.detector, self.quantity, buildup, **self._transport)
 
     def warn(self, note: str) -> None:
         if note not in self.warnings:

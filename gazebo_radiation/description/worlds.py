@@ -26,6 +26,14 @@ class Surroundings(NamedTuple):
     date: datetime.datetime | None = None
 
 
+class Georeference(NamedTuple):
+    """Where a world's origin is on WGS 84, and the turn from east to its x, in degrees."""
+
+    latitude: float
+    longitude: float
+    heading: float
+
+
 def read_surroundings(world: Element, config: Config) -> Surroundings:
     tag, date = config.air or world.find("rad:air"), config.date or world.find("rad:date")
     air = (read_material(tag)[0] or Material("none", 0.0)) if tag else None
@@ -68,6 +76,13 @@ class WorldReader:
 
     def surroundings(self) -> Surroundings:
         return read_surroundings(self.world, self._config)
+
+    def georeference(self) -> Georeference | None:
+        """Return None also for 0° and 0°, which many worlds state and do not mean."""
+        tag = self.world.find("spherical_coordinates")
+        names = "latitude_deg", "longitude_deg", "heading_deg"
+        found = [tag.numbers(name, 0)[0] for name in names] if tag else []
+        return Georeference(*found) if any(found[:2]) else None
 
     def models(self) -> Iterator[Model]:
         """Yield what stands in the world itself, then each top-level model."""

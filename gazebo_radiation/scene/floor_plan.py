@@ -39,21 +39,38 @@ def solid_bounds(scene: Scene) -> Floats | None:
 
 def obstacles(scene: Scene) -> Tracer:
     """Return a tracer of all solids but planes, with a material or not, as they stand now."""
-    pairs = outlines(scene.solids)
+    return tracer_of(scene, outlines(scene.solids))
+
+
+def with_planes(solids: list[Solid]) -> list[tuple[Solid, Shape]]:
+    return outlines(solids) + [(solid, solid.shape()) for solid in solids if solid.kind == "plane"]
+
+
+def tracer_of(
+    scene: Scene, pairs: list[tuple[Solid, Shape]], frame: Floats | None = None
+) -> Tracer:
+    """Return a tracer of some solids. With a `frame`, their poses are first multiplied by that."""
     poses = np.array([scene.pose_of(solid) for solid, _ in pairs]).reshape(-1, 4, 4)
-    return Tracer([shape for _, shape in pairs], poses)
+    return Tracer([shape for _, shape in pairs], poses if frame is None else frame @ poses)
 
 
 def floor_plan(scene: Scene, grid: Grid, low: float, high: float) -> NDArray[np.bool_]:
     """Mark the cells in which a solid, with a material or not, stands between two heights."""
-    tracer = obstacles(scene)
+    return taken_cells(obstacles(scene), grid, low, high)
+
+
+def taken_cells(
+    tracer: Tracer, grid: Grid, low: float, high: float, is_open: NDArray[np.bool_] | None = None
+) -> NDArray[np.bool_]:
+    """Do so for a tracer's solids, but for those that are marked as open."""
+    is_solid = np.ones(len(tracer), bool) if is_open is None else ~is_open
     centres = grid.centres()
     flat = centres.reshape(-1, 2)
     taken = np.zeros(len(flat), bool)
     for start in range(0, len(flat) if high > low else 0, _CELLS_PER_BATCH):
         part = flat[start : start + _CELLS_PER_BATCH]
         found = tracer.crossings(_at(part, low), _at(part, high))
-        taken[start : start + len(part)] = np.diff(found.offsets) > 0
+        taken[start : start + len(part)] = found.weighted(is_solid) > 0
     taken = taken.reshape(grid.shape)
     # A thin wall passes between the cells' centres, so sweep along the rows and columns too.
     for z in np.unique(low + (high - low) * np.array([0.01, 0.25, 0.5, 0.75, 0.99])):
@@ -63,7 +80,7 @@ def floor_plan(scene: Scene, grid: Grid, low: float, high: float) -> NDArray[np.
             rows = np.repeat(np.arange(len(lines)), np.diff(found.offsets))
             first = np.floor(found.enter / grid.resolution + 1e-6).astype(int)
             last = np.ceil(found.leave / grid.resolution - 1e-6).astype(int)
-            for row, a, b in zip(rows, first, last, strict=True):
+            for row, a, b in np.column_stack([rows, first, last])[is_solid[found.solid]]:
                 marks[row, a:b] = True
     return taken
 

@@ -15,7 +15,7 @@ from gazebo_radiation.description.records import (
     View,
 )
 from gazebo_radiation.description.tags.yaml_config import Config, read_config
-from gazebo_radiation.description.worlds import WorldReader
+from gazebo_radiation.description.worlds import Georeference, WorldReader
 from gazebo_radiation.physics.quantities import UNITS, MonteCarlo, Response
 from gazebo_radiation.transport.efficiency_range import table_warnings
 from gazebo_radiation.transport.field import Contribution, Estimate, Explanation
@@ -47,6 +47,7 @@ class Scene(World):
         self.config = config or Config()
         self.name = ""
         self.files: list[Path] = []
+        self.georeference: Georeference | None = None
 
     @property
     def warnings(self) -> list[str]:
@@ -215,12 +216,16 @@ def load_scene(
     Raises:
         InputError: A file is wrong. The message names it, the line and the cause.
     """
-    scene = Scene(read_config(config))
+    return read_scene(path, read_config(config), date)
+
+
+def read_scene(path: Path | str, config: Config, date: str | None) -> Scene:
+    scene = Scene(config)
     reader = WorldReader(Path(path), scene.config)
     scene.name, scene.surroundings = reader.name, reader.surroundings()
     if date is not None:
         scene.surroundings = scene.surroundings._replace(date=parse_date(date, Place("date")))
     for model in reader.models():
         scene.add(model)
-    scene.files = reader.files
+    scene.files, scene.georeference = reader.files, reader.georeference()
     return scene

@@ -112,6 +112,7 @@ class Field:
         self.solids = [solid for solid in solids if solid.material is not None]
         self.sources = [source for source in sources if isinstance(source, Source)]
         self.changes = 0
+        self._numbers = {source: number for number, source in enumerate(sources)}
         self._today = today
         self._sums: dict[Response, _Sum] = {}
         self._solids = AttachedParts(self.solids, bodies)
@@ -173,6 +174,7 @@ class Field:
         poses: Floats,
         views: Sequence[View],
         on_progress: Callable[[int], object] | None = None,
+        by_source: Floats | None = None,
     ) -> Estimate:
         found = Estimate(np.empty(len(poses)), np.zeros(len(poses)), np.empty(len(poses), np.int64))
 
@@ -180,6 +182,10 @@ class Field:
             own = rows[part]
             parts = wanted.shares(poses[own], [views[row] for row in own.tolist()])
             found.values[own] = values = np.hstack([shares.values for shares in parts]).sum(axis=1)
+            if by_source is not None:
+                for component, shares in zip(wanted.components, parts, strict=True):
+                    columns = [self._numbers[owner] for owner in component.owners]
+                    np.add.at(by_source, np.ix_(own, np.array(columns, np.intp)), shares.values)
             doubtful = sum(shares.doubt for shares in parts) > _MATTERS * values
             flags = bool(wanted.errors) * Flag.INCOMPLETE.value
             for shares in parts:
@@ -200,21 +206,10 @@ class Field:
             map_chunks(partial(work, wanted, rows), len(rows), max(_RAYS_PER_CHUNK // rays, 1))
         return found
 
-    def by_source(self, poses: Floats, view: View) -> tuple[Floats, Floats]:
-        """Return what each of the `sources` gives at each pose, and the variance of their sum."""
-        wanted, numbers = self._sum_for(view.response), {s: n for n, s in enumerate(self.sources)}
-        values, variances = np.zeros((len(poses), len(numbers))), np.zeros(len(poses))
-
-        def work(part: slice) -> None:
-            found = wanted.shares(poses[part], [view] * len(poses[part]))
-            for component, shares in zip(wanted.components, found, strict=True):
-                columns = [numbers[s] for s in component.owners if isinstance(s, Source)]
-                np.add.at(values[part].T, columns, shares.values[:, : len(columns)].T)
-                variances[part] += shares.variance
-
-        rays = max(sum(component.rays for component in wanted.components), 1)
-        map_chunks(work, len(poses), max(_RAYS_PER_CHUNK // rays, 8))
-        return values, variances
+    def by_source(self, poses: Floats, view: View) -> tuple[Floats, Estimate]:
+        """Return what each source, in the order that they came in, gives each pose, and the sum."""
+        parts = np.zeros((len(poses), len(self._numbers)))
+        return parts, self.estimate(poses, [view] * len(poses), by_source=parts)
 
     def explain(self, pose: Floats, view: View) -> Explanation:
         values, last = self._by_source(pose, view)

@@ -1,29 +1,23 @@
-"""`gzrad map`: the true field at one height."""
+"""`gzrad map`: the true field in a plane or a volume, with its zones."""
 
-import io
-import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from gazebo_radiation.commands.options import FieldQuery, field_options
+from gazebo_radiation.commands.options import field_options
+from radiation_analysis.commands import options as shared
 from radiation_core.cli import PATH, emit, json_option
 from radiation_core.errors import InputError, Place
 
-if TYPE_CHECKING:
-    from gazebo_radiation import Scene
-    from radiation_core.grid import Grid
-    from radiation_core.transforms import Floats
-
-MAX_CELLS = 25_000_000
-_MARGIN = 2.0  # m round the solids and sources
-_FILES = ("field.png", "field.npy", "errors.npy", "flags.npy", "field.yaml", "field.pgm")
+_ACROSS_VOLUME = 150  # cells, beyond which the default resolution grows
 
 
 @click.command("map")
 @click.argument("world", type=PATH)
-@click.option("--z", type=float, required=True, metavar="H", help="The height, in m.")
+@click.option("--z", type=float, metavar="H", help="The height, in m.")
+@click.option("--y", type=float, metavar="Y", help="In place of that, a section along x at this y.")
+@click.option("--x", type=float, metavar="X", help="Or a section along y at this x.")
 @click.option("-o", "--output", type=PATH, required=True, metavar="DIR", help="Where to write.")
 @click.option(
     "--resolution",
@@ -31,119 +25,117 @@ _FILES = ("field.png", "field.npy", "errors.npy", "flags.npy", "field.yaml", "fi
     metavar="M",
     help="A cell's side. [default: 0.05, more in a large world]",
 )
-@click.option("--bounds", type=float, nargs=4, metavar="X0 Y0 X1 Y1", help="[default: the world]")
+@click.option(
+    "--bounds",
+    type=float,
+    nargs=4,
+    metavar="X0 Y0 X1 Y1",
+    help="For a section, in its own two axes. [default: the world]",
+)
 @click.option(
     "--upper",
     metavar="RATE",
     help="That of the Nav2 map's highest cost. [default: a tenth of the cells reach it]",
 )
+@shared.zones_option
+@click.option(
+    "--keepout", metavar="ZONE", help="The zone that the keepout mask closes. [default: the lowest]"
+)
+@click.option("--volume", is_flag=True, help="Write the field between --heights for ParaView too.")
+@click.option("--heights", type=float, nargs=2, metavar="Z0 Z1", help="Those of the volume, in m.")
+@shared.compare_option
 @field_options
 @json_option
 def command(
     world: Path,
-    z: float,
     output: Path,
     resolution: float | None,
     bounds: tuple[float, float, float, float] | None,
     upper: str | None,
+    zones: str | None,
+    keepout: str | None,
+    volume: bool,
+    heights: tuple[float, float] | None,
+    compare: str | None,
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Write the true field as a picture, a NumPy array and a Nav2 map.
+    """Write the true field as a report, a picture, a NumPy array and a Nav2 map.
 
     The array is indexed [row, column], with rows going up in y, from the origin in field.yaml.
-    errors.npy holds each value's standard error, and flags.npy its flags.
-    The Nav2 map's cost rises in a straight line from 0 to 99, which is not lethal.
+    In a section they go up in z. errors.npy holds each value's standard error, and flags.npy its
+    flags. The Nav2 map's cost rises in a straight line from 0 to 99, which is not lethal.
 
-    Example: gzrad map worlds/demo.sdf --z 0.4 -o field
+    Example: gzrad map worlds/demo.sdf --z 0.4 --zones '2.5 uSv/h, 7.5 uSv/h' -o field
     """
-    import numpy as np
-
-    from gazebo_radiation.physics.quantities import LABELS, RATE_KINDS
-    from radiation_core.files import protect_inputs, write_together
-    from radiation_core.grid import nav2_map_files
+    from gazebo_radiation.physics.quantities import RATE_KINDS
+    from radiation_analysis.permits import field_maps
+    from radiation_analysis.permits.planes import extent_of, plane_over
+    from radiation_analysis.permits.reports import inputs_table
+    from radiation_analysis.permits.volumes import layer_heights
+    from radiation_analysis.permits.zones import parse_levels
+    from radiation_core.files import check_folder, protect_inputs, write_together
     from radiation_core.units import parse_quantity
-    from radiation_layer.costmap.cost import cost_mask
-    from radiation_layer.settings import Thresholds
 
-    if resolution is not None and not 0 < resolution < math.inf:
-        raise InputError(Place("--resolution"), f"{resolution:g} is not a finite number above zero")
-    query = FieldQuery(world, **options)
-    top = parse_quantity(upper, RATE_KINDS[query.quantity], Place("--upper")) if upper else None
+    axis, at = _plane({name: options.pop(name) for name in "xyz"}, volume, heights)
+    queries = shared.queries(world, compare, options)
+    first = queries[0]
+    top = parse_quantity(upper, RATE_KINDS[first.quantity], Place("--upper")) if upper else None
     if top == 0:
         raise InputError(Place("--upper"), "it cannot be zero")
-    scene = query.scene
-    protect_inputs([output / name for name in _FILES], scene.files)
-    grid = _grid(scene, bounds, resolution)
-    points = np.dstack([grid.centres(), np.full(grid.shape, z)])
-    found, unit = query.estimate(points), query.unit
-    values = found.values
-    top = top or float(np.quantile(values, 0.9)) or float(values.max()) or 1.0
-    picture = _picture(scene, grid, values, z, LABELS[query.quantity])
-    cost = cost_mask(values, Thresholds(0.0, top, unit)).clip(0)  # The truth has no unknown cell.
-    arrays = {"field.npy": values, "errors.npy": found.errors, "flags.npy": found.flags}
-    files = {output / name: _npy(array) for name, array in arrays.items()}
-    files[output / "field.png"] = picture
-    write_together(files | nav2_map_files(output / "field.yaml", grid, cost))
-    result = {
-        "shape": grid.shape,
-        "max": float(values.max()),
-        "unit": unit,
-        "origin": grid.origin,
-        "resolution": grid.resolution,
-        "upper": top,
-        "files": [str(output / name) for name in _FILES],
-        "warnings": query.warnings,
-    }
-    text = (
-        f"{grid.shape[1]} × {grid.shape[0]} cells of {grid.resolution:g} m, up to "
-        f"{values.max():.4g} {unit}. The Nav2 map's cost is 99 from {top:.4g} {unit}.\n"
-        f"Wrote {', '.join(_FILES)} in {output}"
+    levels = parse_levels(zones, first.quantity)
+    closed = field_maps.closed_level(levels, keepout)
+    extent = extent_of([query.scene for query in queries])
+    plane = plane_over(extent, axis, at, bounds, resolution, _ACROSS_VOLUME if volume else 1000)
+    layers = layer_heights(*heights, plane.grid) if heights else None
+    check_folder(output)
+    protect_inputs(
+        [output / name for name in field_maps.FILES], [f for q in queries for f in q.scene.files]
     )
-    emit(as_json, result, text)
+
+    titles = [f"{first.scene.name} at {plane}", f"With {Path(compare or '').name}"]
+    maps = [
+        field_maps.mapped(q, title, plane, levels)
+        for q, title in zip(queries, titles, strict=False)
+    ]
+    files, result = field_maps.plane_files(maps, first.unit, top, closed)
+    if layers is not None:
+        files["field.vti"], highest = field_maps.volume_file(queries, plane, layers)
+        result |= {"max": highest, "layers": len(layers)}
+    warnings = shared.warnings_of(queries)
+    given = {"World": str(world), **({"Compared with": compare} if compare else {})}
+    inputs = inputs_table(given, options, "Zones are traced through the logarithms of the values.")
+    files |= field_maps.report_files(maps, first.quantity, inputs, warnings)
+    write_together({output / name: content for name, content in files.items()})
+
+    names = [name for name in field_maps.FILES if name in files]
+    result |= {"files": [str(output / name) for name in names], "warnings": warnings}
+    emit(as_json, result, "\n".join([*_described(result), f"Wrote {', '.join(names)} in {output}"]))
 
 
-def _npy(array: Any) -> bytes:
-    import numpy as np
-
-    np.save(file := io.BytesIO(), array)
-    return file.getvalue()
-
-
-def _grid(scene: "Scene", bounds: tuple[float, ...] | None, resolution: float | None) -> "Grid":
-    import numpy as np
-
-    from gazebo_radiation.scene.floor_plan import solid_bounds
-    from radiation_core.grid import Grid
-
-    if bounds is None:
-        solids = solid_bounds(scene)
-        corners = [scene.pose_of(source)[:3, 3] for source in scene.sources]
-        corners += [] if solids is None else list(solids)
-        extent = np.array(corners or [np.zeros(3)])[:, :2]
-        low, high = np.floor(extent.min(axis=0) - _MARGIN), np.ceil(extent.max(axis=0) + _MARGIN)
-    else:
-        low, high = np.reshape(bounds, (2, 2))
-        if not (np.isfinite(bounds).all() and (low < high).all()):
-            raise InputError(Place("--bounds"), "X0 must be less than X1, and Y0 less than Y1")
-    resolution = resolution or max(0.05, float(f"{max(high - low) / 1000:.1g}"))
-    if (cells := math.prod(((high - low) / resolution).tolist())) > MAX_CELLS:
-        cause = f"{cells:.3g} cells are more than the limit of {MAX_CELLS:,}. Use larger cells."
-        raise InputError(Place("--resolution"), cause)
-    return Grid.covering(low, high, resolution)
+def _plane(
+    given: dict[str, float | None], volume: bool, heights: tuple[float, float] | None
+) -> tuple[str, float]:
+    planes = [(axis, at) for axis, at in given.items() if at is not None]
+    if volume != bool(heights):
+        raise InputError(None, "--volume and --heights Z0 Z1 go together")
+    if heights and not planes:
+        planes = [("z", sum(heights) / 2)]
+    if len(planes) != 1 or (volume and planes[0][0] != "z"):
+        raise InputError(None, "give one of --z, --y and --x, or else --volume with --heights")
+    return planes[0]
 
 
-def _picture(scene: "Scene", grid: "Grid", values: "Floats", z: float, unit: str) -> bytes:
-    from gazebo_radiation.scene.floor_plan import floor_plan
-    from radiation_core.report import plots
-
-    rows, columns = grid.shape
-    figure = plots.new_figure(9, min(max(7.4 * rows / columns + 0.8, 3), 9))
-    axes = figure.subplots()
-    image = plots.draw_field(axes, grid, values, plots.log_scale(values, decades=6))
-    plots.draw_plan(axes, grid, floor_plan(scene, grid, z, z))
-    for source in scene.sources:
-        axes.plot(*scene.pose_of(source)[:2, 3], "x", color="#00c8ff", scalex=False, scaley=False)
-    axes.set_title(f"{scene.name} at z = {z:g} m (× marks a source)", parse_math=False)
-    figure.colorbar(image, label=unit, extend="min")
-    return plots.to_png(figure)
+def _described(result: dict[str, Any]) -> list[str]:
+    (rows, columns), unit, other = result["shape"], result["unit"], result.get("compare")
+    sizes = " × ".join(map(str, filter(None, [columns, rows, result.get("layers")])))
+    lines = [f"{sizes} cells of {result['resolution']:g} m, up to {result['max']:.4g} {unit}."]
+    if result["upper"]:
+        lines[0] += f" The Nav2 map's cost is 99 from {result['upper']:.4g} {unit}."
+    for number, zone in enumerate(result["zones"]):
+        lines.append(f"{zone['name']}: {zone['area']:.4g} m²")
+        lines[-1] += f", and {other['zones'][number]['area']:.4g} m² in the second" if other else ""
+    if other:
+        low, high = other["difference"]
+        lines.append(f"The second differs by {low:+.4g} to {high:+.4g} {unit}.")
+    return lines

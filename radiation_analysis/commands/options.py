@@ -1,12 +1,15 @@
-"""The options that `survey` and `locate` share."""
+"""The options that several commands share."""
 
-from typing import TYPE_CHECKING
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from radiation_core.errors import Place
 
 if TYPE_CHECKING:
+    from gazebo_radiation.commands.options import FieldQuery
     from radiation_core.detector.dead_time import DeadTime
 
 dead_time_option = click.option(
@@ -26,3 +29,37 @@ def dead_time_of(text: str | None, non_paralysable: bool) -> "DeadTime":
 
     seconds = parse_quantity(text, TIME, Place("--dead-time")) if text else 0.0
     return DeadTime(seconds, not non_paralysable)
+
+
+compare_option = click.option(
+    "--compare",
+    metavar="OTHER",
+    help="Show the difference that another world, a YAML file of changes, or a date would make.",
+)
+zones_option = click.option(
+    "--zones",
+    metavar="LEVELS",
+    help="Rates from which zones hold, with any names: 'Supervised=7.5 uSv/h, 25 uSv/h'.",
+)
+
+
+def queries(world: Path, compare: str | None, options: dict[str, Any]) -> list["FieldQuery"]:
+    """Return the world, and any other that is to be compared with it, in the same quantity."""
+    from gazebo_radiation.commands.options import FieldQuery
+
+    first = FieldQuery(world, **options)
+    if compare is None:
+        return [first]
+    options, other = options | {"quantity": first.quantity}, Path(compare)
+    if re.fullmatch(r"\d{4}-\d\d-\d\d", compare):
+        return [first, FieldQuery(world, **options | {"date": compare})]
+    if other.suffix.lower() in (".yaml", ".yml"):
+        return [first, FieldQuery(world, changes=other, **options)]
+    return [first, FieldQuery(other, **options)]
+
+
+def warnings_of(asked: list["FieldQuery"]) -> list[str]:
+    later = [
+        text for query in asked[1:] for text in query.warnings if text not in asked[0].warnings
+    ]
+    return asked[0].warnings + [f"in the second: {text}" for text in later]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyproj
 
+from gazebo_radiation.description.worlds import Georeference
 from radiation_core.errors import InputError, Place
 from radiation_core.transforms import Floats
 
@@ -59,3 +60,16 @@ def project(degrees: Floats, place: Place) -> tuple[Floats, LocalFrame]:
             raise InputError(place, cause)
     frame = LocalFrame(origin[1], origin[0])
     return np.column_stack(pyproj.Proj(frame.crs)(degrees[:, 0], degrees[:, 1])), frame
+
+
+def world_to_degrees(where: Georeference, points: Floats) -> Floats:
+    """Return rows of longitude and latitude, for rows of a world's x and y."""
+    turned = (points[:, 0] + 1j * points[:, 1]) * np.exp(1j * np.radians(where.heading))
+    latitudes, longitudes = LocalFrame(*where[:2]).degrees(turned.real, turned.imag)
+    return np.column_stack([longitudes, latitudes])
+
+
+def degrees_to_world(where: Georeference, latitudes: Floats, longitudes: Floats) -> Floats:
+    east, north = pyproj.Proj(LocalFrame(*where[:2]).crs)(longitudes, latitudes)
+    turned = (east + 1j * north) * np.exp(-1j * np.radians(where.heading))
+    return np.column_stack([turned.real, turned.imag])

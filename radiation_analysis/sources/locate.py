@@ -73,7 +73,7 @@ def locate(log: Log, dead_time: DeadTime, prior: Prior, place: Place, seed: int 
         )
     posterior, around = _with_surroundings(log, detector, prior, seed)
     if dead_time.seconds and dead_time.paralysable and misfits(posterior):
-        # Any reading fits a source that paralyses the detector, so that takes a good fit to believe.
+        # Any reading fits a source that paralyses the detector, so only a good fit is believed.
         is_high = log.values > _AT_PEAK * dead_time.highest
         log = detector.corrected(log.replace(flags=is_high * int(Flag.SATURATED)))
         detector = DetectorModel(log.unit)

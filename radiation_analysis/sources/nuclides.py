@@ -56,6 +56,6 @@ def nuclides_by_source(log: Log, parts: Floats, warnings: list[str]) -> list[str
     names = list(shapes)
     if mixed := np.count_nonzero(followed.max(axis=1) < _PURE * followed.sum(axis=1)):
         warnings.append(
-            f"{mixed} sources may be mixtures of {', '.join(names)}, and are named for the strongest"
+            f"{mixed} sources may be mixtures of {', '.join(names)}, and go by the strongest"
         )
     return [names[own.argmax()] if own.any() else None for own in followed]

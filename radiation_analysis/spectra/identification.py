@@ -113,7 +113,7 @@ class _Instrument:
         return {one: counts[self.shape.owners[rows] == one].sum(axis=0) for one in owners}
 
     def unmasked(self, owners: Owners) -> Owners:
-        """Drop those that an error of the others' templates could stand for, such as backscatter."""
+        """Drop those that an error of the others' templates could explain, such as backscatter."""
         channels = self.channels
         while len(parts := self.parts(owners)) > 1:
             margins = {}

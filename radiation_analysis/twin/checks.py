@@ -59,7 +59,8 @@ def agreement(model: LinearModel, findings: Findings, warnings: list[str]) -> Ag
         worst = int(np.argmax(is_odd * np.where(scores > 0, 10, 1) * np.abs(scores)))
         warnings.append(
             f"the twin does not explain the readings at {is_odd.sum()} of {len(scores)} places. At "
-            f"{_place(data.points[worst])} it gives {predicted[worst]:.3g}, and {data.values[worst]:.3g} was read"
+            f"{_place(data.points[worst])} it gives {predicted[worst]:.3g}, and "
+            f"{data.values[worst]:.3g} was read"
         )
     if blind := np.count_nonzero(predicted > data.blind_from):
         warnings.append(f"the detector was paralysed at {blind} places, which the fit leaves out")
@@ -82,7 +83,7 @@ def doubts(model: LinearModel, findings: Findings, space: Space, usual: float | 
     if usual and findings.background_interval[0] > _RAISED * usual and share > 0.2:
         found.append(
             f"an even background of {findings.background:.3g} is fitted, and is not in the twin. "
-            "It is too high to be natural: a source beyond the survey or wide contamination may give it"
+            "That is not natural: a source beyond the survey or wide contamination may give it"
         )
     for source in (each.members[0] for each in findings.sources if each.box is not None):
         image = mirror_image(model, source)

@@ -64,10 +64,10 @@ class Forward:
     def exact(
         self, candidates: Sequence[Candidate], activities: Floats, poses: Floats
     ) -> tuple[Floats, Floats]:
-        """Return the values as `map` has them, and the variance of their sum at those activities."""
+        """Return the values as `map` has them, and their sum's variance at those activities."""
         view: View = self._view.with_transport(self.transport)
-        values, variances = self._field(candidates, activities, _FINE).by_source(poses, view)
-        return values * self._scale / activities, variances * self._scale**2
+        values, whole = self._field(candidates, activities, _FINE).by_source(poses, view)
+        return values * self._scale / activities, (whole.errors * self._scale) ** 2
 
     def unshielded(self, candidates: Sequence[Candidate], points: Floats) -> Floats:
         """Return about what each would give with only its own holder in the way."""

@@ -168,9 +168,7 @@ def _frame_doubts(
     here, model = np.zeros(3), found.model
     advice = "--fit-offset fits its frame, and --offset gives it"
     if (buried := frame.buried(here)) > _BURIED:
-        return [
-            f"the survey does not fit the world's frame: {buried:.0%} of it lies in solids. {advice}"
-        ]
+        return [f"the survey does not fit the world's frame: {buried:.0%} is in solids. {advice}"]
     if not has_vessels or not found.findings.sources:
         return []
     if not model.free and model.noise < 0.1 and found.agreement.is_good:

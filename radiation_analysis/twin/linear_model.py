@@ -243,7 +243,7 @@ class Gains(NamedTuple):
 
 
 def _basis(columns: Floats, with_prior: int) -> Floats:
-    """Return Q, such that Q Qᵀ y is the fit to y. The first columns' amplitudes have a unit prior."""
+    """Return Q, such that Q Qᵀ y is the fit to y. The first amplitudes have a unit prior."""
     if not columns.shape[1]:
         return columns
     gram = columns.T @ columns

@@ -103,7 +103,7 @@ def _is_learnt(model: LinearModel) -> bool:
 
 
 def _learn(model: LinearModel, with_hidden: bool) -> bool:
-    """Work out the whole field of the sources that matter, and of containers that no reading sees."""
+    """Work out the whole field of the sources that matter, and of containers out of sight."""
     chosen, forward = _weighty(model).tolist(), model.responses.forward
     activities = model.amplitudes[:-1].copy()
     if with_hidden and forward.transport and model.sources:

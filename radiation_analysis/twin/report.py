@@ -103,7 +103,7 @@ def _summary(found: Reconstruction, unit: str) -> list[str]:
     if unseen := _unseen(found):
         name, limit = unseen[0]
         lines.append(
-            f"Of {len(unseen)} other containers, {name} could hide the most: {activity_text(limit)}."
+            f"Of {len(unseen)} other containers, {name} could hide most: {activity_text(limit)}."
         )
     if found.hiding is not None:
         lines.append(

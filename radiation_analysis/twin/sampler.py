@@ -144,7 +144,7 @@ def _step(
     containers: int,
     prior: Prior,
 ) -> None:
-    """Propose nothing, what the readings ask for, or what the prior does, a third of the time each."""
+    """Propose nothing, what the readings ask for, or what the prior does, each as often."""
     slope, information = slopes[j], 1.0
     for a in range(len(helpers)):
         slope -= shares[a] * slopes[helpers[a]]

@@ -6,17 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pyproj
 
-from gazebo_radiation.description.sdf.xml_tree import Element
 from gazebo_radiation.description.tags.yaml_config import read_config
 from gazebo_radiation.description.worlds import WorldReader
 from gazebo_radiation.scene.floor_plan import solid_bounds
 from gazebo_radiation.scene.scene import Scene, load_scene
 from gazebo_radiation.transport.scatter.robots import is_robot
 from radiation_analysis.logs.log import Log
+from radiation_analysis.logs.projection import degrees_to_world
 from radiation_core.errors import InputError, Place
-from radiation_core.transforms import Floats, apply, from_xyz_rpy
+from radiation_core.transforms import Floats, apply
 from world_builder.terrain.formats import CLOUDS, format_of
 from world_builder.terrain.point_files import open_cloud
 
@@ -102,24 +101,12 @@ def placed(log: Log, site: SiteModel, height: float | None, offset: Floats, plac
             raise InputError(place, cause)
         points[lacking, 2] = height
     if log.origin:
-        points[:, :2] = _from_degrees(log, site, place)
+        if site.scene.georeference is None:
+            cause = f"it is in degrees, and {site.path.name} has no <spherical_coordinates>"
+            raise InputError(place, cause)
+        degrees = log.origin.degrees(points[:, 0], points[:, 1])
+        points[:, :2] = degrees_to_world(site.scene.georeference, *degrees)
     return log.replace(points=apply(offset, points), axes=log.axes @ offset[:3, :3].T)
-
-
-def _from_degrees(log: Log, site: SiteModel, place: Place) -> Floats:
-    where: Element | None = site.reader and site.reader.world.find("spherical_coordinates")
-    if where is None or log.origin is None:
-        cause = (
-            f"it is in degrees, and {site.path.name} has no <spherical_coordinates> to place it by"
-        )
-        raise InputError(place, cause)
-    (north,), (east,), (heading,) = (
-        where.numbers(tag, 0) for tag in ("latitude_deg", "longitude_deg", "heading_deg")
-    )
-    latitudes, longitudes = log.origin.degrees(log.points[:, 0], log.points[:, 1])
-    plane = pyproj.Proj(proj="tmerc", lat_0=north, lon_0=east, datum="WGS84")
-    points = np.column_stack([*plane(longitudes, latitudes), 0 * latitudes])
-    return apply(from_xyz_rpy(yaw=-np.radians(heading)), points)[:, :2]
 
 
 def way_in(points: Floats, site: SiteModel) -> Floats | None:

@@ -7,9 +7,7 @@ from typing import Protocol
 import numpy as np
 from scipy.spatial import KDTree
 
-from gazebo_radiation.geometry.shapes import Plane
-from gazebo_radiation.geometry.tracer import Tracer
-from gazebo_radiation.scene.floor_plan import outlines, solid_bounds
+from gazebo_radiation.scene.floor_plan import solid_bounds, tracer_of, with_planes
 from gazebo_radiation.scene.scene import Scene
 from radiation_analysis.twin.candidates import Candidate, Wishes, object_name
 from radiation_core.transforms import Floats
@@ -69,10 +67,8 @@ class WorldSpace:
     def __init__(
         self, scene: Scene, containers: list[Candidate], wishes: Wishes, readings: Floats
     ) -> None:
-        planes = [(s, s.shape()) for s in scene.solids if s.kind == "plane"]
-        pairs = outlines(scene.solids) + [pair for pair in planes if isinstance(pair[1], Plane)]
-        poses = np.reshape([scene.pose_of(solid) for solid, _ in pairs], (-1, 4, 4))
-        self._tracer, self._wishes = Tracer([shape for _, shape in pairs], poses), wishes
+        pairs = with_planes(scene.solids)
+        self._tracer, self._wishes = tracer_of(scene, pairs), wishes
         self._names = [object_name(solid) for solid, _ in pairs]
         self._holders = {each.holder: each for each in containers}
         self._box = np.array([readings.min(axis=0) - _BEYOND, readings.max(axis=0) + _BEYOND])

@@ -1,9 +1,10 @@
 """A report as one HTML file that needs nothing else. All text is escaped."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import jinja2
 import numpy as np
@@ -55,12 +56,27 @@ class Gallery:
 
 
 @dataclass(frozen=True)
+class View3D:
+    """A figure of plotly.js, which goes into the page with that library. Escape its texts."""
+
+    title: str
+    figure: Mapping[str, Any]
+    caption: str
+
+    @property
+    def library(self) -> str:
+        from plotly.offline import get_plotlyjs
+
+        return str(get_plotlyjs())
+
+
+@dataclass(frozen=True)
 class Page:
     """A title, a summary, any warnings, and then the tables and pictures in order."""
 
     title: str
     summary: str
-    sections: Sequence[PageTable | Picture | Gallery]
+    sections: Sequence[PageTable | Picture | Gallery | View3D]
     warnings: Sequence[str] = ()
 
     def write(self, path: Path) -> None:

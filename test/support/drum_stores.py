@@ -1,4 +1,4 @@
-"""Random stores of drums that are active throughout, and surveys of them with a real one's faults."""
+"""Random stores of drums that are active throughout, and surveys with a real one's faults."""
 
 import itertools
 from typing import NamedTuple

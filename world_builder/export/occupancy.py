@@ -47,7 +47,7 @@ def draw_map(site: Site, folder: Path) -> Shades:
         if rest or item.model:
             others.append(replace(item, solids=tuple(rest), sources=()))
     if others:
-        shades[_traced(site, others, folder)] = OCCUPIED
+        shades[traced(site, others, folder)] = OCCUPIED
     return shades
 
 
@@ -64,7 +64,7 @@ def _base(site: Site) -> Shades:
     return np.ascontiguousarray(image[::-1])
 
 
-def _traced(site: Site, items: list[Item], folder: Path) -> NDArray[np.bool_]:
+def traced(site: Site, items: list[Item], folder: Path) -> NDArray[np.bool_]:
     """Find meshes, models and tilted shapes with the ray kernel, which is slow to load."""
     from gazebo_radiation import load_scene
     from gazebo_radiation.scene.floor_plan import floor_plan

@@ -57,7 +57,7 @@ def write_world(site: Site, folder: Path | str, inputs: Iterable[Path] = ()) -> 
         write_files(new, site.files | encoded)
         shades = draw_map(site, new)
         write_files(new, map_files(site.map.grid, shades))
-        write_files(new, {"preview.png": preview_png(site, shades)})
+        write_files(new, {"preview.png": preview_png(site, shades, new)})
     return Written(folder / WORLD, len(group_items(site.items)))
 
 

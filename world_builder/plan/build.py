@@ -1,6 +1,7 @@
 """From a plan and its recipe to a site."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,22 +13,26 @@ from world_builder.plan.colours import MAX_COLOURS, label_pixels
 from world_builder.plan.edges import Labels, Mask, hex_colour
 from world_builder.plan.layout import MAX_ITEMS, Layout
 from world_builder.plan.legacy_recipe import generator_settings, translate
-from world_builder.plan.legend import LegendReader, Stack, Wall
+from world_builder.plan.legend import LegendReader, Opening, Stack, Wall
 from world_builder.plan.marks import PlanMark, find_marks, in_reading_order
 from world_builder.plan.nav2_maps import read_nav2_map
+from world_builder.plan.openings import opening_items
 from world_builder.plan.pictures import PlanImage, read_picture
+from world_builder.plan.pipes import read_pipe
+from world_builder.plan.roofs import ROOF_KEYS, enclosed, roof_item, top_of
 from world_builder.plan.sheet import Sheet
-from world_builder.plan.wall_items import wall_items, wall_name
+from world_builder.plan.wall_items import wall_items
 from world_builder.recipe.checks import Checker
 from world_builder.recipe.entries import Rgb, Section, read_colour
 from world_builder.recipe.sources import SOURCE_KEYS
 from world_builder.recipe.world_settings import KEYS, Built, date_of, described, read_recipe
-from world_builder.site.poses import at
+from world_builder.site.poses import at, compose
 from world_builder.site.records import Item, MapLayout, PlaneGeometry, Site, SiteSolid, TagText
 
 _PLACING = ("scale", "centre", "rotation")
 _WORLD = ("floor", "separate")
-_KEYS = (*KEYS, *_PLACING, *_WORLD, "empty", "legend", "sources", "source_plan")
+_BUILDING = ("roof", "storeys", "pipes")
+_KEYS = (*KEYS, *_PLACING, *_WORLD, *_BUILDING, "empty", "legend", "sources", "source_plan")
 _DRAWN_SOURCE_KEYS = ("drawn", "level", "height", *(k for k in SOURCE_KEYS if k != "name"))
 _WHITE, _BLACK = (255, 255, 255), (0, 0, 0)
 _FLOOR_GREY = (0.45, 0.47, 0.5, 1.0)
@@ -74,16 +79,23 @@ class _Builder:
         colours = _palette(given, [(entry.drawn, entry.place) for entry in entries])
         by_label = {colours.index(entry.drawn): entry for entry in entries}
         sheet, labels, unknown = self._read_plan(plan, colours, picture)
-        drawn_walls = {label: e for label, e in by_label.items() if isinstance(e, Wall)}
-        stacks = {label: e for label, e in by_label.items() if isinstance(e, Stack)}
-        marks = self._marks(plan, labels, stacks, sheet)
-        walls, taken = wall_items(labels, drawn_walls, sheet, self._files, Place(str(plan)))
         layout = Layout(sheet, self._files, self._checker)
-        for name in legend:
-            own = [mark for mark in marks if stacks[mark.label].name == name]
-            layout.add_stacks(in_reading_order(own), stacks, seed)
-            if not own and all(item.name != wall_name(name) for item in walls):
-                self._warnings.append(f"{legend[name].place}: nothing is drawn as {name!r}")
+        building, taken, drawn = self._storey(1, plan, labels, by_label, sheet, layout, seed, given)
+        below, level = given, sheet
+        for number, entry in enumerate(given.list("storeys"), 2):
+            own = Section(entry, "a storey", ("plan", "roof"))
+            if "roof" not in below:
+                raise InputError(
+                    own.place, "a storey stands on the 'roof' of the one below. Give that one."
+                )
+            level = replace(level, corner=compose(level.corner, at(z=top_of(building[-1]))))
+            path, pixels = self._picture(own, "plan", sheet, colours)
+            items, _, names = self._storey(number, path, pixels, by_label, level, layout, seed, own)
+            building, drawn, below = building + items, drawn | names, own
+        for name in (name for name in legend if name not in drawn):
+            self._warnings.append(f"{legend[name].place}: nothing is drawn as {name!r}")
+        for entry in given.list("pipes"):
+            layout.add(read_pipe(entry, self._checker), entry.place)
         for entry in given.list("sources"):
             layout.add_listed_source(Section(entry, "a source", ("in", *SOURCE_KEYS)))
         if "source_plan" in given:
@@ -93,11 +105,67 @@ class _Builder:
         site = Site(
             self._path.stem,
             MapLayout(grid, base=_MAP_BASE),
-            (self._floor(sheet), *walls, *layout.items(given)),
+            (self._floor(sheet), *building, *layout.items(given)),
             tuple(layout.sources.values()),
             self._files,
         )
         return described(site, given)
+
+    def _storey(
+        self,
+        number: int,
+        plan: Path,
+        labels: Labels,
+        entries: Mapping[int, Wall | Opening | Stack],
+        sheet: Sheet,
+        layout: Layout,
+        seed: int,
+        given: Section,
+    ) -> tuple[list[Item], Mask, set[str]]:
+        """Add a storey's stacks to the layout.
+
+        Returns:
+            Its walls and openings, with any roof last, the pixels that block a robot, and the
+            names of the entries that are drawn.
+        """
+        suffix, place = f"-{number}" * (number > 1), Place(str(plan))
+        own = {
+            label: replace(e, name=e.name + suffix)
+            for label, e in entries.items()
+            if not isinstance(e, Stack)
+        }
+        walls = {label: e for label, e in own.items() if isinstance(e, Wall)}
+        openings = {label: e for label, e in own.items() if isinstance(e, Opening)}
+        stacks = {label: e for label, e in entries.items() if isinstance(e, Stack)}
+        marks = self._marks(plan, labels, stacks, sheet)
+        for name in dict.fromkeys(stack.name for stack in stacks.values()):
+            chosen = [mark for mark in marks if stacks[mark.label].name == name]
+            layout.add_stacks(in_reading_order(chosen), stacks, seed + number - 1, sheet)
+        items, taken = wall_items(labels, walls, sheet, self._files, place)
+        items += opening_items(labels, openings, walls, sheet, place)
+        present = np.flatnonzero(np.bincount(labels.ravel(), minlength=256)).tolist()
+        if "roof" in given:
+            roof = given.section("roof", ROOF_KEYS)
+            heights = [walls[label].height for label in present if label in walls]
+            if not heights:
+                raise given.error("roof", f"needs walls to stand on, and {plan.name} has none")
+            covered = enclosed(np.isin(labels, [*walls, *openings]))
+            if "plan" in roof:
+                covered = self._picture(roof, "plan", sheet, [_WHITE, _BLACK])[1] == 1
+            items.append(
+                roof_item(f"roof{suffix}", roof, covered, max(heights), sheet, self._checker)
+            )
+        return items, taken, {entries[label].name for label in present if label in entries}
+
+    def _picture(
+        self, given: Section, key: str, sheet: Sheet, colours: list[Rgb]
+    ) -> tuple[Path, Labels]:
+        """Read a further image, which lies over the plan."""
+        picture = read_picture(self._path.parent / given.text(key).replace("\\", "/"))
+        self.inputs.append(picture.path)
+        if picture.pixels.shape[:2] != sheet.shape:
+            raise given.error(key, "must have the plan's {1} × {0} pixels".format(*sheet.shape))
+        return picture.path, label_pixels(picture, colours, self._warnings)
 
     def _read_plan(
         self, plan: Path, colours: list[Rgb], picture: PlanImage | None
@@ -157,15 +225,11 @@ class _Builder:
         }
         drawn = [(read_colour(entry["drawn"]), entry.place) for entry in legend.values()]
         colours = _palette(given, drawn)
-        picture = read_picture(self._path.parent / given.text("image").replace("\\", "/"))
-        self.inputs.append(picture.path)
-        if picture.pixels.shape[:2] != sheet.shape:
-            raise given.error("image", "must have the plan's {1} × {0} pixels".format(*sheet.shape))
-        labels = label_pixels(picture, colours, self._warnings)
+        path, labels = self._picture(given, "image", sheet, colours)
         for (name, entry), (colour, _) in zip(legend.items(), drawn, strict=True):
             if "pose" in entry and "height" in entry:
                 raise entry.error("pose", "is within a container, so it goes with 'level'")
-            marks = find_marks(labels, colours.index(colour), False, Place(str(picture.path)))
+            marks = find_marks(labels, colours.index(colour), False, Place(str(path)))
             layout.add_drawn_sources(name, entry, in_reading_order(marks))
             if not marks:
                 self._warnings.append(f"{entry.place}: nothing is drawn as {name!r}")

@@ -32,7 +32,9 @@ class Layout:
         self._sheet, self._files, self._checker = sheet, files, checker
         self._counts: Counter[str] = Counter()
 
-    def add_stacks(self, marks: list[PlanMark], stacks: Mapping[int, Stack], seed: int) -> None:
+    def add_stacks(
+        self, marks: list[PlanMark], stacks: Mapping[int, Stack], seed: int, sheet: Sheet
+    ) -> None:
         """Place one entry's marks. It has its own noise, which other entries do not change."""
         if not marks:
             return
@@ -41,7 +43,7 @@ class Layout:
         for mark in marks:
             stack = stacks[mark.label]
             position, stacking, angle = stack.noise
-            foot = self._sheet.pose_at(mark.column, mark.row)
+            foot = sheet.pose_at(mark.column, mark.row)
             foot = compose(foot, at(*random.uniform(-position, position, 2)))
             noise = random.uniform(-1, 1, (stack.levels, 3)) * [stacking, stacking, angle]
             for level, (x, y, yaw) in enumerate(noise.tolist()):
@@ -50,7 +52,7 @@ class Layout:
     def _add_level(self, stack: Stack, frame: Pose, level: int) -> None:
         if stack.pallet:
             pallet = replace(stack.pallet, name=self._next("pallet_", 1), pose=frame)
-            self._add(Host(pallet, np.zeros((2, 3)), level), stack.place)
+            self.add(Host(pallet, np.zeros((2, 3)), level), stack.place)
         for item in stack.load:
             name = (
                 self._next(stack.id_prefix, 4) if stack.id_prefix else self._next(f"{item.name}_")
@@ -62,13 +64,13 @@ class Layout:
                 solids = (*solids, catalogue.drum_label(name, self._files))
             pose, id_ = compose(frame, item.pose), name if stack.id_prefix else None
             item = replace(item, name=name, pose=pose, solids=solids, id=id_)
-            self._add(Host(item, stack.bounds, level), stack.place)
+            self.add(Host(item, stack.bounds, level), stack.place)
 
     def _next(self, prefix: str, digits: int = 1) -> str:
         self._counts[prefix] += 1
         return f"{prefix}{self._counts[prefix]:0{digits}}"
 
-    def _add(self, host: Host, place: Place) -> None:
+    def add(self, host: Host, place: Place) -> None:
         if self.hosts.setdefault(host.item.name, host) is not host:
             raise InputError(place, f"two items would be named {host.item.name!r}")
 

@@ -30,8 +30,12 @@ from world_builder.site.records import (
 _ANY = ("drawn", "model", "shades")
 _PLACED = (*_ANY, "each", "pose", "noise", "source")
 _STACKED = (*_PLACED, "stack", "step", "pallet", "id_prefix", "contents", "material")
+_OPENING = (*_ANY, "height", "material", "colour")
 _BUILT_IN = {
     "wall": (*_ANY, "height", "material", "colour"),
+    "door": (*_OPENING, "thickness"),
+    "window": (*_OPENING, "thickness", "sill"),
+    "duct": (*_OPENING, "sill", "radius"),
     "drum": (*_STACKED, "colour", "filling", "plate"),
     "box": (*_STACKED, "colour", "size"),
     "cylinder": (*_STACKED, "colour", "radius", "height", "plate"),
@@ -39,6 +43,7 @@ _BUILT_IN = {
     "source": _PLACED,
 }
 _OWN_MESH = (*_STACKED, "colour", "scale")
+_GLASS, _PAINT = (0.55, 0.8, 0.9, 0.6), (0.25, 0.4, 0.6, 1.0)
 _PALLET_GAP = 0.02  # m between the things on a pallet
 
 
@@ -50,6 +55,28 @@ class Wall:
     height: float
     material: TagText
     colour: Colour
+
+
+@dataclass(frozen=True)
+class Opening:
+    """A door, a window or a duct, which is drawn over a wall.
+
+    Attributes:
+        sill: The height at which it begins. From there it is `height` high.
+        material: What fills it, if anything does, as a sheet of `thickness` or the whole depth.
+        is_round: Whether it is a bore whose diameter is its height.
+    """
+
+    name: str
+    drawn: Rgb
+    place: Place
+    kind: str
+    sill: float
+    height: float
+    material: TagText | None
+    thickness: float | None
+    colour: Colour
+    is_round: bool
 
 
 @dataclass(frozen=True)
@@ -86,7 +113,7 @@ class LegendReader:
         self.importer = Importer(files)
         self._folder, self._files, self._checker = folder, files, checker
 
-    def read(self, name: str, entry: Entry) -> Sequence[Wall | Stack]:
+    def read(self, name: str, entry: Entry) -> Sequence[Wall | Opening | Stack]:
         """Return an entry and its shades. A shade has the entry's settings, but for its own."""
         base = Section(entry, f"the entry {name!r}", None)
         variants = [entry] if "drawn" in base or not base.list("shades") else []
@@ -99,7 +126,7 @@ class LegendReader:
             )
         return [self._variant(name, variant) for variant in variants]
 
-    def _variant(self, name: str, entry: Entry) -> Wall | Stack:
+    def _variant(self, name: str, entry: Entry) -> Wall | Opening | Stack:
         model = Section(entry, f"the entry {name!r}", None).text("model")
         is_mesh = model.lower().endswith(MESH_SUFFIXES)
         if model not in _BUILT_IN and not self._path(model):
@@ -110,6 +137,8 @@ class LegendReader:
         keys = _BUILT_IN.get(model, _OWN_MESH if is_mesh else _STACKED)
         given = Section(entry, f"the {Path(model).name} {name!r}", keys)
         drawn = read_colour(given["drawn"])
+        if model in ("door", "window", "duct"):
+            return self._opening(name, drawn, model, given)
         if model != "wall":
             return self._stack(name, drawn, self._item(name, model, given), given)
         material = self._checker.material(given)
@@ -117,6 +146,29 @@ class LegendReader:
             raise given.error("material", "of a wall takes no thickness. Draw its layers.")
         colour = given.colour("colour", GREY)
         return Wall(name, drawn, given.place, given.length("height"), material, colour)
+
+    def _opening(self, name: str, drawn: Rgb, kind: str, given: Section) -> Opening:
+        material = (
+            self._checker.material(given) if "material" in given or kind == "window" else None
+        )
+        if material and "thickness" in material:
+            raise given.error("material", f"of a {kind} takes no thickness. Put that beside it.")
+        if "thickness" in given and not material:
+            raise given.error("thickness", "needs a 'material'")
+        if (is_round := "radius" in given) and "height" in given:
+            raise given.error("radius", "cannot go with 'height': a duct is round or rectangular")
+        return Opening(
+            name,
+            drawn,
+            given.place,
+            kind,
+            sill=0.0 if kind == "door" else given.length("sill", zero=True),
+            height=2 * given.length("radius") if is_round else given.length("height"),
+            material=material,
+            thickness=given.length("thickness") if "thickness" in given else None,
+            colour=given.colour("colour", _GLASS if kind == "window" else _PAINT),
+            is_round=is_round,
+        )
 
     def _path(self, model: str) -> Path | None:
         path = self._folder / model.replace("\\", "/")

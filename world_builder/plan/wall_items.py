@@ -1,6 +1,6 @@
 """The walls of a plan, as items of a site."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import cv2
 import numpy as np
@@ -48,7 +48,7 @@ def wall_items(
             taken |= mask
         boxes, intricate = walls.split(mask, place)
         own = solids.setdefault(wall.name, [])
-        shapes = [_box(rectangle, wall.height, sheet) for rectangle in boxes.tolist()]
+        shapes = [box_over(rectangle, (0, wall.height), sheet) for rectangle in boxes.tolist()]
         if len(intricate):
             file = f"meshes/{sdf_name(wall.name)}_{len(own) + len(shapes) + 1}.obj"
             files[file] = to_obj(walls.prism(intricate, mask, sheet.scale, wall.height))
@@ -61,8 +61,11 @@ def wall_items(
     ], taken
 
 
-def _box(rectangle: list[int], height: float, sheet: Sheet) -> tuple[SiteGeometry, Pose]:
-    top, left, bottom, right = rectangle
+def box_over(
+    rectangle: Sequence[float], heights: tuple[float, float], sheet: Sheet
+) -> tuple[SiteGeometry, Pose]:
+    """Return the box over some pixels, between two heights, in the frame of the sheet's corner."""
+    (top, left, bottom, right), height = rectangle, heights[1] - heights[0]
     x, y, scale = (left + right) / 2, sheet.shape[0] - (top + bottom) / 2, sheet.scale
     size = (right - left) * scale, (bottom - top) * scale, height
-    return BoxGeometry(size), at(x * scale, y * scale, height / 2)
+    return BoxGeometry(size), at(x * scale, y * scale, heights[0] + height / 2)

@@ -50,6 +50,11 @@ class Config:
         exact = {key: [r for r in getattr(self, key) if not r.is_wildcard] for key in _SECTIONS}
         return Config(self.path, self.air, self.date, **exact)
 
+    def under(self, other: "Config") -> "Config":
+        """Return these settings, as if another file's stood after them."""
+        rules = {key: getattr(self, key) + getattr(other, key) for key in _SECTIONS}
+        return Config(other.path, other.air or self.air, other.date or self.date, **rules)
+
     def unused(self) -> list[str]:
         """Warn of each pattern that has matched nothing so far."""
         return [
