@@ -1,11 +1,11 @@
-"""Draw the plant room's parts and the outdoor site's heights, in worlds/recipes/."""
+"""Draw the plant room's parts, the outdoor site's heights and the vault's plan, in worlds/recipes/."""
 
 import itertools
 from pathlib import Path
 
 import numpy as np
 import trimesh
-from PIL import Image
+from PIL import Image, ImageDraw
 
 RECIPES = Path(__file__).parents[1] / "worlds/recipes"
 
@@ -87,6 +87,20 @@ def outdoor() -> np.ndarray:
     return heights / 5
 
 
+def vault() -> Image.Image:
+    """Return a store of 10 by 7 m with a labyrinth, at 10 cm to a pixel."""
+    draw = ImageDraw.Draw(plan := Image.new("RGB", (120, 90), "white"))
+    draw.rectangle((10, 10, 109, 79), outline="black", width=4)
+    draw.rectangle((30, 28, 33, 79), "black")
+    draw.rectangle((16, 76, 27, 79), "orange")
+    draw.rectangle((50, 76, 59, 79), "cyan")
+    draw.rectangle((106, 60, 109, 62), "green")
+    for column, row in itertools.product((78, 90), (26, 38, 50)):
+        draw.point((column, row), "blue")
+    return plan
+
+
 if __name__ == "__main__":
     (RECIPES / "plant_room.obj").write_text(as_obj(plant_room()))
     Image.fromarray(np.rint(outdoor() * 65535).astype(np.uint16)).save(RECIPES / "outdoor.png")
+    vault().save(RECIPES / "vault.png")

@@ -1,7 +1,7 @@
 """Twins from surveys that Geant4 made. With --run, it fills the stored table.
 
 `locate` gets the room with no source, the nuclide, and the readings at two heights. The twin is
-then compared with Geant4 at two other heights, between the readings.
+then compared with Geant4 at two other heights, between the readings, as means over its spheres.
 """
 
 import argparse
@@ -16,6 +16,7 @@ import numpy as np
 import runner
 from room_cases import ROOMS, Point
 from rooms import SUBSTANCES, scene_of
+from scipy.stats import qmc
 
 from gazebo_radiation import load_scene
 from gazebo_radiation.scene.floor_plan import obstacles, solid_bounds
@@ -83,9 +84,10 @@ def twin_of(room, folder):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         scene = load_scene(result["world"])
-        # So many points take their scatter from one bank, as a map does.
-        doses = scene.field(np.resize(check[:, :3], (max(len(check), 65), 3)), quantity="h10")
-    return result, doses[: len(check)] / (ACTIVITY * check[:, 3])
+        offsets = 2 * qmc.Sobol(3, seed=0).random(32) - 1
+        spheres = check[:, None, :3] + RADIUS * offsets[np.linalg.norm(offsets, axis=1) < 1]
+        doses = scene.field(spheres, quantity="h10", tolerance=0.1).mean(axis=1)
+    return result, doses / (ACTIVITY * check[:, 3])
 
 
 def main():

@@ -31,7 +31,7 @@ def to_vti(grid: Grid, heights: Floats, arrays: Mapping[str, np.ndarray], unit: 
         '<?xml version="1.0"?>',
         '<VTKFile type="ImageData" version="1.0" byte_order="LittleEndian" header_type="UInt64">',
         f'<ImageData WholeExtent="{extent}" Origin="{origin}" Spacing="{spacing}">',
-        f'<FieldData><Array type="String" Name="unit" NumberOfTuples="1" format="ascii">',
+        '<FieldData><Array type="String" Name="unit" NumberOfTuples="1" format="ascii">',
         f"{text}</Array>",
         f'</FieldData><Piece Extent="{extent}"><PointData Scalars={quoteattr(next(iter(arrays)))}>',
     ]

@@ -13,7 +13,8 @@ from radiation_analysis.twin.spaces import Space
 from radiation_core.transforms import Floats
 
 _FOLDS, _BLOCK = 5, 1.0  # m: readings are held out in squares, since neighbours share their errors
-_NOISY = 0.2
+_NOISY = 0.2  # Half as much is too much, if neighbours share their errors.
+_PATTERNED = 1.5
 _ODD, _ODD_FACTOR = 4.0, 1.5  # standard deviations, and the factor, beyond which a reading is off
 _RAISED = 5.0  # times the usual background
 _MOST_RIVALS = 200
@@ -49,8 +50,9 @@ def agreement(model: LinearModel, findings: Findings, warnings: list[str]) -> Ag
     ratios = (data.values + 1e-30) / (predicted + 1e-30)
     is_odd = (np.abs(scores) > _ODD) & (np.abs(np.log(ratios)) > np.log(_ODD_FACTOR))
     is_odd &= predicted < data.blind_from
-    is_good = model.noise <= _NOISY and is_odd.mean() <= 0.05
-    if model.noise > _NOISY:
+    is_rough = model.noise > (_NOISY / 2 if model.inflation > _PATTERNED else _NOISY)
+    is_good = not is_rough and is_odd.mean() <= 0.05
+    if is_rough:
         warnings.append(
             f"the readings scatter by {model.noise:.0%} about the fit, beyond counting noise. The "
             "world, the nuclide or the frame may be wrong, and so may the activities"

@@ -66,8 +66,10 @@ def conclude(model: LinearModel, seed: int) -> Findings:
     samples = sample(normal, normal.solve()[0], count, seed)
     # A denser filling hides more activity behind the same readings.
     spreads = DENSITY_ERROR * np.array([1 - each.escape for each in model.sources])
+    # What neighbouring readings have in common of their misfit, all of them may have.
+    shared = np.hypot(_PHYSICS_ERROR, model.noise * np.sqrt(1 - 1 / model.inflation))
     errors = spreads * rng.normal(size=(len(samples), len(spreads)))
-    spread = samples[:, :-1] * np.exp(errors + _PHYSICS_ERROR * rng.normal(size=(len(samples), 1)))
+    spread = samples[:, :-1] * np.exp(errors + shared * rng.normal(size=(len(samples), 1)))
     groups = [*_grouped(samples[:, :count]), *([number] for number in model.free)]
     boxes = dict(zip(model.free, _boxes(model), strict=True))
     sources, amplitudes = [], np.zeros(len(model.amplitudes))

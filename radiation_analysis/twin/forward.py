@@ -27,6 +27,7 @@ from radiation_core.transforms import Floats, apply
 _RAYS_AT_ONCE = 100_000
 _ROUGH, _FINE = 0.06, 0.02  # the tolerances of sums over volumes
 _BORROWED = 2.0  # m, within which a candidate scatters as a transported one does
+_AROUND = 0.12 * np.vstack([np.eye(3), -np.eye(3)])  # m: a pose's error, and a window's way
 _PROBES = 6  # rays from a source to a reading, to find which solids matter on the way
 _MATTERS = 0.01  # of a reading
 _SOFTENED = 0.8  # Build-up takes back so little of what a denser shield stops.
@@ -166,6 +167,7 @@ class Responses:
         self.variances, self.is_settled = np.zeros(len(poses)), forward.transport is None
         self._straight: dict[Candidate, Floats] = {}
         self._exact: dict[Candidate, Floats] = {}
+        self.edges = functools.lru_cache(64)(self._edges)
 
     def keep(self, candidates: Sequence[Candidate]) -> None:
         """Remember the straight rays of those that will be asked for again."""
@@ -180,6 +182,14 @@ class Responses:
         self._exact = {each: own for each, own in self._exact.items() if each.fills}
         self._exact |= dict(zip(candidates, values.T, strict=True))
         self.is_settled = True
+
+    def _edges(self, source: Candidate) -> Floats:
+        """Return how much its values vary within a detector's reach, beyond the inverse square."""
+        poses = np.repeat(self.poses[None], len(_AROUND), axis=0)
+        poses[..., :3, 3] += _AROUND[:, None]
+        values = self.forward.straight([source], poses.reshape(-1, 4, 4)).reshape(len(_AROUND), -1)
+        squares = ((poses[..., :3, 3] - source.centre) ** 2).sum(axis=2) + source.radius**2 + 0.01
+        return np.asarray((values * squares).std(axis=0) / squares.mean(axis=0))
 
     def distance_to_learnt(self, candidate: Candidate) -> float:
         alike = [each.centre for each in self._exact if each.fills is candidate.fills]

@@ -171,7 +171,7 @@ class LinearModel:
             self.amplitudes = self.amplitudes * ratios[0]
 
     def _known_variances(self) -> Floats:
-        """Return those of a pose that is a little off, and of the scatter."""
+        """Return those of a pose that is a little off, of shadows' edges, and of the scatter."""
         lit, points = np.flatnonzero(self.amplitudes[:-1]), self.data.points
         own, columns, slopes = [self.sources[n] for n in lit], self.columns, np.zeros(points.shape)
         for number, source in zip(lit, own, strict=True):
@@ -179,6 +179,9 @@ class LinearModel:
             rates = columns[:, number] * self.amplitudes[number]
             slopes += offsets * (2 * rates / ((offsets**2).sum(axis=1) + 0.1))[:, None]
         variances = _POSE_ERROR**2 * (slopes[:, :2] ** 2).sum(axis=1) + self.responses.variances
+        for number in np.intersect1d(lit, self.free).tolist():
+            scale = self.amplitudes[number] * self.efficiencies[self.data.kinds]
+            variances += (scale * self.responses.edges(self.sources[number])) ** 2
         if not self.responses.is_settled:
             bare = self.responses.forward.unshielded(own, points) @ self.amplitudes[lit]
             variances += np.minimum(_UNKNOWN_SCATTER * bare, 2 * self.data.values) ** 2

@@ -19,7 +19,7 @@ from radiation_core.transforms import Floats
 
 _ROUNDS = 3  # of transport, at most
 _MATTERS = 0.03  # of some reading
-_MOVED = 0.15  # m, after which a source's scatter is transported again
+_MOVED = 0.06  # m, after which a source's scatter is transported again
 _HIDDEN, _MOST_HIDDEN = 0.01, 16  # the transmission to any reading, under which only scatter tells
 _SPOTS, _OUTSIDE = 20, 1.0  # along each side, and m beyond the survey
 _IN_SIGHT = 0.5  # the transmission to some reading
