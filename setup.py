@@ -85,7 +85,6 @@ setup(
             "shapely",
             "types-PyYAML",
             "vtk",
-            "websocket-client",
         ],
         "test": ["psutil", "pycollada", "pytest"],
     },

@@ -30,6 +30,7 @@ TRIALS = {
     "scatter": ([*ROOMS, "--nuclides"], "ours"),
     "drift": ([*ROOMS, "--drift", "10cm"], "ours"),
     "explore": (["explore"], "ours"),
+    "explore_ceiling": (["explore", "--ceiling", "250 cps"], "ours"),
     "explore_peers": (["explore"], "paper,oracle"),
     "open": (["avoid"], "ours,paper,oracle"),
     "open_curve": (["avoid", "--estimator", "interpolation"], "ours"),

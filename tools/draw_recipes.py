@@ -1,4 +1,4 @@
-"""Draw the plant room's parts, the outdoor site's heights and the vault's plan, in worlds/recipes/."""
+"""Draw the plant room, the outdoor site's heights and the vault's plan, in worlds/recipes/."""
 
 import itertools
 from pathlib import Path

@@ -1,6 +1,7 @@
 """`gzrad route`: the dose of an entry, along given waypoints or the way of least dose."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -110,6 +111,8 @@ def command(
     entries = [
         enter(q, errand, plane, title, levels) for q, title in zip(queries, titles, strict=False)
     ]
+    seen = extent_of([q.scene for q in queries], np.vstack([e.dose.way.points for e in entries]))
+    entries = [replace(e, map=e.map.cropped(seen[0, :2] - 1, seen[1, :2] + 1)) for e in entries]
     facts = [report.facts_of(entry, quantity, most) for entry in entries]
     for note in notes:
         first.warn(note)

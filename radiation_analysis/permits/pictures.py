@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,28 +17,24 @@ from gazebo_radiation.scene.scene import Scene
 from gazebo_radiation.transport.field import Estimate
 from radiation_analysis.permits.planes import MapPlane
 from radiation_analysis.permits.zones import Zone
+from radiation_core.grid import Grid
 from radiation_core.report import plots
 from radiation_core.transforms import Floats
 
 ZONE_COLOURS = "#1a9850", "#0050c8", "#7b3294", "#000000", "#00a5a8", "#8c510a"
 _SOURCE, _HATCH = "#00c8ff", "///"
-_MOST_HATCHED = 300  # cells along a side
+_MOST_HATCHED, _LEAST_DRAWN = 300, 500  # cells along a side: of hatching, and of solids
 
 
 @dataclass(frozen=True)
 class FieldMap:
-    """One world's field on a plane. A value is NaN where it was not worked out.
-
-    Attributes:
-        finer: The same plane with smaller cells, on which the solids are drawn.
-    """
+    """One world's field on a plane. A value is NaN where it was not worked out."""
 
     title: str
     scene: Scene
     plane: MapPlane
     found: Estimate
     zones: Sequence[Zone] = ()
-    finer: MapPlane | None = None
 
     @cached_property
     def solids(self) -> NDArray[np.bool_]:
@@ -47,6 +43,18 @@ class FieldMap:
     @property
     def doubtful(self) -> NDArray[np.bool_]:
         return (self.found.flags > 0) & ~self.solids
+
+    def cropped(self, low: Floats, high: Floats) -> "FieldMap":
+        """Return the part between two corners in the plane."""
+        grid = self.plane.grid
+        cells = (np.array([low, high]) - grid.origin) / grid.resolution
+        (left, bottom), (right, top) = np.rint(cells).astype(int).clip(0, grid.shape[::-1]).tolist()
+        if right <= left or top <= bottom:
+            return self
+        x, y = (grid.centre_of(bottom, left) - grid.resolution / 2).tolist()
+        part = Grid((x, y), grid.resolution, (top - bottom, right - left))
+        found = Estimate._make(each[bottom:top, left:right] for each in self.found)
+        return replace(self, plane=replace(self.plane, grid=part), found=found)
 
     @property
     def sources(self) -> Floats:
@@ -63,9 +71,12 @@ def map_picture(
     """
     (rows, columns), count = maps[0].plane.grid.shape, 2 * len(maps) - 1
     height = min(max(7.4 * rows / columns + 0.8, 3), 9)
-    is_row = count > 1 and rows > 0.8 * columns
-    figure = plots.new_figure(*((16, 0.55 * height + 0.9) if is_row else (9, count * height + 0.4)))
-    panels = figure.subplots(*((1, count) if is_row else (count, 1)), squeeze=False).ravel()
+    if is_square := count > 1 and rows > 0.45 * columns:
+        figure = plots.new_figure(12, 1.3 * height + 0.6)
+        panels = figure.subplots(2, 2).ravel()
+    else:
+        figure = plots.new_figure(9, count * height + 0.6)
+        panels = figure.subplots(count, squeeze=False).ravel()
     scale = _scale(maps)
     for number, (axes, each) in enumerate(zip(panels, maps, strict=False)):
         image = plots.draw_field(axes, each.plane.grid, each.found.values, scale)
@@ -85,14 +96,12 @@ def map_picture(
     ]
     hatched = [Patch(fc="white", ec="#555", hatch=_HATCH, label="uncertain")]
     handles = [*keys, *hatched * any(each.doubtful.any() for each in maps)]
-    panels[-1 if count > 1 and not is_row else count // 2].legend(
-        handles=handles,
-        ncols=min(len(handles), 3),
-        frameon=False,
-        loc="upper center",
-        bbox_to_anchor=(0.5, 0),
-        borderaxespad=4,
-    )
+    if is_square:
+        panels[-1].set_axis_off()
+        panels[-1].legend(handles=handles, frameon=False, loc="center")
+    else:
+        where = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "borderaxespad": 4}
+        panels[-1].legend(handles=handles, ncols=min(len(handles), 3), frameon=False, **where)
     return plots.to_png(figure)
 
 
@@ -140,10 +149,9 @@ def _furnish(axes: Axes, shown: FieldMap, title: str, doubtful: NDArray[np.bool_
                 extent=grid.extent,
             )
             hatched.set(edgecolor="#55555580", linewidth=0)
-    finer = shown.finer
-    plots.draw_plan(
-        axes, *((finer.grid, finer.solids(shown.scene)) if finer else (grid, shown.solids))
-    )
+    parts, (rows, columns) = math.ceil(_LEAST_DRAWN / max(grid.shape)), grid.shape
+    fine = Grid(grid.origin, grid.resolution / parts, (rows * parts, columns * parts))
+    plots.draw_plan(axes, fine, replace(plane, grid=fine).solids(shown.scene))
     axes.plot(*plane.flat(shown.sources).T, "x", color=_SOURCE, scalex=False, scaley=False)
     axes.set(xlabel=f"{plane.axes[0]} (m)", ylabel=f"{plane.axes[1]} (m)")
     axes.set_title(title, parse_math=False)

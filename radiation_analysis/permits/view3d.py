@@ -41,7 +41,7 @@ def view_of(shown: FieldMap, unit: str, routes: Sequence[tuple[str, Floats]] = (
         {"type": "scatter3d", "mode": "markers", "name": "sources", "marker": marker, "text": names}
         | _coordinates(shown.sources)
     )
-    scene = {"aspectmode": "data", "camera": {"eye": {"x": 0.4, "y": -1.9, "z": 1.7}}}
+    scene = {"aspectmode": "data", "camera": {"eye": {"x": 0.4, "y": -2.1, "z": 2.0}}}
     layout = {"scene": scene, "margin": dict.fromkeys("lrtb", 0), "legend": {"x": 0, "y": 1}}
     figure = {
         "data": traces,
@@ -74,6 +74,8 @@ def _lines(name: str, lines: list[Floats], colour: str, width: int) -> Trace:
 def _field(shown: FieldMap, unit: str) -> Trace:
     step = math.ceil(max(shown.plane.grid.shape) / _MOST_CELLS)
     values = np.nan_to_num(shown.found.values[::step, ::step])
+    points = shown.plane.lifted(shown.plane.grid.centres()[::step, ::step])
+    points[np.isnan(shown.found.values[::step, ::step]), 2] = np.nan  # a hole, and no low rate
     top = float(values.max()) or 1.0
     logs = np.log10(values.clip(top / 1e6))
     ticks = list(range(math.ceil(logs.min()), math.floor(logs.max()) + 1))
@@ -83,11 +85,12 @@ def _field(shown: FieldMap, unit: str) -> Trace:
         "name": "field",
         "showlegend": True,
         "hoverinfo": "skip",
+        "opacity": 0.8,
         "surfacecolor": logs.round(2).tolist(),
         "colorscale": [[0, "#ffffcc"], [0.5, "#fd8d3c"], [1, "#800026"]],
         "colorbar": bar | {"ticktext": [f"{10.0**tick:g}" for tick in ticks]},
         "lighting": {"ambient": 1, "diffuse": 0, "specular": 0},
-    } | _coordinates(shown.plane.lifted(shown.plane.grid.centres()[::step, ::step]))
+    } | _coordinates(points)
 
 
 def _solids(shown: FieldMap) -> list[Trace]:

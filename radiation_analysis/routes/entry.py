@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import ndimage
 
 from gazebo_radiation.commands.options import FieldQuery
 from gazebo_radiation.description.records import Detector
@@ -20,6 +21,7 @@ from radiation_core.errors import InputError, Place
 from radiation_core.transforms import Floats
 
 _PLANNED, _SKETCHED = 3, 60  # cells to a node of the field that is planned on, and nodes to a side
+_BESIDE = 0.7  # m
 _DOUBTFUL = 0.1  # of the dose
 _MOST_READINGS = 1_000_000
 
@@ -59,7 +61,9 @@ def enter(
         obstacles.refuse_inside(errand.ends, options)
         blocked = obstacles.blocked(grid, errand.ends[0], errand.body_height, errand.radius)
         is_open = reachable(grid, blocked, errand.ends[:, :2], errand.radius)
-        wanted = ~plane.solids(query.scene) if levels else is_open
+        # The picture also shows the places beside solids, which the way keeps clear of.
+        near = ndimage.distance_transform_edt(~is_open) * grid.resolution <= errand.radius + _BESIDE
+        wanted = ~plane.solids(query.scene) & (near | bool(levels))
         coarse, found = coarse_field(field, plane, _PLANNED, wanted | is_open)
         corners = least_dose(Floor(grid, is_open, coarse, found), errand.ends[:, :2])
         turns = range(1, len(corners) - 1)
@@ -86,7 +90,7 @@ def enter(
     for warning in warnings:
         query.warn(warning)
     zones = find_zones(coarse.grid, filled(found.values), levels)
-    return Entry(dose, FieldMap(title, query.scene, coarse, found, zones, plane))
+    return Entry(dose, FieldMap(title, query.scene, coarse, found, zones))
 
 
 def readings_csv(dose: RouteDose, detector: Detector, seed: int) -> str:

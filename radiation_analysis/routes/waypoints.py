@@ -37,7 +37,7 @@ class Waypoints(NamedTuple):
         return Waypoints(
             np.vstack([self.points, self.points[-2::-1]]),
             np.r_[self.dwells, 0 * self.dwells[1:]],
-            self.names + [f"{name}, going back" for name in self.names[-2::-1]],
+            self.names + [f"{name} (back)" for name in self.names[-2::-1]],
             self.places + self.places[-2::-1],
             np.r_[self.is_stop, np.zeros(len(self.names) - 1, bool)],
         )

@@ -27,7 +27,7 @@ _RESOLUTIONS = 0.012 * 1.1 ** np.arange(30)
 _GAINS = np.arange(-0.06, 0.061, 0.02)
 # Of the gain, the offset in keV, and a tilt and a bow of the gain: no crystal is quite linear.
 _SPREADS = np.array([0.025, 3.5, 0.012, 0.012])
-_MASKING = 0.15  # of the other nuclides' counts: how wrong their templates may be under a peak
+_MASKING = 0.25  # of the other nuclides' counts: how wrong their templates may be under a peak
 _MISPLACED = 0.02  # of an energy: how far from its template a peak may yet lie
 _MOST_GAIN, _NOTED_GAIN = 0.075, 0.03
 _TRIED, _REFINED, _MOST = 4, 3, 10

@@ -30,7 +30,7 @@ _STEP, _BINS = 0.05, 1200
 ROOTS = _STEP * np.arange(_BINS + 1)  #: The grid's edges, in √keV.
 _ENERGIES = (ROOTS[1:] - _STEP / 2) ** 2
 _SOFTEST = 45.0  # keV. Softer X-rays come from many nuclides, and are lost in any casing.
-_FAINTEST = 2e-3  # of a nuclide's strongest line
+_FAINTEST = 2e-3  # of a nuclide's strongest line, or of its photons with no shield
 _BACKSCATTER = 1.0  # The most photons that come back from round about, for each that comes straight
 _ABSORBED = 300.0  # keV, below which fewer do
 _LEAD_LINES = np.array([[72.8, 75.0, 84.9, 87.3], [0.28, 0.46, 0.2, 0.06]])
@@ -72,7 +72,10 @@ def _sharp() -> Templates:
     # Bare, behind three shields, and spread through a thick layer of soil.
     depths = 0.0 * mu["steel"], 0.01 * mu["steel"], 0.005 * mu["lead"], 0.025 * mu["lead"]
     shields = np.array([*np.exp(-np.array(depths)), mu["soil"].min() / mu["soil"]])
-    photons: dict[str | float, Floats] = {name: _lines(name) * shields for name in LIBRARY}
+    photons: dict[str | float, Floats] = {}
+    for name in LIBRARY:
+        passed = (lines := _lines(name)) * shields
+        photons[name] = passed[passed.sum(axis=1) > _FAINTEST * lines.sum()]
     photons |= {float(e): _binned(np.array([e]), np.ones(1))[None] for e in _SINGLE_LINES}
     arriving = np.eye(_BINS) + _backscatter(4), np.eye(_BINS) + _backscatter(0)
     responses = [*crystals, arriving[0] @ crystals[0], arriving[1] @ crystals[0]]

@@ -3,7 +3,7 @@
 import fnmatch
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -134,14 +134,26 @@ def containers(scene: Scene, wishes: Wishes) -> list[Candidate]:
                 Candidate(centre, wishes.mixture(name, centre), name, solid, escape=_escape(solid))
             )
     tracer, shields = scene.placed_field().tracer, scene.placed_field().solids
-    inner = tracer.solid_at(np.reshape([each.centre for each in found], (-1, 3))).tolist()
     others = {each.fills for each in found}
+    found = [each for each in found if not _is_built_in(each, scene, others)]
+    inner = tracer.solid_at(np.reshape([each.centre for each in found], (-1, 3))).tolist()
     # A vessel that is drawn as two shapes holds its activity in the inner one.
     return [
         each
         for each, at in zip(found, inner, strict=True)
         if at < 0 or shields[at] is each.fills or shields[at] not in others
     ]
+
+
+def _is_built_in(block: Candidate, scene: Scene, vessels: Container[Solid | None]) -> bool:
+    """Tell a piece of a wall, such as a lintel: a box with more of its material on a side."""
+    solid, field = block.fills, scene.placed_field()
+    if solid is None or solid.name != block.holder or not isinstance(shape := solid.shape(), Box):
+        return False
+    sides = np.vstack([np.eye(3)[:2], -np.eye(3)[:2]]) * (shape.bounds[1] + 0.01)
+    found = field.tracer.solid_at(apply(scene.pose_of(solid), sides)).tolist()
+    beside = [field.solids[at] for at in found if at >= 0]
+    return any(each.material == solid.material and each not in vessels for each in beside)
 
 
 def _is_vessel(solid: Solid) -> bool:

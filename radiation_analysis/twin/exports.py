@@ -62,8 +62,9 @@ def twin_sdf(site: SiteModel, sources: list[Finding], folder: Path, warnings: li
         settings |= {"date": date.isoformat()} if date else {}
         tags = [world.make(key, text) for key, text in settings.items()]
         tags += _where(world, source, body, frame)
+        name = f"{str(source.holder).rpartition('::')[2]}." * bool(body) + f"found_{number}"
         holder = links[body] if body else world
-        holder.children.append(world.make("rad:source", "", tags, name=f"found_{number}"))
+        holder.children.append(world.make("rad:source", "", tags, name=name))
     return to_xml(
         world.make("sdf", "", [world], version=site.reader.version if site.reader else "1.9")
     )
