@@ -52,7 +52,8 @@ def queries(world: Path, compare: str | None, options: dict[str, Any]) -> list["
         return [first]
     options, other = options | {"quantity": first.quantity}, Path(compare)
     if re.fullmatch(r"\d{4}-\d\d-\d\d", compare):
-        return [first, FieldQuery(world, **options | {"date": compare})]
+        options["date"] = compare
+        return [first, FieldQuery(world, **options)]
     if other.suffix.lower() in (".yaml", ".yml"):
         return [first, FieldQuery(world, changes=other, **options)]
     return [first, FieldQuery(other, **options)]

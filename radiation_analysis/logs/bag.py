@@ -80,7 +80,7 @@ def read_bag(path: Path, column: str | None, unit: str | None, options: BagOptio
 
 def read_bag_spectra(path: Path, options: BagOptions) -> Spectra | None:
     """Return the spectra that a detector published beside its readings, if the bag has them."""
-    times, rows, energies = [], [], np.empty(0)
+    times, rows, energies = [], list[np.ndarray](), np.empty(0)
     with _opened(path) as bag:
         topic = f"{_reading_topic(bag, options.topic, Place(str(path)))}/spectrum"
         own = [c for c in bag.connections if c.topic == topic and c.msgtype == CLOUD]

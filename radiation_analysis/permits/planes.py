@@ -90,7 +90,7 @@ def plane_over(
     else:
         low, high = np.reshape(bounds, (2, 2))
         if not (np.isfinite(bounds).all() and (low < high).all()):
-            first, second = _ALONG[axis].upper()
+            first, second = (letter.upper() for letter in _ALONG[axis])
             cause = f"{first}0 must be less than {first}1, and {second}0 less than {second}1"
             raise InputError(Place("--bounds"), cause)
     resolution = resolution or max(0.05, float(f"{max(high - low) / most:.1g}"))

@@ -30,7 +30,7 @@ def inputs_table(given: dict[str, str], options: dict[str, Any], method: str) ->
 
 
 def sources_tables(maps: Sequence[FieldMap]) -> list[PageTable]:
-    tables = []
+    tables: list[PageTable] = []
     for shown in maps:
         pairs = list(zip(shown.scene.sources, shown.sources, strict=True))
         rows = [

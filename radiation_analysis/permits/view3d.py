@@ -53,11 +53,9 @@ def view_of(shown: FieldMap, unit: str, routes: Sequence[tuple[str, Floats]] = (
 
 
 def _coordinates(points: Floats) -> Trace:
-    columns = np.moveaxis(points.round(3), -1, 0)
-    return {
-        name: np.where(np.isnan(own), None, own).tolist()
-        for name, own in zip("xyz", columns, strict=True)
-    }  # type: ignore[call-overload]
+    values = points.round(3).astype(object)
+    values[np.isnan(points)] = None  # a gap in a line
+    return dict(zip("xyz", np.moveaxis(values, -1, 0).tolist(), strict=True))
 
 
 def _lines(name: str, lines: list[Floats], colour: str, width: int) -> Trace:

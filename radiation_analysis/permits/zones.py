@@ -54,7 +54,7 @@ class Zone(NamedTuple):
 
 def parse_levels(text: str | None, quantity: str) -> list[Level]:
     """Read `7.5 uSv/h, Controlled=25 uSv/h`. Return the levels in rising order."""
-    levels, kind = [], RATE_KINDS[quantity]
+    levels, kind = list[Level](), RATE_KINDS[quantity]
     for part in re.split(r"(?<=[^\d\s])\s*,|;", text) if text is not None else ():
         name, _, written = (each.strip() for each in part.rpartition("="))
         rate, given = parse_any(written, [kind, *RATE_KINDS.values()], _OPTION)

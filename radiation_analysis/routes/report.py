@@ -147,7 +147,7 @@ def route_picture(entries: Sequence[Entry], quantity: str) -> bytes:
         )
         box = {"fc": "white", "ec": "none", "pad": 1, "alpha": 0.8}
         for n in np.flatnonzero(way.is_stop)[:_MOST_LABELS]:
-            place, name = way.points[n, :2], way.names[n][:24]
+            place, name = tuple(way.points[n, :2]), way.names[n][:24]
             axes.annotate(
                 name, place, (6, 6), textcoords="offset points", bbox=box, parse_math=False
             )

@@ -83,7 +83,7 @@ def locate(log: Log, dead_time: DeadTime, prior: Prior, place: Place, seed: int 
         is_lit = _is_lit(log, around, detector)
         if not misfits(posterior) or is_lit.all() or is_lit.sum() < _FEWEST:
             break
-        shielded, log = shielded + np.count_nonzero(~is_lit), log.select(is_lit)
+        shielded, log = shielded + int((~is_lit).sum()), log.select(is_lit)
         posterior, around = _with_surroundings(log, detector, prior, seed)
     names, kinds = detector_kinds(log)
     if alone := len(set(log.detectors)) - len(names):

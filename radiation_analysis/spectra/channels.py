@@ -56,7 +56,7 @@ class Channels:
         priors = np.r_[1e-4 * sizes[:-1] + 1e-6, 1 / _BACKGROUND_ERROR]
         inner = free.T @ np.linalg.solve(free @ free.T + np.diag(priors**2), free)
         values, axes = np.linalg.eigh(np.eye(len(roots)) - inner)
-        self._whitening = (axes * np.sqrt(values.clip(0))) / self.deviations[:, None]
+        self._whitening = (axes * np.sqrt(values.clip(0))) @ axes.T / self.deviations[:, None]
         self._free = inner * self.deviations[None, :] / self.deviations[:, None]
         self.target = self.whitened(self.gross - self.ambient)
 
@@ -65,7 +65,7 @@ class Channels:
         return errors * np.sqrt(np.maximum(_OVER / np.diff(np.sqrt(self.edges)), 1))
 
     def whitened(self, counts: Floats) -> Floats:
-        """Return what the free part cannot take of rows of counts, in standard deviations."""
+        """Return what the free part cannot take of rows of counts, in each bin's deviations."""
         return counts @ self._whitening
 
     def continuum(self, peaks: Floats) -> Floats:

@@ -118,7 +118,7 @@ class _Instrument:
         while len(parts := self.parts(owners)) > 1:
             margins = {}
             for one, counts in parts.items():
-                others = sum(parts.values()) - counts
+                others = sum(self.parts(owners - {one}).values(), 0 * counts)
                 shifted = np.abs(np.gradient(others, np.log(channels.edges[1:])))
                 errors = channels.correlated(_MASKING * others + _MISPLACED * shifted)
                 clear = 1 / (1 + (errors / channels.deviations) ** 2)

@@ -62,7 +62,8 @@ class Findings:
 
 def conclude(model: LinearModel, seed: int) -> Findings:
     count, rng = len(model.sources) - len(model.free), np.random.default_rng(seed)
-    normal = Normal(*(each / model.inflation for each in model.normal(model.shared_errors())))
+    (gram, projections, total), times = model.normal(model.shared_errors()), model.inflation
+    normal = Normal(gram / times, projections / times, total / times)
     samples = sample(normal, normal.solve()[0], count, seed)
     # A denser filling hides more activity behind the same readings.
     spreads = DENSITY_ERROR * np.array([1 - each.escape for each in model.sources])
@@ -125,7 +126,7 @@ def _grouped(samples: Floats) -> list[list[int]]:
         sums = np.minimum(sums, np.quantile(sums, _ENDS[1], axis=1, keepdims=True))
         sums -= sums.mean(axis=1, keepdims=True)
         sums /= np.linalg.norm(sums, axis=1, keepdims=True) + 1e-300
-        correlations, joined = sums @ sums.T, set()
+        correlations, joined = sums @ sums.T, set[int]()
         firsts, seconds = np.nonzero(np.triu(correlations < _OPPOSED))
         for pair in np.argsort(correlations[firsts, seconds]):
             if not joined & (both := {int(firsts[pair]), int(seconds[pair])}):

@@ -118,11 +118,8 @@ class LinearModel:
         return Normal(products[:-1, :-1], products[:-1, -1], float(products[-1, -1]))
 
     def gains(self, without: Candidate | None = None) -> "Gains":
-        lit = [n for n in np.flatnonzero(self.amplitudes[:-1]) if self.sources[n] is not without]
-        shared, lit = (
-            self.shared_errors(without),
-            [*lit, -1][: len(lit) + bool(self.amplitudes[-1])],
-        )
+        shared, owners = self.shared_errors(without), [*self.sources, "background"]
+        lit = [n for n in np.flatnonzero(self.amplitudes).tolist() if owners[n] is not without]
         basis = _basis(
             np.hstack([shared, self.columns[:, lit]]) / self.deviations[:, None], shared.shape[1]
         )

@@ -181,9 +181,8 @@ def _draw_plan(axes: Axes, found: Reconstruction, site: SiteModel) -> None:
         occupied[grid.cell_of(near[grid.contains(near)])] = True
     plots.draw_plan(axes, grid, occupied)
     ratios = (data.values + 1e-30) / (found.agreement.predicted + 1e-30)
-    dots = axes.scatter(
-        *data.points[:, :2].T, 22, ratios, cmap="RdBu_r", norm=LogNorm(0.5, 2), lw=0.3, ec="#8a919b"
-    )
+    x, y, _ = data.points.T
+    dots = axes.scatter(x, y, 22, ratios, cmap="RdBu_r", norm=LogNorm(0.5, 2), lw=0.3, ec="#8a919b")
     bar = axes.figure.colorbar(dots, label="measured over the twin", extend="both", shrink=0.8)
     bar.set_ticks([0.5, 0.7, 1, 1.4, 2], labels=["0.5", "0.7", "1", "1.4", "2"])
     bar.minorticks_off()
@@ -194,7 +193,7 @@ def _draw_plan(axes: Axes, found: Reconstruction, site: SiteModel) -> None:
         if number <= _MOST_LABELS:
             box = {"fc": "white", "ec": "none", "pad": 1, "alpha": 0.8}
             axes.annotate(
-                str(number), finding.centre[:2], (5, 5), textcoords="offset points", bbox=box
+                str(number), tuple(finding.centre[:2]), (5, 5), textcoords="offset points", bbox=box
             )
     if found.next_reading is not None:
         axes.plot(*found.next_reading[:2], "*", ms=14, color="#1a9850")

@@ -73,6 +73,7 @@ def _chain(
         for k in range(count):
             slopes[k] -= gram[j, k] * state[j]
     helpers, shares = np.empty(_NEIGHBOURS, np.int64), np.empty(_NEIGHBOURS)
+    burn = int(_BURN * sweeps)
     for sweep in range(sweeps):
         for j in range(count):
             size, chance = 0, uniform()
@@ -87,8 +88,8 @@ def _chain(
                 if other < containers:
                     _swap(gram, slopes, scales, state, j, other, prior)
         prior = _renewed(prior, state, scales, containers, first_level)
-        if sweep >= _BURN * sweeps:
-            row = int((sweep - _BURN * sweeps) / ((1 - _BURN) * sweeps) * _SAMPLES)
+        if sweep >= burn:
+            row = (sweep - burn) * _SAMPLES // (sweeps - burn)
             for j in range(count):
                 samples[row, j] = state[j]
     return samples

@@ -24,7 +24,7 @@ def opening_items(
     sheet: Sheet,
     place: Place,
 ) -> list[Item]:
-    items, padded = [], np.pad(labels, 1)
+    items, padded = list[Item](), np.pad(labels, 1)
     for label, opening in openings.items():
         _, _, marks, _ = cv2.connectedComponentsWithStats((labels == label).view(np.uint8))
         for left, top, width, height, area in marks[1:].tolist():

@@ -11,6 +11,8 @@ import trimesh
 from drum_stores import random_store, surveyed, write_survey
 from gazebo_radiation import load_scene
 from needs import needs_gazebo
+from radiation_analysis.twin.linear_model import Normal
+from radiation_analysis.twin.sampler import sample
 from radiation_core.transforms import apply, from_xyz_rpy, invert
 from sdf_text import box, collision, detector, material, model, nuclide, pose, sdf, world
 
@@ -351,3 +353,13 @@ def test_what_survey_writes_is_a_field_that_is_flagged_between_the_tracks(gzrad,
 
     assert json.loads(out)["values"] == pytest.approx([4, 9, 0], abs=0.05)
     assert json.loads(out)["flags"] == [0, 0, 8]
+
+
+def test_every_sample_of_a_store_of_hundreds_is_from_the_posterior():
+    truth = np.random.default_rng(0).uniform(50, 100, 200)
+    equations = Normal(np.eye(200), truth, float(truth @ truth))
+
+    samples = sample(equations, truth, 199, seed=0)
+
+    # The columns are independent, and each has a standard deviation of 1.
+    assert np.abs(samples - truth).max() < 6

@@ -174,6 +174,5 @@ def test_the_labyrinth_store_gives_the_same_doses_in_these_words(tmp_path):
         (10, 7, 2),
         (1.5, 1, 4),
     ]
-    assert new.field(points, transport=False) == pytest.approx(
-        old.field(points, transport=False), rel=0.03
-    )
+    direct = {"transport": False, "buildup": False}
+    assert new.field(points, **direct) == pytest.approx(old.field(points, **direct), rel=0.03)
