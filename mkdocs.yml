@@ -17,6 +17,9 @@ nav:
       - howto/precautions.md
       - howto/survey.md
       - howto/search.md
+      - howto/identify.md
+      - howto/twin.md
+      - howto/entry.md
       - howto/worlds.md
       - howto/cad.md
       - howto/terrain.md
@@ -36,6 +39,7 @@ nav:
       - reference/prediction.md
       - reference/physics.md
       - reference/transport.md
+      - reference/planning.md
       - reference/kernel.md
       - reference/commands.md
       - reference/nodes.md
@@ -46,6 +50,7 @@ nav:
       - validation/instruments.md
       - validation/experiments.md
       - validation/missions.md
+      - validation/analysis.md
       - validation/speed.md
   - Development:
       - architecture.md

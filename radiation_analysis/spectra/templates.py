@@ -32,6 +32,7 @@ _ENERGIES = (ROOTS[1:] - _STEP / 2) ** 2
 _SOFTEST = 45.0  # keV. Softer X-rays come from many nuclides, and are lost in any casing.
 _FAINTEST = 2e-3  # of a nuclide's strongest line, or of its photons with no shield
 _BACKSCATTER = 1.0  # The most photons that come back from round about, for each that comes straight
+_DOWNSCATTER = 6.0  # The same for those that a shield has scattered
 _ABSORBED = 300.0  # keV, below which fewer do
 _LEAD_LINES = np.array([[72.8, 75.0, 84.9, 87.3], [0.28, 0.46, 0.2, 0.06]])
 _SINGLE_LINES = np.arange(7.0, 54.0, 0.2) ** 2  # keV
@@ -79,7 +80,7 @@ def _sharp() -> Templates:
     photons |= {float(e): _binned(np.array([e]), np.ones(1))[None] for e in _SINGLE_LINES}
     arriving = np.eye(_BINS) + _backscatter(4), np.eye(_BINS) + _backscatter(0)
     responses = [*crystals, arriving[0] @ crystals[0], arriving[1] @ crystals[0]]
-    responses.append(arriving[0] @ crystals[1])
+    responses += [arriving[0] @ crystals[1], (np.eye(_BINS) + _downscatter()) @ crystals[1]]
     starts, given = np.cumsum(list(map(len, photons.values()))), np.vstack(list(photons.values()))
     pulses = np.split(np.stack([given @ each for each in responses], axis=1), starts[:-1])
     groups = {name: own.reshape(-1, _BINS) for name, own in zip(photons, pulses, strict=True)}
@@ -113,6 +114,12 @@ def _backscatter(power: int) -> Floats:
     weights = cosines**power / (cosines**power).sum()
     albedos = _BACKSCATTER * np.minimum(_ENERGIES / _ABSORBED, 1)
     return albedos[:, None] * np.array([_binned(each.clip(0.01), weights) for each in turned])
+
+
+def _downscatter() -> Floats:
+    """Return what a thick, light shield scatters onwards: an even continuum up to each energy."""
+    below = np.tril(np.ones((_BINS, _BINS)), -1) * np.diff(ROOTS**2)
+    return _DOWNSCATTER * below / _ENERGIES[:, None]
 
 
 def _response(crystal: Crystal) -> Floats:

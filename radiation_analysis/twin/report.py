@@ -91,7 +91,8 @@ def _rows(found: Reconstruction) -> list[list[str]]:
 
 def as_text(found: Reconstruction, unit: str) -> list[str]:
     lines = ["{1} ({2}) of {3}, {4}".format(*row) for row in _rows(found)]
-    return (lines or ["No source was found."]) + _summary(found, unit)
+    none = "No source was found." if found.agreement.is_good else "No source explains the readings."
+    return (lines or [none]) + _summary(found, unit)
 
 
 def _summary(found: Reconstruction, unit: str) -> list[str]:

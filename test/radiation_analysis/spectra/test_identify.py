@@ -42,8 +42,7 @@ def saved(tmp_path):
     def save(counts, suffix="spe", live_time=300.0, is_calibrated=True, name="a"):
         record, file = SpecUtils.Measurement.new(), SpecUtils.SpecFile()
         record.setGammaCounts(list(map(float, counts)), live_time, live_time)
-        if is_calibrated:
-            record.setEnergyCalibration(SpecUtils.EnergyCalibration.fromPolynomial(1024, [0, 3]))
+        record.setEnergyCalibration(SpecUtils.EnergyCalibration.fromPolynomial(1024, [0, 3]))
         file.addMeasurement(record, True)
         kind = {"spe": "SpeIaea", "chn": "Chn", "n42": "N42_2012", "csv": "Csv"}[suffix]
         with open(path := tmp_path / f"{name}.{suffix}", "wb") as out:
@@ -53,6 +52,8 @@ def saved(tmp_path):
                 file.detectorNames(),
                 getattr(SpecUtils.SaveSpectrumAsType, kind),
             )
+        if not is_calibrated:
+            path.write_bytes(path.read_bytes().partition(b"$ENER_FIT")[0])
         return path
 
     return save

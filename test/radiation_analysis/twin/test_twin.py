@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -204,7 +205,8 @@ def test_a_survey_in_another_frame_is_told_of_and_its_offset_is_fitted(locate, s
 
 
 def test_readings_that_the_world_cannot_explain_give_no_sure_source(locate, tmp_path):
-    values = np.random.default_rng(0).lognormal(3, 0.5, len(TOUR)) / (TOUR[:, 0] + 2.9) ** 2
+    values = np.random.default_rng(0).lognormal(3, 0.5, len(TOUR))
+    values /= ((TOUR[:, :2] - PLACES["a"]) ** 2).sum(axis=1)
 
     result = locate(write_survey(tmp_path / "a.csv", TOUR, values), drums(), *STRAIGHT)
 
@@ -363,3 +365,17 @@ def test_every_sample_of_a_store_of_hundreds_is_from_the_posterior():
 
     # The columns are independent, and each has a standard deviation of 1.
     assert np.abs(samples - truth).max() < 6
+
+
+def test_the_twin_of_a_survey_that_geant4_made_gives_its_doses_elsewhere(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[3] / "benchmarks/geant4")
+    import surveys
+
+    room = next(room for room in surveys.ROOMS if room.name == "low wall")
+
+    result, ratios = surveys.twin_of(room, tmp_path)
+
+    total = sum(source["activity"] for source in result["sources"])
+    assert total == pytest.approx(surveys.ACTIVITY, rel=0.15)
+    assert len(ratios) > 10
+    assert ratios == pytest.approx(1, abs=0.25)

@@ -42,7 +42,8 @@ def doses(result):
 
 
 def test_on_open_ground_ours_avoids_a_source_that_the_paper_s_method_drives_over(trial):
-    result = trial("avoid", "--seeds", 2, "--mount", "centred", "--neutral-cost", 50)
+    like_navfn = "--neutral-cost", 50, "--ceiling", "150 cps"  # So deaf a planner needs a low one.
+    result = trial("avoid", "--seeds", 2, "--mount", "centred", *like_navfn)
 
     dose = doses(result)
     straight = 250 / 0.4 * 2 * math.atan(6 / 0.2) / 0.2
