@@ -1,6 +1,6 @@
 """The time of a route beside that of a map of its floor, and the memory of a million cells.
 
-The map and the route run twice, and the second run, which finds its scatter in the cache, is measured.
+The map and the route run twice. The second run, which finds its scatter in the cache, is measured.
 """
 
 import json

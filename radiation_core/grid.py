@@ -5,10 +5,13 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import yaml
 from numpy.typing import ArrayLike, NDArray
+
+from radiation_core.errors import InputError
 
 UNKNOWN = -1
 """The value of a cell of an occupancy grid about which nothing is known."""
@@ -108,6 +111,25 @@ def check_occupancy(grid: Grid, occupancy: ArrayLike) -> NDArray[np.int8]:
     if values.dtype.kind not in "iu" or values.min() < UNKNOWN or values.max() > OCCUPIED:
         raise ValueError(f"occupancy values must be integers from {UNKNOWN} to {OCCUPIED}")
     return values.astype(np.int8, copy=False)
+
+
+def grid_from_message(message: Any) -> tuple[Grid, NDArray[np.int8]]:
+    """Decode an OccupancyGrid. One that is turned is refused, since Nav2 would misplace it."""
+    info = message.info
+    turn = info.origin.orientation
+    if not math.hypot(turn.x, turn.y, turn.z) < 1e-6:
+        raise InputError(None, "the map's origin is rotated. Give it a yaw of zero.")
+    # The resolution travels as a float32. Its shortest decimal form is what the sender meant.
+    resolution = float(str(np.float32(info.resolution)))
+    origin = (info.origin.position.x, info.origin.position.y)
+    try:
+        grid = Grid(origin, resolution, (info.height, info.width))
+    except ValueError as error:
+        raise InputError(None, str(error)) from None
+    if len(message.data) != info.height * info.width:
+        size = f"{info.width} by {info.height}"
+        raise InputError(None, f"the map is {size} cells, but has {len(message.data)} values")
+    return grid, np.array(message.data, dtype=np.int8).reshape(grid.shape)
 
 
 def nav2_map_files(path: Path, grid: Grid, occupancy: ArrayLike) -> dict[Path, bytes]:

@@ -116,6 +116,10 @@ class Child:
             self.check()
         return code == 0
 
+    def wait(self) -> None:
+        """Return once the process has ended."""
+        self._process.wait()
+
     def stop(self) -> None:
         """Ask the process to end, then end it and all that it started."""
         try:

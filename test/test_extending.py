@@ -12,18 +12,18 @@ from radiation_analysis.logs import formats
 from radiation_layer.settings import ESTIMATORS
 from sdf_text import model, world
 
-ESTIMATOR, READER = examples("extending.md", "python")
+ESTIMATOR, (READER,) = examples("own.md", "python")[0], examples("extending.md", "python")
 
 
 def test_an_estimator(write, monkeypatch):
-    monkeypatch.syspath_prepend(write(ESTIMATOR, "highest.py").parent)
-    monkeypatch.setitem(ESTIMATORS, "highest", "highest:Highest")
-    layer, _ = make_layer(estimator="highest")
+    monkeypatch.syspath_prepend(write(ESTIMATOR, "one_source.py").parent)
+    monkeypatch.setitem(ESTIMATORS, "one_source", "one_source:OneSource")
+    layer, _ = make_layer(estimator="one_source")
 
-    for value in (20, 50, 30):
-        layer.add_reading(at(0.05, 0.05, value))
+    for x, y in ((0, 0), (2, 0), (0, 2), (1, 0), (-1, 0)):
+        layer.add_reading(at(x, y, 20 / ((x - 1) ** 2 + (y - 1) ** 2)))
 
-    assert (cost_at(layer, 0.05, 0.05), cost_at(layer, 1, 1)) == (99, -1)
+    assert (cost_at(layer, 1, 1), cost_at(layer, -1.5, -0.5)) == (99, -1)
 
 
 def test_a_log_format(write, gzrad, monkeypatch, tmp_path):

@@ -16,12 +16,12 @@ from sensor_msgs.msg import CameraInfo, Image, LaserScan, PointCloud2
 from std_msgs.msg import Header
 
 from nodes import node_command
-from radiation_core.grid import Grid
+from radiation_core.grid import Grid, grid_from_message
 from radiation_core.pose_history import MissingPoseError
 from radiation_core.processes import Child
 from radiation_core.reading import Reading
 from radiation_core.ros import qos
-from radiation_core.ros.grids import grid_from_message, grid_to_message
+from radiation_core.ros.grids import grid_to_message
 from radiation_core.ros.node import from_stamp, to_stamp
 from radiation_core.ros.poses import PoseListener
 from radiation_core.ros.readings import reading_from_message, reading_to_message

@@ -28,13 +28,17 @@ def outlines(solids: list[Solid]) -> list[tuple[Solid, Shape]]:
 
 def solid_bounds(scene: Scene) -> Floats | None:
     """Return the lowest and highest corner (2, 3) of all solids but planes, if there are any."""
+    pairs = outlines(scene.solids)
+    return bounds_of(scene, pairs, np.eye(4)) if pairs else None
+
+
+def bounds_of(scene: Scene, pairs: list[tuple[Solid, Shape]], frame: Floats) -> Floats:
+    """Do so for some solids, whose poses are first multiplied by `frame`."""
     corners = [
-        apply(scene.pose_of(solid), np.array(list(itertools.product(*shape.bounds.T))))
-        for solid, shape in outlines(scene.solids)
+        apply(frame @ scene.pose_of(solid), np.array(list(itertools.product(*shape.bounds.T))))
+        for solid, shape in pairs
     ]
-    return (
-        np.array([np.min(corners, axis=(0, 1)), np.max(corners, axis=(0, 1))]) if corners else None
-    )
+    return np.array([np.min(corners, axis=(0, 1)), np.max(corners, axis=(0, 1))])
 
 
 def obstacles(scene: Scene) -> Tracer:

@@ -77,15 +77,7 @@ _WORLD_ONLY = (
 @options.dead_time_option
 @options.non_paralysable_option
 @click.option("--height", type=float, metavar="M", help="The z of every source. [default: fitted]")
-@click.option("--column", metavar="NAME", help="The column, or a message's field, with the rates.")
-@click.option("--unit", metavar="UNIT", help="Their unit, if the file does not say: cpm, uSv/h, …")
-@options.height_column_option
-@click.option("--topic", metavar="NAME", help="Bag: the topic of the readings.")
-@click.option(
-    "--frame", metavar="NAME", help="Bag: the sources' frame. [default: map, or the root]"
-)
-@click.option("--detector-frame", metavar="NAME", help="Bag: for messages that name no frame.")
-@click.option("--odometry", metavar="TOPIC", help="Bag: which odometry, if there are several.")
+@options.log_options
 @seed_option
 @json_option
 def command(

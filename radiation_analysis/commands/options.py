@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from radiation_core.errors import Place
+from radiation_core.errors import Place, unknown
+from radiation_core.user_code import is_reference
+from radiation_layer.settings import ESTIMATORS
 
 if TYPE_CHECKING:
     from gazebo_radiation.commands.options import FieldQuery
@@ -18,9 +20,49 @@ dead_time_option = click.option(
 non_paralysable_option = click.option(
     "--non-paralysable", is_flag=True, help="A lost pulse does not prolong the dead time."
 )
-height_column_option = click.option(
-    "--height-column", metavar="NAME", help="The column with the readings' heights."
-)
+_LOG_OPTIONS = [
+    click.option(
+        "--column", metavar="NAME", help="The column, or a message's field, with the rates."
+    ),
+    click.option(
+        "--unit", metavar="UNIT", help="Their unit, if the file does not say: cpm, uSv/h, …"
+    ),
+    click.option("--height-column", metavar="NAME", help="The column with the readings' heights."),
+    click.option("--topic", metavar="NAME", help="Bag: the topic of the readings."),
+    click.option(
+        "--frame", metavar="NAME", help="Bag: the frame of the results. [default: map, or the root]"
+    ),
+    click.option("--detector-frame", metavar="NAME", help="Bag: for messages that name no frame."),
+    click.option("--odometry", metavar="TOPIC", help="Bag: which odometry, if there are several."),
+]
+
+
+def log_options(command: Any) -> Any:
+    """Add the options that say how to read a survey."""
+    for option in reversed(_LOG_OPTIONS):
+        command = option(command)
+    return command
+
+
+class _Estimator(click.ParamType):
+    name = "estimator"
+    choices = tuple(ESTIMATORS)
+
+    def convert(self, value: Any, *_: Any, **__: Any) -> str:
+        if value not in self.choices and not is_reference(value):
+            raise unknown(Place("--estimator"), "estimator", value, [*self.choices, "module:Class"])
+        return str(value)
+
+
+def estimator_option(description: str, default: str | None) -> Any:
+    return click.option(
+        "--estimator",
+        type=_Estimator(),
+        default=default,
+        show_default=True,
+        metavar="NAME",
+        help=f"{description}: {', '.join(ESTIMATORS)}, or your own module:Class.",
+    )
 
 
 def dead_time_of(text: str | None, non_paralysable: bool) -> "DeadTime":

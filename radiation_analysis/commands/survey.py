@@ -20,8 +20,6 @@ _FILES = ("estimate.png", "estimate.csv", "estimate.tif", "mask.yaml", "mask.pgm
 @click.command("survey")
 @click.argument("readings", type=PATH)
 @click.option("-o", "--output", type=PATH, required=True, metavar="DIR", help="Where to write.")
-@click.option("--column", metavar="NAME", help="The column, or a message's field, with the rates.")
-@click.option("--unit", metavar="UNIT", help="Their unit, if the file does not say: cpm, uSv/h, …")
 @options.dead_time_option
 @options.non_paralysable_option
 @click.option(
@@ -31,7 +29,6 @@ _FILES = ("estimate.png", "estimate.csv", "estimate.tif", "mask.yaml", "mask.pgm
     metavar="X0 Y0 X1 Y1",
     help="Keep only these, in m or, for a file in degrees, as WEST SOUTH EAST NORTH.",
 )
-@options.height_column_option
 @click.option("--heights", type=float, nargs=2, metavar="LOW HIGH", help="Keep only these, in m.")
 @click.option("--lower", metavar="RATE", help="No cost up to here. [default: 10 cps, or 0 uSv/h]")
 @click.option(
@@ -44,10 +41,7 @@ _FILES = ("estimate.png", "estimate.csv", "estimate.tif", "mask.yaml", "mask.pgm
 @click.option(
     "--resolution", type=float, metavar="M", help="A cell's side. [default: 0.05 or more]"
 )
-@click.option("--topic", metavar="NAME", help="Bag: the topic of the readings.")
-@click.option("--frame", metavar="NAME", help="Bag: the maps' frame. [default: map, or the root]")
-@click.option("--detector-frame", metavar="NAME", help="Bag: for messages that name no frame.")
-@click.option("--odometry", metavar="TOPIC", help="Bag: which odometry, if there are several.")
+@options.log_options
 @json_option
 def command(
     readings: Path,

@@ -1,7 +1,7 @@
 """A survey in a ROS 1 or ROS 2 bag. It needs no ROS."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -93,6 +93,13 @@ def read_bag_spectra(path: Path, options: BagOptions) -> Spectra | None:
             times.append(seconds(message.header.stamp))
             rows.append(counts.astype(np.float32))
     return Spectra(np.array(times), edges_around(energies), np.array(rows)) if rows else None
+
+
+def read_topics(path: Path, types: Mapping[str, str]) -> Iterator[tuple[str, Any]]:
+    """Yield the topic and message of each on these topics, where they have these types."""
+    with _opened(path) as bag:
+        if own := [c for c in bag.connections if types.get(c.topic) == c.msgtype]:
+            yield from ((topic, message) for topic, _, message in _messages(bag, own, path))
 
 
 @contextmanager

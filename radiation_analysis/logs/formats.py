@@ -37,19 +37,20 @@ def read_log(
     """
     bag = bag or BagOptions()
     log = read_track(path, ColumnChoices(column, unit, height_column), bag).placed()
-    if with_spectra and (folder := _bag_at(path)):
+    if with_spectra and (folder := bag_at(path)):
         log.spectra = read_bag_spectra(folder, bag)
     return log
 
 
-def _bag_at(path: Path) -> Path | None:
+def bag_at(path: Path) -> Path | None:
+    """Return the bag that a path names, if it names one."""
     path = path.parent if path.name == "metadata.yaml" else path
     return path if path.is_dir() or path.suffix in (".bag", ".mcap", ".db3") else None
 
 
 def read_track(path: Path, choices: ColumnChoices, bag: BagOptions) -> Track:
     """Read as `read_log` does, and leave the readings in the file's own coordinates."""
-    found = _bag_at(path)
+    found = bag_at(path)
     for name, value in vars(bag).items():
         if value is not None and not found:
             raise InputError(Place(f"--{name.replace('_', '-')}"), f"{path} is not a bag")

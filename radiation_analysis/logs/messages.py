@@ -11,11 +11,11 @@ import numpy as np
 from radiation_analysis.logs.rate_units import RateUnit, settle_unit, stated_unit
 from radiation_core.errors import InputError, Place, unknown
 from radiation_core.reading import UNITS, Flag, Reading
+from radiation_core.reading_points import CODES
 from radiation_core.transforms import Floats
 from radiation_layer.survey import dose_rate
 
 CLOUD = "sensor_msgs/msg/PointCloud2"
-_CODES = dict(enumerate("bBhHiIfd", start=1))
 _LONGEST_ARRAY = 16
 
 
@@ -36,7 +36,7 @@ def fields_of(message: Any) -> dict[str, Any]:
     try:
         return {
             field.name: struct.unpack_from(
-                order + _CODES[field.datatype], message.data, field.offset
+                order + CODES[field.datatype], message.data, field.offset
             )[0]
             for field in message.fields
         }
@@ -52,7 +52,7 @@ def cloud_columns(message: Any, names: Sequence[str], place: Place) -> list[Floa
         return [
             np.ndarray(
                 count,
-                order + _CODES[fields[name].datatype],
+                order + CODES[fields[name].datatype],
                 message.data,
                 fields[name].offset,
                 step,
@@ -120,5 +120,6 @@ def decode(message: Any, recorded: float, name: str, unit: str | None, place: Pl
         counts=point.get("counts", 0.0),
         frame=header.frame_id.lstrip("/") if header else "",
         position=(point.get("x", 0.0), point.get("y", 0.0), point.get("z", 0.0)),
+        axis=(point.get("ax", 1.0), point.get("ay", 0.0), point.get("az", 0.0)),
         flags=Flag(int(flags)) if 0 <= flags < 2**32 else Flag.SATURATED,
     )

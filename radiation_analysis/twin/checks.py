@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
+from radiation_analysis.held_out import FOLDS, squares_and_folds
 from radiation_analysis.least_squares import non_negative
 from radiation_analysis.twin.findings import Findings, mirror_image
 from radiation_analysis.twin.linear_model import LinearModel
@@ -12,7 +13,7 @@ from radiation_analysis.twin.search import MOST_FREE
 from radiation_analysis.twin.spaces import Space
 from radiation_core.transforms import Floats
 
-_FOLDS, _BLOCK = 5, 1.0  # m: readings are held out in squares, since neighbours share their errors
+_SQUARE = 1.0  # m
 _NOISY = 0.2  # Half as much is too much, if neighbours share their errors.
 _PATTERNED = 1.5
 _ODD, _ODD_FACTOR = 4.0, 1.5  # standard deviations, and the factor, beyond which a reading is off
@@ -34,14 +35,9 @@ def agreement(model: LinearModel, findings: Findings, warnings: list[str]) -> Ag
     """Compare the twin with the readings. Each error is the median of the relative ones."""
     data, columns = model.data, model.columns[:, findings.amplitudes > 0]
     predicted = columns @ findings.amplitudes[findings.amplitudes > 0]
-    side = min(_BLOCK, float(np.ptp(data.points, axis=0).max()) / _FOLDS)
-    blocks = np.unique(np.floor(data.points / side), axis=0, return_inverse=True)[1].ravel()
-    folds, held_out = (
-        np.random.default_rng(0).permutation(blocks.max() + 1)[blocks] % _FOLDS,
-        0 * predicted,
-    )
+    folds, held_out = squares_and_folds(data.points, _SQUARE)[1], 0 * predicted
     whitened, target = columns / model.deviations[:, None], data.values / model.deviations
-    for fold in range(_FOLDS):
+    for fold in range(FOLDS):
         used = whitened[folds != fold]
         found = non_negative(used.T @ used, used.T @ target[folds != fold])
         held_out[folds == fold] = columns[folds == fold] @ found

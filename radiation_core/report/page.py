@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -78,6 +78,9 @@ class Page:
     summary: str
     sections: Sequence[PageTable | Picture | Gallery | View3D]
     warnings: Sequence[str] = ()
+
+    def with_warnings(self, first: Sequence[str]) -> "Page":
+        return replace(self, warnings=[*first, *self.warnings])
 
     def write(self, path: Path) -> None:
         write_atomic(path, self.html())

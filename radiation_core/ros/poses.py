@@ -4,13 +4,15 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from geometry_msgs.msg import TransformStamped
 from nav_msgs.msg import Odometry
 from numpy.typing import NDArray
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from std_msgs.msg import Header
 
 from radiation_core.ros.node import from_stamp
-from radiation_core.transforms import from_quaternion
+from radiation_core.transforms import from_quaternion, to_quaternion
 
 try:
     from tf2_msgs.msg import TFMessage
@@ -22,6 +24,14 @@ AddPose = Callable[[str, str, float | None, NDArray[np.float64]], None]
 # Best effort hears every publisher, and a lost pose is bridged by its neighbours.
 _MOVING = QoSProfile(depth=200, reliability=ReliabilityPolicy.BEST_EFFORT)
 _FIXED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+def transform_to_message(header: Header, child: str, pose: NDArray[np.float64]) -> TransformStamped:
+    joint = TransformStamped(header=header, child_frame_id=child)
+    shift, turn = joint.transform.translation, joint.transform.rotation
+    shift.x, shift.y, shift.z = pose[:3, 3].tolist()
+    turn.x, turn.y, turn.z, turn.w = to_quaternion(pose)
+    return joint
 
 
 class PoseListener:

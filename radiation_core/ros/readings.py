@@ -9,39 +9,28 @@ from std_msgs.msg import Header
 
 from radiation_core.errors import InputError
 from radiation_core.reading import UNITS, Flag, Reading
+from radiation_core.reading_points import CODES, point_bytes, point_fields
 from radiation_core.ros.node import from_stamp, to_stamp
-
-_CODES = dict(enumerate("bBhHiIfd", start=PointField.INT8))
-# RViz and PCL take only float32 positions. The rest is float64, so nothing is rounded to zero.
-_LAYOUT = "ffffffdddI"
-_POINT = struct.Struct(f"<{_LAYOUT}4x")
-
-
-def _names(unit: str) -> list[str]:
-    return ["x", "y", "z", "ax", "ay", "az", unit, "counts", "duration", "flags"]
 
 
 @functools.cache
 def _fields(unit: str) -> list[PointField]:
-    types = {code: datatype for datatype, code in _CODES.items()}
     return [
-        PointField(
-            name=name, offset=struct.calcsize(f"<{_LAYOUT[:i]}"), datatype=types[code], count=1
-        )
-        for i, (name, code) in enumerate(zip(_names(unit), _LAYOUT, strict=True))
+        PointField(name=name, offset=offset, datatype=datatype, count=1)
+        for name, offset, datatype in point_fields(unit)
     ]
 
 
 def reading_to_message(reading: Reading) -> PointCloud2:
-    values = (reading.value, reading.counts, reading.duration, reading.flags)
+    point = point_bytes(reading)
     return PointCloud2(
         header=Header(stamp=to_stamp(reading.time), frame_id=reading.frame),
         height=1,
         width=1,
         fields=_fields(reading.unit),
-        point_step=_POINT.size,
-        row_step=_POINT.size,
-        data=array.array("B", _POINT.pack(*reading.position, *reading.axis, *values)),
+        point_step=len(point),
+        row_step=len(point),
+        data=array.array("B", point),
         is_dense=True,
     )
 
@@ -54,7 +43,7 @@ def reading_from_message(message: PointCloud2) -> Reading:
     try:
         point = {
             field.name: struct.unpack_from(
-                order + _CODES[field.datatype], message.data, field.offset
+                order + CODES[field.datatype], message.data, field.offset
             )[0]
             for field in message.fields
         }

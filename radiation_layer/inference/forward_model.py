@@ -19,7 +19,9 @@ Transmission = Callable[[Floats, Floats], Floats]
 ATTENUATION = 10.0
 """In 1/m. Only a scale: the source fit finds the multiple of it that the walls have."""
 
-_OWN_CONTAINER = 2.0  # m, the largest radius
+OWN_CONTAINER = 2.0
+"""In m: the largest radius of a container, whose own source it does not shield."""
+
 _MANY = 2000  # points, from which a fan is quicker than a ray to each
 _CORE = 0.05**2  # m². It is added to every squared distance, since no detector is a point.
 
@@ -79,6 +81,7 @@ class Walls:
         self, grid: Grid, occupied: NDArray[np.bool_], attenuation: float | None = None
     ) -> None:
         self._grid, self._attenuation = grid, attenuation
+        self._pieces = np.zeros(np.add(grid.shape, 2) * (attenuation is not None), np.int32)
         self._strides = wall_paths.strides_of(occupied) if occupied.any() else None
 
     def __call__(self, sources: Floats, points: Floats) -> Floats:
@@ -88,9 +91,12 @@ class Walls:
         """Return the mean free paths (S, P) between each source and each point."""
         if self._strides is None:
             return np.zeros((len(sources), len(points)))
-        side, corner = self._grid.resolution, self._grid.origin
-        starts, ends = (sources[:, :2] - corner) / side + 1, (points[:, :2] - corner) / side + 1
+        side, starts, ends = self._grid.resolution, self._cells(sources), self._cells(points)
         if self._attenuation is not None:
-            return self._attenuation * side * wall_paths.exact(self._strides, starts, ends)
+            whole = self._pieces, np.array([self._attenuation * side]), np.empty((0, 0))
+            return wall_paths.exact(self._strides, starts, ends, 0.0, *whole)[0]
         trace = wall_paths.by_fans if len(points) >= _MANY else wall_paths.by_rays
-        return trace(self._strides, starts, ends, _OWN_CONTAINER / side, ATTENUATION * side)
+        return trace(self._strides, starts, ends, OWN_CONTAINER / side, ATTENUATION * side)
+
+    def _cells(self, points: Floats) -> Floats:
+        return (points[:, :2] - self._grid.origin) / self._grid.resolution + 1

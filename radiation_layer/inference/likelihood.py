@@ -57,6 +57,8 @@ class Prior:
         group_credit: The logarithm of how much likelier a m² `BESIDE` a source is to hold another,
             since sources lie in groups, as drums do.
         tails: See `Counts`. Heavier tails would make the intervals too wide.
+        shadow_error: Twice the error of the share of a source that passes a wall, if that is half.
+        backscatter: The most that the floor and the walls may add to a source's own rate.
     """
 
     height: float | None = None
@@ -64,6 +66,8 @@ class Prior:
     source_cost: float = 5.0
     group_credit: float = 6.0
     tails: float = 30.0
+    shadow_error: float = 0.0
+    backscatter: float = 0.0
 
 
 class Likelihood:

@@ -19,8 +19,10 @@ from radiation_layer.inference.forward_model import ForwardModel, Walls
 from radiation_layer.inference.likelihood import BESIDE, Likelihood, Prior, Solution
 from radiation_layer.inference.model_search import MOST_SOURCES, distinct, search
 from radiation_layer.inference.pooling import USUAL_NOISE, BatchPool, Counts
+from radiation_layer.inference.wall_fit import FittedWalls, fit_walls
 
 _LEAST_NOISE = 0.01
+_SHIFTS = 0.1 * np.array([[1, 1, 0, 0], [1, -1, 0, 0], [-1, 1, 0, 0], [-1, -1, 0, 0]])  # m
 _FEWEST = 30  # readings, from which the noise is taken from the data
 _SMEAR = 0.3  # of the field's second difference over a reading's path: the error that it makes
 
@@ -61,6 +63,8 @@ class Posterior:
             self.solutions = search(self._likelihood, self.solutions, self._rng)
             if self.prior.group_credit:  # It favours splitting a source in two.
                 self._try_merging()
+            if isinstance(self.forward.transmission, FittedWalls):
+                self._fit_walls(self.forward.transmission)
 
     def samples(self, count: int) -> Iterator[tuple[Solution, Floats]]:
         """Yield each solution with its share of `count` samples, as rows of its parameters."""
@@ -77,6 +81,27 @@ class Posterior:
         self.solutions = distinct([*self.solutions, tried])
         return self.solutions[0] is tried
 
+    def _fit_walls(self, walls: FittedWalls) -> None:
+        """Refit the walls, also without the faintest source, which may stand in for a thin one."""
+        likelihood, before = self.likelihood, walls.logs
+        best, cost = fit_walls(likelihood, walls, self.solutions[0].parameters)
+        if walls.logs is before:
+            return
+        if len(best.sources) > 1:
+            logs, first = walls.logs, 2 + 4 * int(self.prominences(best).argmin())
+            fewer, other = fit_walls(
+                likelihood, walls, np.delete(best.parameters, np.r_[first : first + 4])
+            )
+            best, walls.logs = (fewer, walls.logs) if other < cost else (best, logs)
+        self.solutions = distinct(
+            [best, *(likelihood.solve(s.parameters) for s in self.solutions[1:])]
+        )
+
+    def prominences(self, solution: Solution) -> Floats:
+        """Return each source's highest share of a reading."""
+        rates, slopes = self.likelihood.expected(solution.parameters)
+        return (slopes[:, 5::4] / rates[:, None]).max(axis=0)
+
     def _try_merging(self) -> None:
         """Try each two sources that are near each other as one."""
         sources = self.solutions[0].sources
@@ -91,6 +116,19 @@ class Posterior:
         depth = self.forward.depths(solution.sources, places)
         return optimiser.field(solution.parameters, places, depth)
 
+    def shadow_errors(self, places: Floats) -> Floats:
+        """Return the relative error of the best solution's rates that comes of unknown walls."""
+        if not self.prior.shadow_error:
+            return np.zeros(len(places))
+        sources = self.solutions[0].sources
+        bare = np.exp(sources[:, 3:]) * ForwardModel()(sources, places)
+        passed = self.forward.passed(sources, places)
+        errors = self.prior.shadow_error * np.sqrt(passed * (1 - passed))
+        # A map shows a wall's end only to about a cell, and so the edge of its shadow.
+        for shift in _SHIFTS:
+            errors = np.maximum(errors, abs(self.forward.passed(sources + shift, places) - passed))
+        return np.minimum((bare * errors).sum(axis=0) / self.field(places)[0], 1.0)
+
     def _variances(self, data: Counts) -> Floats:
         """Return each bin's relative variance beyond counting.
 
@@ -104,6 +142,7 @@ class Posterior:
             for step in np.eye(3)[:2] * data.path / 2:
                 ends = shown(self.field(places + step)[0]) + shown(self.field(places - step)[0])
                 smear = np.maximum(smear, np.minimum(_SMEAR * np.abs(ends / middle - 2), 1) ** 2)
+            smear += self.shadow_errors(places) ** 2
             if self.prior.noise is None and (used := ~data.saturated).sum() >= _FEWEST:
                 means = (middle * data.exposures)[used]
                 errors = (data.counts[used] / means - 1) ** 2
@@ -125,8 +164,10 @@ def _noise(errors: Floats, known: Floats, numbers: Floats) -> float:
 
 def compile_now() -> None:
     """Run a small fit. The first on a machine compiles, which a moving robot must not wait for."""
-    walls = Walls(Grid((0.0, 0.0), 1.0, (2, 2)), np.eye(2, dtype=np.bool_), 1.0)
+    grid, occupied = Grid((0.0, 0.0), 1.0, (2, 2)), np.eye(2, dtype=np.bool_)
+    walls = FittedWalls(grid, occupied)
     posterior = Posterior(BatchPool(DetectorModel()), ForwardModel(walls), Prior())
     posterior.readings.add(Readings(values=[1.0, 2.0]))
     posterior.update()
     list(posterior.samples(1))
+    Walls(grid, occupied).depths(np.zeros((1, 3)), np.ones((1, 3)))

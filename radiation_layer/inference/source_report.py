@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 from radiation_core.transforms import Floats
 from radiation_layer.inference.model_search import MOST_SOURCES
-from radiation_layer.inference.pair_test import GAP, PairTest
+from radiation_layer.inference.pair_test import PairTest
 from radiation_layer.inference.posterior import Posterior
 
 LEVEL = 0.9
@@ -18,6 +18,7 @@ UNEXPLAINED = 0.4
 """The highest probability of a source, while the fit does not explain the readings."""
 
 _SAMPLES = 300
+_SKEW = 0.05  # Uneven scatter moves a source by so much of its share, times the nearest distance.
 
 Interval = tuple[float, float]
 
@@ -95,8 +96,12 @@ def report_sources(posterior: Posterior) -> SourceReport:
         probability = len(samples) / _SAMPLES
         samples = np.vstack([samples, *(_reflected(samples, *plane) for plane in mirror)])
         samples[:, 3] = np.exp(samples[:, 3])
+        nearest = cdist(optimum[None, :3], likelihood.data.places).min()
+        skew = _SKEW * posterior.prior.backscatter * nearest
+        samples[:, :2] += np.random.default_rng(0).normal(0, skew, (len(samples), 2))
         x, y, z = optimum[:3].tolist()
         xs, ys, zs, strengths = map(_interval, samples.T)
+        strengths = strengths[0] / (1 + posterior.prior.backscatter), strengths[1]
         sources.append(
             FoundSource(x, y, z, float(np.exp(optimum[3])), xs, ys, zs, strengths, probability)
         )
@@ -109,11 +114,11 @@ def report_sources(posterior: Posterior) -> SourceReport:
     )
     if unsure > 1 - LEVEL:
         doubts.append(f"another number of sources has a probability of {unsure:.0%}")
-    if len(doubles := PairTest(posterior).unresolved()):
-        places = ", ".join(f"({x:.1f}, {y:.1f})" for x, y in doubles[:, :2])
+    if doubles := PairTest(posterior).unresolved():
+        places = ", ".join(f"({source[0]:.1f}, {source[1]:.1f})" for source, _ in doubles)
         doubts.append(
-            f"the source at {places} could be two, {GAP:g} m apart. Readings on a circle of "
-            f"{1.5 * GAP:g} m about it would tell"
+            f"the source at {places} could be two, some {max(gap for _, gap in doubles):.1f} m "
+            "apart. Readings all round it, and nearer to it, would tell"
         )
     unexplained = misfits(posterior)
     doubts += unexplained + _limits(posterior)

@@ -155,17 +155,30 @@ def by_fans(strides: Strides, starts: Floats, ends: Floats, most: float, scale: 
 
 
 @compiled
-def exact(strides: Strides, starts: Floats, ends: Floats) -> Floats:
-    """Return the paths through the occupied cells' squares."""
+def exact(
+    strides: Strides,
+    starts: Floats,
+    ends: Floats,
+    most: float,
+    pieces: NDArray[np.int32],
+    scales: Floats,
+    weights: Floats,
+) -> tuple[Floats, Floats]:
+    """Return the paths through the occupied cells' squares, each times its piece's scale.
+
+    With `weights` (starts, ends), also return their weighted sums by end and by piece.
+    """
     paths = np.zeros((len(starts), len(ends)))
+    sums = np.zeros((weights.shape[1], len(scales)))
     for source in range(len(starts)):
         x, y = starts[source, 0], starts[source, 1]
+        own = 0.0 if _stride(strides, x, y) or not most else _shortest_way_out(strides, x, y, most)
         for point in range(len(ends)):
             dx, dy = ends[point, 0] - x, ends[point, 1] - y
             length = max(math.sqrt(dx * dx + dy * dy), 1e-9)
             dx, dy = dx / length + 1e-12, dy / length + 1e-12
             done, last = _on_map(strides, x, y, dx, dy)
-            last = min(last, length)
+            done, last = max(done, own), min(last, length)
             while done < last:
                 stride = _stride(strides, x + done * dx, y + done * dy)
                 step = float(max(stride, 1))
@@ -173,6 +186,10 @@ def exact(strides: Strides, starts: Floats, ends: Floats) -> Floats:
                     across = abs((math.floor(x + done * dx) + (dx > 0) - x) / dx)
                     up = abs((math.floor(y + done * dy) + (dy > 0) - y) / dy)
                     step = max(min(across, up, last) - done, 0.0) + 1e-7
-                paths[source, point] += step * (stride == 0)
+                if not stride:
+                    piece = pieces[int(y + done * dy), int(x + done * dx)]
+                    paths[source, point] += step * scales[piece]
+                    if len(sums):
+                        sums[point, piece] += weights[source, point] * step * scales[piece]
                 done += step
-    return paths
+    return paths, sums

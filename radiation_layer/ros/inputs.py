@@ -8,8 +8,8 @@ from nav_msgs.msg import OccupancyGrid
 from rclpy.node import Node
 
 from radiation_core.errors import InputError
+from radiation_core.grid import grid_from_message
 from radiation_core.ros import qos
-from radiation_core.ros.grids import grid_from_message
 from radiation_core.ros.poses import PoseListener
 from radiation_core.transforms import Floats
 from radiation_layer.layer import Layer

@@ -8,6 +8,7 @@ import click
 from radiation_core.cli import PATH, emit, json_option, seed_option, transport_option
 from radiation_core.errors import RunError
 from radiation_core.files import check_folder
+from radiation_missions.commands.options import record_option
 
 
 @click.command("demo")
@@ -34,9 +35,16 @@ from radiation_core.files import check_folder
 )
 @transport_option
 @seed_option
+@record_option
 @json_option
 def command(
-    sim: str | None, world: str, output: Path, transport: bool, seed: int, as_json: bool
+    sim: str | None,
+    world: str,
+    output: Path,
+    transport: bool,
+    seed: int,
+    record: bool,
+    as_json: bool,
 ) -> None:
     """Drive a robot past sources, unaware and then aware, and report its dose.
 
@@ -51,7 +59,7 @@ def command(
     from radiation_missions.trials.demo.report import page, results, summary
     from radiation_missions.trials.tables import write_report
 
-    settings = layer_settings(world)
+    settings, bags = layer_settings(world), output.absolute() / "bags" if record else None
     if sim is None:
         cause = missing_for_gazebo()
         sim = "kinematic" if cause else "gazebo"
@@ -59,7 +67,7 @@ def command(
             click.echo(f"Using the kinematic simulator. {cause}", err=True)
     with demo_scenario(world) as scenario:
         comparison = compare(
-            dataclasses.replace(scenario, transport=transport), settings, sim, seed
+            dataclasses.replace(scenario, transport=transport), settings, sim, seed, bags
         )
         html, picture = write_report(page(comparison), output, "demo.png")
 
@@ -76,8 +84,9 @@ def command(
         "estimate": score_estimate(comparison.estimate, comparison.field, settings)._asdict(),
         "report": str(html),
         "picture": str(picture),
+        **({f"bag_{name}": str(bags / name) for name in runs} if bags else {}),
     }
     text = f"{summary(comparison)}\n\n{results(comparison).text()}\n\nReport: {html}"
-    emit(as_json, result, text)
+    emit(as_json, result, text + f"\nBags: {bags}" * record)
     if comparison.failures:
         raise RunError(" ".join(comparison.failures))

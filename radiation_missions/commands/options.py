@@ -10,9 +10,13 @@ import click
 from radiation_core.cli import PATH, json_option
 from radiation_core.errors import InputError, Place, unknown
 from radiation_core.files import check_folder
-from radiation_core.units import parse_number
+from radiation_core.settings import NOT_NEGATIVE, Range, Setting
+from radiation_core.units import LENGTH, TIME, parse_number
 
 _FURTHEST = 1e5  # m
+_PATIENCE = Setting(
+    "60 s", "The longest that your own code may take over a step.", Range(0.1, 1e6), kind=TIME
+)
 
 
 class Batch(NamedTuple):
@@ -25,12 +29,27 @@ class Batch(NamedTuple):
     scheduler: str | None
     output: Path
     as_json: bool
+    mission: tuple[str, ...]
+    patience: float
+    record: bool
+    node: str | None = None
 
 
 def choice(name: str, choices: list[str], description: str) -> Any:
     """Return an option whose default is the first of its choices."""
     kind = click.Choice(choices)
     return click.option(name, type=kind, default=choices[0], show_default=True, help=description)
+
+
+def quantity_option(flag: str, setting: Setting) -> Any:
+    return click.option(
+        flag,
+        default=setting.default,
+        metavar="LENGTH" if setting.kind is LENGTH else "TIME",
+        callback=lambda _, __, text: setting.parse(text, Place(flag)),
+        help=setting.description,
+        show_default=True,
+    )
 
 
 def place_option(name: str) -> Any:
@@ -72,11 +91,23 @@ world_option = click.option(
 )
 
 
-def trial_options(methods: Sequence[str], *own: Any) -> Callable[[Any], Any]:
-    """Call a command with a `Batch`, and with `sim` and its `own` options by name.
+robot_option = click.option(
+    "--robot", type=PATH, metavar="FILE", help="Your own: a URDF, SDF or xacro with its detectors."
+)
+node_option = click.option(
+    "--node", metavar="COMMAND", help="Enter the ROS node that this starts, as the method node."
+)
+drift_option = quantity_option(
+    "--drift",
+    Setting(
+        "0 cm", "The usual error of the robot's place, such as 10cm.", NOT_NEGATIVE, kind=LENGTH
+    ),
+)
+record_option = click.option("--record", is_flag=True, help="Write an MCAP bag of each run.")
 
-    Their paths are made absolute, since a worker may run in another folder.
-    """
+
+def trial_options(methods: Sequence[str], *own: Any) -> Callable[[Any], Any]:
+    """Return the `batch_options` of one trial, with its seeds, its methods and `sim`."""
 
     def listed(_: click.Context, __: click.Parameter, text: str) -> list[str]:
         names = [name.strip() for name in text.split(",")]
@@ -86,7 +117,7 @@ def trial_options(methods: Sequence[str], *own: Any) -> Callable[[Any], Any]:
         return [name for name in methods if name in names]
 
     shown: dict[str, Any] = {"show_default": True}
-    options = [
+    return batch_options(
         click.option(
             "--seeds",
             type=click.IntRange(1, 100_000),
@@ -113,16 +144,34 @@ def trial_options(methods: Sequence[str], *own: Any) -> Callable[[Any], Any]:
         ),
         choice("--sim", ["kinematic", "gazebo"], "The simulator."),
         *own,
+    )
+
+
+def batch_options(*own: Any, output: str = "radiation_trial") -> Callable[[Any], Any]:
+    """Call a command with a `Batch`, and with its `own` options by name.
+
+    Their paths are made absolute, since a worker may run in another folder.
+    """
+    options = [
+        *own,
+        click.option(
+            "--mission",
+            multiple=True,
+            metavar="MODULE:CLASS",
+            help="Enter your own as one more method. It may be given again.",
+        ),
+        quantity_option("--patience", _PATIENCE),
+        record_option,
         click.option("--workers", type=click.IntRange(1), metavar="N", help="[default: the cores]"),
         click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
         click.option(
             "-o",
             "--output",
             type=PATH,
-            default="radiation_trial",
+            default=output,
             metavar="DIR",
             help="Folder for the report and the runs. Those that it holds are not repeated.",
-            **shown,
+            show_default=True,
         ),
         json_option,
     ]
@@ -130,7 +179,7 @@ def trial_options(methods: Sequence[str], *own: Any) -> Callable[[Any], Any]:
     def decorate(function: Any) -> Any:
         @functools.wraps(function)
         def command(**given: Any) -> None:
-            batch = Batch(*(given.pop(name) for name in Batch._fields))
+            batch = Batch(*(given.pop(name, None) for name in Batch._fields))
             check_folder(batch.output)
             paths = {k: v.absolute() for k, v in given.items() if isinstance(v, Path)}
             function(batch, **given | paths)

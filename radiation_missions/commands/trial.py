@@ -6,16 +6,21 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from radiation_analysis.commands.options import estimator_option
 from radiation_core.cli import config_option, setting_option, transport_option, warn
 from radiation_core.errors import InputError, Place
 from radiation_core.settings import NOT_NEGATIVE, Setting
-from radiation_core.units import LENGTH
+from radiation_core.units import TIME
 from radiation_layer.settings import LayerSettings
-from radiation_missions.commands import inspect, search
+from radiation_missions.commands import inspect, search, suite
 from radiation_missions.commands.options import (
     Batch,
     choice,
+    drift_option,
+    node_option,
     place_option,
+    quantity_option,
+    robot_option,
     trial_options,
     world_option,
 )
@@ -23,8 +28,8 @@ from radiation_missions.commands.track import track
 from radiation_missions.navigation.settings import NavigatorSettings
 
 _METHODS = ("unaware", "paper", "ours", "oracle")
-_DRIFT = Setting(
-    "0 cm", "The usual error of the robot's pose, such as 10cm.", NOT_NEGATIVE, kind=LENGTH
+_DEAD_TIME = Setting(
+    "0 us", "The paralysable dead time of our rover's counter.", NOT_NEGATIVE, kind=TIME
 )
 
 
@@ -50,15 +55,12 @@ def _options(lower: int, upper: int) -> Callable[[Any], Any]:
         click.option(
             "--nuclides", is_flag=True, help="Real nuclides and concrete, which scatters."
         ),
-        click.option(
-            "--drift",
-            default="0 cm",
-            metavar="LENGTH",
-            callback=lambda _, __, text: _DRIFT.parse(text, Place("--drift")),
-            help=_DRIFT.description,
-        ),
+        drift_option,
+        quantity_option("--dead-time", _DEAD_TIME),
         setting_option(NavigatorSettings, "neutral_cost"),
-        setting_option(LayerSettings, "estimator", description="That of the method ours."),
+        estimator_option("That of the method ours", "sources"),
+        robot_option,
+        node_option,
     )
 
 
@@ -72,6 +74,7 @@ def command() -> None:
 
 command.add_command(inspect.command)
 command.add_command(search.command)
+command.add_command(suite.command)
 command.add_command(track)
 
 
@@ -110,6 +113,9 @@ def _run(mission: str, batch: Batch, **settings: Any) -> None:
 
     if isinstance(settings["world"], str):
         settings |= _shipped_thresholds(settings["world"])
+    if settings["robot"] and (settings["mount"] != "offset" or settings["dead_time"]):
+        option = Place("--dead-time" if settings["dead_time"] else "--mount")
+        raise InputError(option, "your robot has its own. Leave out --robot.")
     trial = AvoidTrial(mission, **settings)
     for doubt in check(trial, batch.first_seed):
         warn(doubt)

@@ -10,7 +10,8 @@ from radiation_core.errors import RunError
 from radiation_core.grid import Grid
 from radiation_core.transforms import Floats
 from radiation_layer import Layer, LayerSettings, Measurement
-from radiation_missions.robot.records import Observation
+from radiation_layer.prediction.estimate_cache import MakeEstimator, named_estimator
+from radiation_missions.robot.records import BASE_FRAME, Observation
 
 _LOST = {"refused", "unplaced", "late", "off the map"}
 
@@ -43,9 +44,10 @@ class LocalLayer:
         grid: Grid,
         occupancy: NDArray[np.int8],
         survey: Sequence[Measurement] = (),
+        estimator: MakeEstimator = named_estimator,
     ) -> None:
         self._grid = grid
-        self._layer = Layer(settings, self._check)
+        self._layer = Layer(settings, self._check, estimator)
         self.set_map(occupancy)
         self._layer.replace_survey(survey)
 
@@ -57,9 +59,9 @@ class LocalLayer:
 
     def update(self, observation: Observation) -> None:
         frame, pose = self._layer.settings.frame, observation.pose.matrix()
-        self._layer.add_pose(frame, "base_link", observation.time, pose)
-        for reading in observation.readings:
-            self._layer.add_reading(reading)
+        self._layer.add_pose(frame, BASE_FRAME, observation.time, pose)
+        for detector, reading in observation.named_readings():
+            self._layer.add_reading(reading, detector)
 
     def mask(self) -> NDArray[np.int8]:
         return self._layer.mask()

@@ -1,6 +1,6 @@
 """How the navigator drives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from radiation_core.settings import POSITIVE, Range, Settings, setting
 
@@ -19,3 +19,8 @@ class NavigatorSettings(Settings):
     robot_radius: float = setting(0.4, "With a margin for cutting corners, in m.", POSITIVE)
     inflation_radius: float = setting(0.9, "How far an obstacle's cost reaches, in m.", POSITIVE)
     cost_scaling_factor: float = setting(5.0, "How fast that cost falls, in 1/m.", POSITIVE)
+
+    def widened(self, by: float) -> "NavigatorSettings":
+        """Return the settings for a robot whose radius is larger by so many m."""
+        radius, reach = self.robot_radius + by, self.inflation_radius + by
+        return replace(self, robot_radius=radius, inflation_radius=reach)

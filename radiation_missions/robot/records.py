@@ -9,6 +9,8 @@ from radiation_core.reading import Reading
 from radiation_core.transforms import Floats, from_xyz_rpy
 from radiation_missions.robot.camera import CameraFrame
 
+BASE_FRAME = "base_link"
+
 
 class Pose2D(NamedTuple):
     """A place on the map, in m, and a heading, in rad."""
@@ -59,7 +61,9 @@ class Observation:
     """All that a mission may know: the time in s, the robot's pose, and what it newly sensed.
 
     Attributes:
+        readings: Their positions are from the robot's pose.
         look: Returns the camera's new picture. Most are never asked for, and then cost little.
+        detectors: The name of each reading's detector. It may be empty if the robot has only one.
     """
 
     time: float
@@ -67,6 +71,11 @@ class Observation:
     readings: tuple[Reading, ...] = ()
     scan: Scan | None = None
     look: Callable[[], CameraFrame] | None = None
+    detectors: tuple[str, ...] = ()
+
+    def named_readings(self) -> list[tuple[str, Reading]]:
+        names = self.detectors or ("",) * len(self.readings)
+        return list(zip(names, self.readings, strict=True))
 
 
 class Mission(Protocol):

@@ -9,6 +9,7 @@ from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image, Imu, JointState, LaserScan, NavSatFix, NavSatStatus
+from std_msgs.msg import Header
 
 from gazebo_radiation.gazebo.drive import Drive, Motion, Sweep
 from gazebo_radiation.gazebo.images import CameraFeed, RawImage
@@ -16,9 +17,9 @@ from gazebo_radiation.gazebo.imu_gnss import Fix, Inertial, NavigationSensors
 from radiation_core.errors import InputError
 from radiation_core.ros.node import spin, to_stamp
 from radiation_core.ros.parameters import declare_settings
-from radiation_core.ros.poses import TFMessage
+from radiation_core.ros.poses import TFMessage, transform_to_message
 from radiation_core.settings import setting
-from radiation_core.transforms import Floats, from_quaternion, invert, to_quaternion
+from radiation_core.transforms import Floats, from_quaternion, invert
 from radiation_missions.robot.ros.velocity import VelocitySettings, subscribe_to_velocity
 
 
@@ -148,15 +149,11 @@ def frames(motion: Motion, odom_frame: str, start: Floats) -> list[TransformStam
             (motion.frame, odom_frame, start),
             (odom_frame, motion.child_frame, invert(start) @ pose),
         ]
-    joints = []
-    for parent, child, matrix in links:
-        joint = TransformStamped(child_frame_id=child)
-        joint.header.stamp, joint.header.frame_id = to_stamp(motion.time), parent
-        shift, turn = joint.transform.translation, joint.transform.rotation
-        shift.x, shift.y, shift.z = matrix[:3, 3].tolist()
-        turn.x, turn.y, turn.z, turn.w = to_quaternion(matrix)
-        joints.append(joint)
-    return joints
+    stamp = to_stamp(motion.time)
+    return [
+        transform_to_message(Header(stamp=stamp, frame_id=parent), child, matrix)
+        for parent, child, matrix in links
+    ]
 
 
 def main() -> None:

@@ -17,7 +17,7 @@ from radiation_core.ros.node import spin
 from radiation_core.ros.parameters import declare_settings
 from radiation_core.settings import Settings, setting
 from radiation_missions.robot.ros.messages import point_to_message
-from radiation_missions.simulation.scenario import ROBOT_NAME
+from radiation_missions.simulation.carried import ROBOT_NAME
 from radiation_missions.simulation.worlds import WORLDS, demo_scenario
 
 _FRAME = "map"  # as in the odometry of worlds/robots/rover.urdf.xacro

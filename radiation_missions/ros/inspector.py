@@ -11,10 +11,9 @@ from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
 from radiation_core.errors import InputError, Place
-from radiation_core.grid import OCCUPIED, WALL, Grid
+from radiation_core.grid import OCCUPIED, WALL, Grid, grid_from_message
 from radiation_core.pose_history import MissingPoseError
 from radiation_core.ros import qos
-from radiation_core.ros.grids import grid_from_message
 from radiation_core.ros.node import spin
 from radiation_core.ros.parameters import declare_settings
 from radiation_core.ros.poses import PoseListener

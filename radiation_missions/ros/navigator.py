@@ -12,10 +12,9 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from std_msgs.msg import Header
 
 from radiation_core.errors import InputError
-from radiation_core.grid import Grid
+from radiation_core.grid import Grid, grid_from_message
 from radiation_core.pose_history import MissingPoseError, PoseHistory
 from radiation_core.ros import qos
-from radiation_core.ros.grids import grid_from_message
 from radiation_core.ros.node import from_stamp, spin
 from radiation_core.ros.parameters import declare_settings
 from radiation_core.ros.poses import PoseListener

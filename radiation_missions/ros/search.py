@@ -14,13 +14,11 @@ from std_msgs.msg import Header, String
 from visualization_msgs.msg import MarkerArray
 
 from radiation_core.detector.dead_time import DeadTime
-from radiation_core.detector.model import DetectorModel
 from radiation_core.errors import InputError, Place
-from radiation_core.grid import WALL
+from radiation_core.grid import grid_from_message
 from radiation_core.pose_history import MissingPoseError
 from radiation_core.reading import Flag
 from radiation_core.ros import qos
-from radiation_core.ros.grids import grid_from_message
 from radiation_core.ros.node import spin, to_stamp
 from radiation_core.ros.parameters import declare_settings
 from radiation_core.ros.poses import PoseListener
@@ -31,16 +29,16 @@ from radiation_core.units import (
     SHARE,
     TIME,
 )
-from radiation_layer.inference.forward_model import ForwardModel, Walls, unshielded
-from radiation_layer.inference.likelihood import Prior
-from radiation_layer.inference.pooling import BatchPool
-from radiation_layer.inference.posterior import Posterior, compile_now
+from radiation_layer.inference.forward_model import Walls
+from radiation_layer.inference.posterior import compile_now
+from radiation_layer.inference.wall_fit import FittedWalls
 from radiation_layer.ros.reading_subscriber import ReadingSubscriber, parse_topic
 from radiation_layer.survey.placement import Placement
 from radiation_missions.missions.search.active import ActiveSearch
 from radiation_missions.missions.search.area import Area, check_polygon
 from radiation_missions.missions.search.boustrophedon import Boustrophedon
 from radiation_missions.missions.search.mission import Point, Strategy
+from radiation_missions.missions.search.model import among_walls
 from radiation_missions.missions.search.settings import SearchSettings
 from radiation_missions.robot.ros.messages import point_to_message
 from radiation_missions.ros.markers import belief_markers, source_markers
@@ -65,7 +63,7 @@ class SearchNodeSettings(SearchSettings):
     source_height: float | None = setting("auto", "The z of every source, or auto.", kind=LENGTH)
     scatter: float | None = setting("auto", "The readings' noise beyond counting.", kind=SHARE)
     walls: float | None = setting(
-        "auto", "The walls' attenuation, such as 15 1/m. auto: none.", kind=ATTENUATION
+        "auto", "The walls' attenuation, such as 15 1/m. auto: fitted.", kind=ATTENUATION
     )
 
 
@@ -140,12 +138,11 @@ class SearchNode(Node):
         area = Area(grid, occupancy, start, settings.clearance, self._polygon, parameter("area"))
         if settings.strategy == "boustrophedon":
             return Boustrophedon(area, start, settings.lanes)
-        walls = Walls(grid, occupancy >= WALL, settings.walls) if settings.walls else unshielded
-        detector = DetectorModel(dead_time=DeadTime(settings.dead_time, settings.paralysable))
-        prior = Prior(settings.source_height, settings.scatter)
-        return ActiveSearch(
-            area, Posterior(BatchPool(detector), ForwardModel(walls), prior), settings
-        )
+        known = settings.walls is not None
+        walls = Walls(grid, area.walls, settings.walls) if known else FittedWalls(grid, area.walls)
+        dead_time = DeadTime(settings.dead_time, settings.paralysable)
+        posterior = among_walls(walls, dead_time, settings.scatter, settings.source_height)
+        return ActiveSearch(area, posterior, settings)
 
     def _decide(self, strategy: Strategy, x: float, y: float, time: float) -> None:
         header = Header(frame_id=self._frame, stamp=to_stamp(time))

@@ -7,8 +7,9 @@ import numpy as np
 from gazebo_radiation.physics.quantities import LIVE
 from gazebo_radiation.sensing.sampler import Sampler
 from radiation_core.reading import Reading
-from radiation_missions.robot.records import Command, Observation, Pose2D, Scan
-from radiation_missions.simulation.scenario import ROBOT_NAME, Scenario, robots_detector
+from radiation_missions.robot.records import Command, Observation, Pose2D
+from radiation_missions.simulation.carried import ROBOT_NAME, heard_detectors, on_robot
+from radiation_missions.simulation.scenario import Scenario
 
 
 def drive(pose: Pose2D, command: Command, duration: float) -> Pose2D:
@@ -53,7 +54,8 @@ class KinematicSimulator:
         self.began = 0.0
         self._step = scenario.step
         self._scene = scenario.scene()
-        self._detector = robots_detector(self._scene)
+        self._heard = dict(zip(heard_detectors(self._scene), scenario.detectors, strict=True))
+        self._first = next(iter(self._heard))
         self._sampler = Sampler(self._scene, seed, transport=LIVE if scenario.transport else None)
         self._sampler.advance(0.0)
         self._scenario = scenario
@@ -64,25 +66,13 @@ class KinematicSimulator:
         pose = self._move(command)
         self._scene.set_pose(ROBOT_NAME, self._scenario.placed(pose))
         # A world may have detectors of its own, which the robot does not hear.
-        samples = [s for s in self._sampler.advance(time) if s.detector is self._detector]
+        samples = [s for s in self._sampler.advance(time) if s.detector in self._heard]
         self.track.append(pose)
-        self.truth.extend(sample.truth for sample in samples)
-        readings = tuple(sample.reading for sample in samples)
+        self.truth.extend(sample.truth for sample in samples if sample.detector is self._first)
+        readings = tuple(on_robot(s.reading, self._heard[s.detector]) for s in samples)
+        names = tuple(sample.detector.topic for sample in samples)
         told = self._drift.told(pose, math.dist(pose[:2], self.track[-2][:2]))
-        return Observation(time, told, readings, self._scan(time, pose))
+        return Observation(time, told, readings, self._scenario.scan(time, pose), None, names)
 
     def _move(self, command: Command) -> Pose2D:
         return drive(self.track[-1], command, self._step)
-
-    def _scan(self, time: float, pose: Pose2D) -> Scan | None:
-        lidar = self._scenario.lidar
-        if lidar is None or not lidar.is_due(time):
-            return None
-        bearings = np.linspace(-math.pi, math.pi, lidar.beams)
-        beams = np.exp(1j * (bearings + pose.yaw)) * lidar.reach
-        starts = np.tile([pose.x, pose.y, lidar.height], (lidar.beams, 1))
-        ends = starts + np.column_stack([beams.real, beams.imag, np.zeros(lidar.beams)])
-        found = self._scenario.solids.crossings(starts, ends, threads=1)
-        ranges, is_hit = np.full(lidar.beams, np.inf), np.diff(found.offsets) > 0
-        ranges[is_hit] = found.enter[found.offsets[:-1][is_hit]]
-        return Scan(bearings, ranges, lidar.reach)

@@ -1,6 +1,7 @@
 """The trials' built-in worlds: the open ground of West et al. (2022), and random rooms."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +24,10 @@ class Room:
     """Walls as their two ends, and bare sources as x, y and their cps at 1 m.
 
     With nuclides, the sources are of `_NUCLIDES` in turn, and real concrete scatters their photons.
+
+    Attributes:
+        heights: That of each source, in place of `source_height`.
+        builds: Each wall's material and thickness in m, in place of the usual ones.
     """
 
     walls: list[tuple[Point, Point]]
@@ -31,11 +36,15 @@ class Room:
     goal: Point
     source_height: float = SOURCE_HEIGHT
     has_nuclides: bool = False
+    heights: Sequence[float] = ()
+    builds: Sequence[tuple[str, float]] = ()
 
     def sdf(self) -> str:
-        parts = [_wall(number, *ends) for number, ends in enumerate(self.walls)]
+        builds = self.builds or [("", THICKNESS)] * len(self.walls)
+        heights = self.heights or [self.source_height] * len(self.sources)
+        parts = [_wall(number, *ends, *builds[number]) for number, ends in enumerate(self.walls)]
         parts += [
-            f'<rad:source name="source_{number}"><pose>{x} {y} {self.source_height} 0 0 0</pose>'
+            f'<rad:source name="source_{number}"><pose>{x} {y} {heights[number]} 0 0 0</pose>'
             f"<rate_at_1m>{rate:.1f} cps</rate_at_1m>{self._nature(number)}</rad:source>"
             for number, (x, y, rate) in enumerate(self.sources)
         ]
@@ -105,16 +114,19 @@ def _at(bays: float | np.integer) -> float:
     return float(bays * _BAY - HALF_SIDE)
 
 
-def _wall(number: int, one: Point, other: Point) -> str:
-    (x, y), (width, depth) = np.add(one, other) / 2, np.abs(np.subtract(one, other)) + THICKNESS
+def _wall(number: int, one: Point, other: Point, material: str, thickness: float) -> str:
+    (x, y), (width, depth) = np.add(one, other) / 2, np.abs(np.subtract(one, other)) + thickness
     body = (
         f"<pose>{x} {y} 1 0 0 0</pose>"
         f"<geometry><box><size>{width} {depth} 2</size></box></geometry>"
     )
-    return "".join(f'<{tag} name="wall_{number}_{tag}">{body}</{tag}>' for tag in _ROLES)
+    own = f'<rad:material name="{material}"/>' * bool(material)
+    return (
+        f'<collision name="wall_{number}_collision">{body}{own}</collision>'
+        f'<visual name="wall_{number}_visual">{body}</visual>'
+    )
 
 
-_ROLES = ("collision", "visual")
 _SLAB = (
     '<collision name="slab"><pose>0 0 -0.151 0 0 0</pose>'
     "<geometry><box><size>20.4 20.4 0.3</size></box></geometry></collision>"

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazebo_radiation import Scene, load_scene
-from gazebo_radiation.description.records import Detector
 from gazebo_radiation.geometry.tracer import Tracer
 from gazebo_radiation.physics.quantities import LIVE
 from gazebo_radiation.scene.floor_plan import floor_plan, obstacles
@@ -18,9 +17,10 @@ from radiation_core.errors import OutOfDataWarning
 from radiation_core.grid import OCCUPIED, UNKNOWN, Grid
 from radiation_core.transforms import Floats
 from radiation_layer import Measurement
-from radiation_missions.robot.records import Pose2D
+from radiation_missions.robot.briefing import CarriedDetector
+from radiation_missions.robot.records import Pose2D, Scan
+from radiation_missions.simulation.carried import ROBOT_NAME, carried, robots_detector
 
-ROBOT_NAME = "robot"
 _SKY = 1e4  # m
 _FLOOR = 0.02  # m. The robot rolls over what is lower.
 
@@ -35,11 +35,16 @@ class _Periodic:
 
 @dataclass(frozen=True)
 class Lidar(_Periodic):
-    """A level lidar at the robot's centre that sees all round. In m and s."""
+    """A level lidar at the robot's centre that sees all round. In m and s.
+
+    Attributes:
+        is_traced: The robot's description has none, so on Gazebo too we trace its beams.
+    """
 
     height: float = 0.25
     reach: float = 10.0
     beams: int = 720
+    is_traced: bool = False
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,7 @@ class Scenario:
     """What every run of a mission starts from. Lengths are in m and times in s.
 
     Attributes:
-        robot: A URDF or xacro file, with one detector on `base_link`.
+        robot: A URDF, SDF or xacro file. Its dose is that at its first gamma detector.
         goal: None for a mission that knows by itself when it is done.
         grid: The cells of the map.
         config: A YAML file of sources and materials, for the world.
@@ -70,6 +75,7 @@ class Scenario:
         is_uneven: Whether the robot drives on whatever lies under it, and not at z = 0.
         transport: Whether scatter is transported, in place of build-up.
         drift: The root mean square of the error of the place that the robot is told.
+        robot_lift: How high the robot's origin is over the floor.
     """
 
     world: Path
@@ -89,6 +95,7 @@ class Scenario:
     is_uneven: bool = False
     transport: bool = True
     drift: float = 0.0
+    robot_lift: float = 0.0
 
     @cached_property
     def occupancy(self) -> NDArray[np.int8]:
@@ -108,6 +115,30 @@ class Scenario:
         """All that the world holds but planes, for lidar beams and for finding the ground."""
         return obstacles(load_scene(self.world, self.config))
 
+    @cached_property
+    def detectors(self) -> tuple[CarriedDetector, ...]:
+        """Those of the robot that a mission hears."""
+        return carried(self.scene(), self._on_floor(self.start))
+
+    @property
+    def is_rendered(self) -> bool:
+        """Whether Gazebo must render for the robot's sensors."""
+        return self.lidar is not None and not self.lidar.is_traced
+
+    def scan(self, time: float, pose: Pose2D) -> Scan | None:
+        """Trace the lidar's beams, if a scan is due."""
+        lidar = self.lidar
+        if lidar is None or not lidar.is_due(time):
+            return None
+        bearings = np.linspace(-math.pi, math.pi, lidar.beams)
+        beams = np.exp(1j * (bearings + pose.yaw)) * lidar.reach
+        starts = np.tile([pose.x, pose.y, lidar.height], (lidar.beams, 1))
+        ends = starts + np.column_stack([beams.real, beams.imag, np.zeros(lidar.beams)])
+        found = self.solids.crossings(starts, ends, threads=1)
+        ranges, is_hit = np.full(lidar.beams, np.inf), np.diff(found.offsets) > 0
+        ranges[is_hit] = found.enter[found.offsets[:-1][is_hit]]
+        return Scan(bearings, ranges, lidar.reach)
+
     def ground(self, places: Floats) -> Floats:
         """Return the height of the floor at places (n, 2)."""
         heights = np.zeros(len(places))
@@ -120,6 +151,11 @@ class Scenario:
 
     def placed(self, pose: Pose2D) -> Floats:
         """Return the 4 × 4 pose of a robot that stands level on the floor."""
+        matrix = self._on_floor(pose)
+        matrix[2, 3] += self.robot_lift
+        return matrix
+
+    def _on_floor(self, pose: Pose2D) -> Floats:
         matrix = pose.matrix()
         matrix[2, 3] = self.ground(np.array([pose[:2]]))[0]
         return matrix
@@ -128,7 +164,7 @@ class Scenario:
         """Return the cells' places at the detector's height, and its rate there. NaN in walls."""
         scene = self.scene()
         detector = robots_detector(scene)
-        height = scene.pose_of(detector)[2, 3] - self.placed(self.start)[2, 3]
+        height = scene.pose_of(detector)[2, 3] - self._on_floor(self.start)[2, 3]
         centres = self.grid.centres()[::stride, ::stride]
         floor = self.ground(centres.reshape(-1, 2)).reshape(centres.shape[:2])
         places, free = np.dstack([centres, floor + height]), self.occupancy[::stride, ::stride] == 0
@@ -146,9 +182,3 @@ class Scenario:
         scene = load_scene(self.world, self.config)
         scene.spawn(self.robot, name=ROBOT_NAME, pose=self.placed(self.start))
         return scene
-
-
-def robots_detector(scene: Scene) -> Detector:
-    """Return the one detector of the robot in a scenario's scene."""
-    (detector,) = scene.models[ROBOT_NAME].detectors
-    return detector

@@ -14,6 +14,7 @@ from radiation_core.reading import Flag, Reading
 from radiation_core.transforms import Floats
 from radiation_layer import LayerSettings
 from radiation_missions.robot.records import Command, Mission, Observation, Simulator
+from radiation_missions.simulation.recording import Recorder
 from radiation_missions.simulation.scenario import Scenario
 
 _SAME_TIME = 1e-6  # s
@@ -64,17 +65,23 @@ def run_mission(
     simulator: Simulator,
     on_step: Callable[[Observation], None] = lambda _: None,
     tolerated: Flag = Flag.NONE,
+    recorder: Recorder | None = None,
 ) -> Run:
     """Step both until the mission is done or the time is up, and a counting window has closed.
 
     Raises:
         RunError: The true dose is in doubt, by a flag that is not `tolerated`.
     """
-    observation = simulator.step(Command())
+    windows, observation = len(simulator.truth), simulator.step(Command())
     while True:
+        closed, windows = simulator.truth[windows:], len(simulator.truth)
+        if recorder:
+            recorder.sensed(observation, closed)
         command = mission.step(observation)
         on_step(observation)
-        if observation.readings and (mission.done or observation.time >= scenario.time_limit):
+        if recorder:
+            recorder.decided(mission, command, with_path=bool(closed))
+        if closed and (mission.done or observation.time >= scenario.time_limit):
             break
         if observation.time > 2 * scenario.time_limit:
             raise RunError("the robot's detector gives no readings, so its dose is unknown")

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import yaml
 from PIL import Image
 
+from radiation_analysis.replay.parameter_file import read_parameters
 from radiation_core.errors import Place, unknown
 from radiation_core.grid import OCCUPIED, Grid
 from radiation_core.resources import share_path
@@ -40,8 +40,7 @@ def layer_settings(name: str) -> LayerSettings:
     """Return the layer for a world, from the file that the launch files read too."""
     if name not in WORLDS:
         raise unknown(Place("--world"), "world", name, WORLDS)
-    (node,) = yaml.safe_load(share_path(f"config/{name}_layer.yaml").read_bytes()).values()
-    return LayerSettings(**node["ros__parameters"])
+    return read_parameters(share_path(f"config/{name}_layer.yaml"))
 
 
 @contextlib.contextmanager

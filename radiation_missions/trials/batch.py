@@ -1,17 +1,20 @@
 """Many runs: one after another, on this machine's cores, or on a Dask cluster."""
 
 import contextlib
+import functools
 import importlib.util
 import logging
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from radiation_core.cli import progress
 from radiation_core.errors import InputError, Place, RunError
-from radiation_missions.trials.runs import Job
-from radiation_missions.trials.store import Result, RunStore
+from radiation_missions.trials.isolation import IsolatedError, call_alone
+from radiation_missions.trials.runs import Failure, Job
+from radiation_missions.trials.store import RunStore
 
 _CONNECTING = 10.0  # s
 _TURN = threading.Lock()
@@ -21,54 +24,64 @@ def has_dask() -> bool:
     return importlib.util.find_spec("distributed") is not None
 
 
-def run_batch(
-    run: Callable[[Job], Result],
-    jobs: Sequence[Job],
-    store: RunStore[Result],
-    workers: int | None,
-    scheduler: str | None,
-) -> list[Result]:
-    """Return the outcomes in the order of `jobs`. Each is stored as it ends, and never repeated.
+class Task(NamedTuple):
+    """A job, the picklable function that does it, and where its outcome is kept."""
 
-    `run` must be picklable. With no `workers` given, there is one for each core, if Dask is there.
+    run: Callable[[Job], Any]
+    job: Job
+    store: RunStore[Any]
+
+
+def run_batch(tasks: Sequence[Task], workers: int | None, scheduler: str | None) -> list[Any]:
+    """Return each task's outcome or `Failure`. An outcome is stored, and never repeated.
+
+    With no `workers` given, there is one for each core, if Dask is there.
     """
-    done = {job: outcome for job in jobs if (outcome := store.load(job))}
-    waiting = [job for job in jobs if job not in done]
+    done = [task.store.load(task.job) for task in tasks]
+    waiting = {
+        index: functools.partial(_run, run, job, store.path(job, ".log").absolute())
+        for index, (run, job, store) in enumerate(tasks)
+        if done[index] is None
+    }
     workers = min(workers or (_cores() if has_dask() else 1), len(waiting))
     if waiting and (scheduler or workers > 1):
-        outcomes = _on_dask(run, waiting, workers, scheduler)
+        outcomes = _on_dask(waiting, workers, scheduler)
     else:
-        outcomes = (run(job) for job in waiting)
+        outcomes = ((index, call()) for index, call in waiting.items())
     with contextlib.closing(outcomes), progress("trial", len(waiting), "run") as bar:
-        for outcome in outcomes:
-            store.save(outcome)
-            done[Job(outcome.seed, outcome.method)] = outcome
+        for index, outcome in outcomes:
+            if not isinstance(outcome, Failure):
+                tasks[index].store.save(tasks[index].job, outcome)
+            done[index] = outcome
             bar.update()
-    return [done[job] for job in jobs]
+    return done
 
 
-def _on_dask(
-    run: Callable[[Job], Any], jobs: list[Job], workers: int, scheduler: str | None
-) -> Any:
+def _on_dask(calls: Mapping[int, Callable[[], Any]], workers: int, scheduler: str | None) -> Any:
     if not has_dask():
         option = Place("--scheduler" if scheduler else "--workers")
         raise InputError(option, "it needs the extra `dask`: pip install '.[dask]' in a checkout")
     import distributed
 
     with _client(workers, scheduler) as client:
-        futures = [client.submit(_run_alone, run, job, pure=False) for job in jobs]
+        futures = {client.submit(call, pure=False): index for index, call in calls.items()}
         try:
-            for future in distributed.as_completed(futures):
+            for future in distributed.as_completed(list(futures)):
                 # A worker may take a finished run with it. The scheduler then has it run again.
-                yield future.result()
+                yield futures[future], future.result()
         except (distributed.KilledWorker, distributed.CancelledError, OSError) as error:
             raise RunError(f"Dask gave up: {error}\nRun the same command to go on.") from None
 
 
-def _run_alone(run: Callable[[Job], Result], job: Job) -> Result:
+def _run(run: Callable[[Job], Any], job: Job, log: Path) -> Any:
     """A run on Gazebo changes the process's environment, so a worker's threads take turns."""
     with _TURN:
-        return run(job)
+        if job.entrant is None:
+            return run(job)
+        try:
+            return call_alone(functools.partial(run, job), job.entrant.folder, log)
+        except IsolatedError as error:
+            return Failure(job.seed, job.method, str(error))
 
 
 @contextlib.contextmanager

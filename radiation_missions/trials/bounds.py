@@ -1,5 +1,6 @@
 """The map that a trial lays over a user's world, and the check of the start and goal on it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from radiation_core.errors import InputError, Place
 from radiation_core.grid import Grid
 from radiation_missions.simulation.scenario import Scenario
 from radiation_missions.simulation.scoring import clearance
+from world_builder import read_site
 
 _MARGIN = 4.0  # m of map around a start, a goal or a source that lies beyond the solids
 
@@ -17,8 +19,16 @@ _MARGIN = 4.0  # m of map around a start, a goal or a source that lies beyond th
 _LARGEST = 1e4  # m²
 
 
+def errand_of(world: Path) -> tuple[tuple[float, ...] | None, tuple[float, float] | None]:
+    """Return the start and the goal that `gzrad world` stored beside a world, if it made it."""
+    if world.name != "world.sdf" or not world.with_name("site.json").exists():
+        return None, None
+    site = read_site(world.parent)
+    return site.start, (site.goal[0], site.goal[1]) if site.goal else None
+
+
 def grid_around(
-    world: Path, config: Path | None, places: list[tuple[float, float]], cell: float
+    world: Path, config: Path | None, places: Sequence[Sequence[float]], cell: float
 ) -> Grid:
     """Cover the solids, and leave room to drive round whatever lies outside them."""
     scene = load_scene(world, config)

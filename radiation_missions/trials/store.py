@@ -7,20 +7,14 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from gazebo_radiation import load_scene
+from gazebo_radiation.description.sdf.robots import robot_xml
 from radiation_core.errors import InputError, Place
 from radiation_core.files import read_text, write_atomic
 from radiation_core.resources import share_path
+from radiation_core.user_code import PACKAGES
 from radiation_missions.trials.runs import Job
 
 VERSION = 1
-_PACKAGES = (
-    "radiation_analysis",
-    "radiation_core",
-    "gazebo_radiation",
-    "radiation_layer",
-    "radiation_missions",
-    "world_builder",
-)
 
 Result = TypeVar("Result")
 
@@ -30,9 +24,10 @@ class RunStore(Generic[Result]):
 
     KEY is a digest of the trial's settings, its world's files, and our own code, data, worlds and
     settings. So runs that are not comparable never mix, and none is replaced by another trial's.
+    A user's method has the digest of its own files after its name.
 
     Args:
-        trial: A dataclass of settings. Its `world`, `config` and `other_files` are read too.
+        trial: A dataclass of settings. Its `world`, `config`, `robot` and `other_files` are read.
         kind: The dataclass of an outcome, which has a `seed`, a `method` and plain values.
     """
 
@@ -44,26 +39,30 @@ class RunStore(Generic[Result]):
         world, config = getattr(trial, "world", None), getattr(trial, "config", None)
         if isinstance(world, Path):
             files += load_scene(world, config).files
+        if robot := getattr(trial, "robot", None):
+            files += load_scene(robot).files
+            digest.update(robot_xml(robot).encode())  # with all that a xacro file includes
         for path in [*files, *filter(None, [config]), *getattr(trial, "other_files", [])]:
             digest.update(path.read_bytes())
         self.folder = output / "runs" / digest.hexdigest()[:12]
 
     def load(self, job: Job) -> Result | None:
-        path = self._path(job)
-        return read_outcome(path, self._kind) if path.exists() else None
+        is_there = self.path(job).exists() and (job.bag is None or job.bag.exists())
+        return read_outcome(self.path(job), self._kind) if is_there else None
 
-    def save(self, outcome: Any) -> None:
+    def save(self, job: Job, outcome: Any) -> None:
         record = {"version": VERSION, "trial": self._settings, "run": dataclasses.asdict(outcome)}
-        write_atomic(self._path(Job(outcome.seed, outcome.method)), json.dumps(record))
+        write_atomic(self.path(job), json.dumps(record))
 
-    def _path(self, job: Job) -> Path:
-        return self.folder / f"{job.method}_{job.seed}.json"
+    def path(self, job: Job, suffix: str = ".json") -> Path:
+        method = job.method.replace(":", ".") + (f"_{job.entrant.digest}" if job.entrant else "")
+        return self.folder / f"{method}_{job.seed}{suffix}"
 
 
 def _shipped_files() -> list[Path]:
     """List all that the product comes with and that a run may read."""
     root = Path(__file__).parents[2]
-    folders = [*(root / name for name in _PACKAGES), share_path("worlds"), share_path("config")]
+    folders = [*(root / name for name in PACKAGES), share_path("worlds"), share_path("config")]
     files = (path for folder in folders for path in sorted(folder.rglob("[!.]*")))
     return [path for path in files if path.is_file() and "__pycache__" not in path.parts]
 

@@ -1,21 +1,31 @@
 """The tables and warnings of any trial's report."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from radiation_core.files import write_atomic
 from radiation_core.report.page import Page, PageTable, Picture, figure_text
-from radiation_missions.trials.runs import MissionOutcome
+from radiation_missions.trials.runs import Failure, MissionOutcome
 
 Summary = Mapping[str, Mapping[str, Any]]
+
+
+def with_failures(summary: Summary, failures: Sequence[Failure], methods: Iterable[str]) -> Summary:
+    """Count the runs that were broken off, of which the other figures know nothing."""
+    counted = {}
+    for method in methods:
+        counted[method] = figures = dict(summary.get(method, {"runs": 0, "successes": 0}))
+        if broken := sum(failure.method == method for failure in failures):
+            figures |= {"runs": figures["runs"] + broken, "broken": broken}
+    return counted
 
 
 def results_table(names: Mapping[str, str], summary: Summary) -> PageTable:
     """Return a column for each method, and a row for each named figure that any of them has."""
     rows = [
-        [label, *(_cell(figures, name) for figures in summary.values())]
-        for name, label in names.items()
+        [label, *(cell(figures, name) for figures in summary.values())]
+        for name, label in {**names, "broken": "Broken off, and left out above"}.items()
         if any(figures.get(name) is not None for figures in summary.values())
     ]
     return PageTable("Results", ["", *summary], rows)
@@ -49,19 +59,26 @@ def failed_runs(runs: Sequence[Any]) -> list[str]:
     ]
 
 
-def _cell(figures: Mapping[str, Any], name: str) -> str:
+def cell(figures: Mapping[str, Any], name: str) -> str:
+    """Return a figure with its interval, or a count out of the runs."""
     value, interval = figures.get(name), figures.get(f"{name}_interval")
     if value is None:
         return ""
+    if isinstance(value, str):
+        return value
     if isinstance(value, int):
         return f"{value} of {figures['runs']}"
     text, ends = figure_text(value), [figure_text(end) for end in interval or ()]
     return f"{text} ({ends[0]} to {ends[1]})" if len(set(ends)) == 2 else text
 
 
-def write_report(page: Page, folder: Path, picture: str) -> tuple[Path, Path]:
-    """Write a page as report.html, and its first picture again as a PNG file. Return both paths."""
-    paths = folder.resolve() / "report.html", folder.resolve() / picture
-    write_atomic(paths[1], next(part.png for part in page.sections if isinstance(part, Picture)))
-    page.write(paths[0])
-    return paths
+def write_report(page: Page, folder: Path, picture: str) -> tuple[Path, Path | None]:
+    """Write a page as report.html, and any first picture again as a PNG file. Return the paths."""
+    html, png = folder.resolve() / "report.html", folder.resolve() / picture
+    first = next((part.png for part in page.sections if isinstance(part, Picture)), None)
+    if first:
+        write_atomic(png, first)
+    else:
+        png.unlink(missing_ok=True)
+    page.write(html)
+    return html, png if first else None

@@ -24,8 +24,8 @@ require_packages("nav2_minimal_tb3_sim", "robot_state_publisher", "gazebo_radiat
 from nav_msgs.msg import OccupancyGrid, Odometry, Path  # noqa: E402
 from tf2_msgs.msg import TFMessage  # noqa: E402
 
+from radiation_core.grid import grid_from_message  # noqa: E402
 from radiation_core.ros import qos  # noqa: E402
-from radiation_core.ros.grids import grid_from_message  # noqa: E402
 from radiation_core.ros.node import from_stamp  # noqa: E402
 from radiation_missions.robot.ros.messages import pose_from_message  # noqa: E402
 from radiation_missions.simulation.ros.lockstep import join_ros  # noqa: E402

@@ -18,11 +18,11 @@ from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from launch_files import SHARE, executable, processes
-from radiation_core.grid import Grid
+from radiation_core.grid import Grid, grid_from_message
 from radiation_core.processes import Child
 from radiation_core.reading import Reading
 from radiation_core.ros import qos
-from radiation_core.ros.grids import grid_from_message, grid_to_message
+from radiation_core.ros.grids import grid_to_message
 from radiation_core.ros.node import from_stamp, to_stamp
 from radiation_core.ros.readings import reading_to_message
 from radiation_missions.robot.ros.messages import point_to_message

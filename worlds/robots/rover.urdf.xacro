@@ -6,6 +6,7 @@
   <!-- Forward and to one side, so that the robot prefers one way round (West et al. 2022). -->
   <xacro:arg name="detector_xyz" default="0.2 0.1 0.3"/>
   <xacro:arg name="dose_rate" default="true"/> <!-- µSv/h; false for cps -->
+  <xacro:arg name="dead_time" default=""/> <!-- with its unit, such as "100 us" -->
   <!-- The skids are clear of the floor, so that the wheels carry the weight. More on rough ground. -->
   <xacro:arg name="skid_clearance" default="0.0005"/>
   <xacro:arg name="lidar" default="false"/>
@@ -99,10 +100,12 @@
   <xacro:unless value="$(arg inspector)">
     <xacro:if value="$(arg dose_rate)">
       <xacro:radiation_detector name="gamma" link="base_link" xyz="$(arg detector_xyz)"
-                                unit="uSv/h" calibration="10 cps/(uSv/h)"/>
+                                unit="uSv/h" calibration="10 cps/(uSv/h)"
+                                dead_time="$(arg dead_time)"/>
     </xacro:if>
     <xacro:unless value="$(arg dose_rate)">
-      <xacro:radiation_detector name="gamma" link="base_link" xyz="$(arg detector_xyz)"/>
+      <xacro:radiation_detector name="gamma" link="base_link" xyz="$(arg detector_xyz)"
+                                dead_time="$(arg dead_time)"/>
     </xacro:unless>
   </xacro:unless>
 

@@ -1,5 +1,6 @@
 """The simplest mission: get to a goal."""
 
+from radiation_core.transforms import Floats
 from radiation_missions.navigation.layer_link import LayerLink
 from radiation_missions.navigation.navigator import Navigator
 from radiation_missions.robot.records import Command, Observation
@@ -17,6 +18,10 @@ class Crossing:
     @property
     def done(self) -> bool:
         return self._navigator.arrived
+
+    @property
+    def path(self) -> Floats | None:
+        return self._navigator.path
 
     def step(self, observation: Observation) -> Command:
         self._layer.set_route(observation.pose[:2], self._navigator.goal)

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from radiation_core.grid import OCCUPIED, UNKNOWN, Grid
 from radiation_core.planner import Planner
+from radiation_core.transforms import Floats
 from radiation_missions.navigation.costmap import LETHAL, Costs, charges, inflate, with_mask
 from radiation_missions.navigation.follower import pursue
 from radiation_missions.navigation.layer_link import LayerLink
@@ -40,6 +41,7 @@ class Exploration:
     ) -> None:
         self.mapper = Mapper(grid)
         self.done = False
+        self.path: Floats | None = None
         self._settings = settings
         self._layer = layer
         self._aware = aware
@@ -61,7 +63,7 @@ class Exploration:
             self._routes = self._plan(pose)
         if self._routes is None:
             return Command()
-        path = self._routes.path_from(pose.x, pose.y, settings.robot_radius)
+        self.path = path = self._routes.path_from(pose.x, pose.y, settings.robot_radius)
         self.done = path is None
         if path is None or np.linalg.norm(path[-1] - pose[:2]) <= settings.goal_tolerance:
             return Command()

@@ -1,7 +1,6 @@
 """A trained network, or a function of the user's, as the finder of plates."""
 
-import importlib
-import re
+import sys
 from pathlib import Path
 
 import cv2
@@ -9,9 +8,9 @@ import numpy as np
 
 from radiation_core.errors import InputError, Place
 from radiation_core.transforms import Floats
+from radiation_core.user_code import is_reference, load_reference
 from radiation_missions.missions.inspection.plate_finder import Image, PlateFinder, find_frames
 
-_FUNCTION = re.compile(r"([\w.]+):(\w+)")
 _USUAL_SIZE = 640
 _OVERLAP = 0.45
 _PADDING = 114  # the grey that YOLO is trained with
@@ -21,12 +20,9 @@ def load_finder(name: str | Path | None) -> PlateFinder:
     """Return the finder in an ONNX file, or at `module:function`. With no name, our own."""
     if not name:
         return find_frames
-    if not (match := _FUNCTION.fullmatch(str(name))):
+    if not is_reference(name):
         return OnnxFinder(name)
-    try:
-        function = getattr(importlib.import_module(match[1]), match[2])
-    except (ImportError, AttributeError) as error:
-        raise InputError(Place(str(name)), f"cannot load the finder: {error}") from None
+    function = load_reference(str(name))
 
     def checked(image: Image) -> list[Floats]:
         found = [np.asarray(corners, np.float64) for corners in function(image)]
@@ -39,8 +35,8 @@ def load_finder(name: str | Path | None) -> PlateFinder:
 
 def finder_file(name: str | Path | None) -> Path | None:
     """Return the file that holds a finder which `load_finder` has accepted."""
-    if match := _FUNCTION.fullmatch(str(name)):
-        name = getattr(importlib.import_module(match[1]), "__file__", None)
+    if is_reference(name):
+        name = getattr(sys.modules[str(name).partition(":")[0]], "__file__", None)
     return Path(name) if name else None
 
 

@@ -10,6 +10,7 @@ from radiation_core.readings import Readings
 from radiation_core.transforms import Floats
 from radiation_layer import Measurement
 from radiation_layer.inference.detection_limit import APART, NOTICED, DetectionLimit
+from radiation_layer.inference.forward_model import ForwardModel, Walls
 from radiation_layer.inference.pair_test import PairTest
 from radiation_layer.inference.posterior import Posterior
 from radiation_layer.inference.source_report import report_sources
@@ -32,7 +33,10 @@ _PAIR_VISITS = 16  # readings about a place, after which half that gain is belie
 _LEAST_GAIN = 0.1  # for each metre driven. For less, the search is over.
 _RIVALS = 0.02  # The search goes on while other solutions have this probability.
 _PATIENCE = 100  # decisions, after which the least gain has doubled. So every search ends.
-_STRONGEST = 30.0  # times the weakest source that is sought
+_UNKNOWN = 50.0  # A spot is unknown while a source so many times the one sought could hide there.
+# A source is reported if a reading was within so many m of it, or was so much its own.
+_APPROACHED, _DOMINANT = 1.8, 0.8
+_OPAQUE = 2.0  # Walls of unknown build are taken to hide a source so well, as an exponent.
 
 
 class ActiveSearch:
@@ -40,6 +44,7 @@ class ActiveSearch:
 
     def __init__(self, area: Area, posterior: Posterior, settings: SearchSettings) -> None:
         self.posterior, self.graph, self._settings = posterior, SearchGraph(area), settings
+        self._area, self._hiding = area, ForwardModel(Walls(area.grid, area.walls))
         self._goal: Point | None = None
         self._new, self._height = Readings(), 0.0
         self._limit: DetectionLimit | None = None
@@ -63,6 +68,7 @@ class ActiveSearch:
             self.posterior.field(places, solution)[0] for solution in self.posterior.solutions
         ]
         charges = 1 + self.posterior.shares @ np.array(fields) / self._settings.dear_rate
+        charges /= (least := charges.min())  # In a room that is hot all over, no way is dear.
         # The lattice is too coarse for the peak over a source, where little is learnt besides.
         is_over = (cdist(stops, self.posterior.solutions[0].sources[:, :2]) < _OVER).any(axis=1)
         charges[is_over] *= _OVER_CHARGE
@@ -85,7 +91,7 @@ class ActiveSearch:
         way = [int(some[worth.argmax()])]
         while way[-1] != here:
             way.append(before[way[-1]])
-        self._goal = self._stride((x, y), stops[way[::-1]], costs[way[::-1]])
+        self._goal = self._stride((x, y), stops[way[::-1]], least * costs[way[::-1]])
         return self._goal
 
     def _stride(self, here: Point, way: Floats, costs: Floats) -> Point:
@@ -97,12 +103,15 @@ class ActiveSearch:
         for last in range(np.searchsorted(driven, _STRIDE, "right") - 1 or len(way) - 1, 0, -1):
             line = np.linspace([*here, self._height], [*way[last], self._height], 24)
             charge = 1 + self.posterior.field(line)[0].mean() / self._settings.dear_rate
-            if (
-                driven[last - 1] < _SHORTEST
-                or charge * math.dist(here, way[last]) < _CUTTING * costs[last]
-            ):
+            is_cheap = charge * math.dist(here, way[last]) < _CUTTING * costs[last]
+            if driven[last - 1] < _SHORTEST or (is_cheap and not self._leaves(line)):
                 return tuple(way[last].tolist())
         return tuple(way[-1].tolist())
+
+    def _leaves(self, line: Floats) -> bool:
+        grid, points = self._area.grid, line[:, :2]
+        is_out = self._area.fence[grid.cell_of(points[grid.contains(points)])]
+        return bool(is_out.any() and not is_out[0])
 
     def belief(self) -> Floats:
         posterior, clouds = self.posterior, [np.empty((0, 2))]
@@ -120,8 +129,19 @@ class ActiveSearch:
 
     def answer(self) -> Answer:
         limit = float(self._update().weakest().max())
-        found = report_sources(self.posterior)
-        return Answer(found.sources, limit, tuple(found.doubts), found.background)
+        posterior, places = self.posterior, self.posterior.likelihood.data.places
+        found, best = report_sources(posterior), posterior.solutions[0]
+        is_sure = cdist(best.sources[:, :3], places).min(axis=1) < _APPROACHED
+        is_sure |= posterior.prominences(best) > _DOMINANT
+        unsure = [tuple(source) for source in best.sources[~is_sure, :2].tolist()]
+        sources = [each for each in found.sources if (each.x, each.y) not in unsure]
+        doubts = [
+            f"a part of the field is as if from {each.strength:.3g} cps at 1 m near ({each.x:.1f}, "
+            f"{each.y:.1f}). No reading came near enough to tell such a source from scatter"
+            for each in found.sources
+            if each not in sources
+        ]
+        return Answer(sources, limit, (*doubts, *found.doubts), found.background)
 
     def _update(self) -> DetectionLimit:
         posterior = self.posterior
@@ -131,7 +151,7 @@ class ActiveSearch:
         known = (
             self._seen.shape[1] if len(places) == posterior.readings.size else 0
         )  # unless pooled
-        new = posterior.forward(self._spots(), places[known:])
+        new = self._hiding(self._spots(), places[known:], _OPAQUE)
         self._seen = np.hstack([self._seen[:, :known], new])
         self._limit = DetectionLimit(posterior, self._spots(), self._seen)
         self._pairs = PairTest(posterior)
@@ -155,18 +175,20 @@ class ActiveSearch:
         posterior, settings = self.posterior, self._settings
         best, dead_time = posterior.solutions[0], posterior.likelihood.dead_time
         if self._ahead is None:
-            self._ahead = posterior.forward(self._spots(), places).astype("f4")
+            self._ahead = self._hiding(self._spots(), places, _OPAQUE).astype("f4")
         rates, slopes = posterior.field(places)
         shown = np.maximum(dead_time.observed(rates), 1e-30)
-        noise = (shown / posterior.readings.exposure + (posterior.noise * shown) ** 2) / _VISIT
+        relative = posterior.noise**2 + posterior.shadow_errors(places) ** 2
+        noise = (shown / posterior.readings.exposure + relative * shown**2) / _VISIT
         weights = dead_time.slope(rates) ** 2 / noise
         spread = slopes @ limit.covariance
         weights /= 1 + weights * np.einsum("cp,cp->c", spread, slopes)
 
         gap = limit.gaps.min(axis=1, initial=np.inf)
         glare = (np.exp(best.sources[:, 3]) / (1 + limit.gaps**2)).max(axis=1, initial=0)
+        glare = np.maximum(glare, np.exp(best.parameters[0]))
         needed = (NOTICED / np.maximum(settings.weakest, _GLARE * glare)) ** 2
-        known = np.maximum(limit.information, needed / _STRONGEST**2)
+        known = np.maximum(limit.information, needed / _UNKNOWN**2)
         left = np.flatnonzero((known < needed) & (gap > _ONE_SOURCE))
         news = self._ahead[left] - (limit.absorbed[left].astype("f4") @ slopes.T.astype("f4"))
         news *= news

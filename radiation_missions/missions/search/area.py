@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage
 
 from radiation_core.errors import InputError, Place
-from radiation_core.grid import Grid
+from radiation_core.grid import WALL, Grid
 from radiation_core.transforms import Floats
 
 
@@ -19,7 +19,10 @@ class Area:
 
     Attributes:
         inside: The free cells in the polygon, where a source could lie.
-        drivable: Cells that are clear and joined to the start, in the polygon or not.
+        drivable: The clear cells in the polygon that are joined within it: to the start, or, if
+            that is outside, to the largest part that the robot can get to.
+        walls: The occupied cells.
+        fence: The cells outside the polygon.
     """
 
     def __init__(
@@ -31,17 +34,22 @@ class Area:
         polygon: ArrayLike | None = None,
         place: Place | None = None,
     ) -> None:
-        self.grid, self.inside = grid, occupancy == 0
+        self.grid, self.inside, self.walls = grid, occupancy == 0, occupancy >= WALL
         gaps = ndimage.distance_transform_edt(np.pad(self.inside, 1))[1:-1, 1:-1] * grid.resolution
         parts = ndimage.label(gaps > clearance)[0]
         near = parts[grid.window(*start, clearance)]
         if not near.any():
             raise InputError(None, f"the robot has no room at ({start[0]:g}, {start[1]:g})")
         self.drivable = parts == np.bincount(near[near > 0]).argmax()
+        self.fence = np.zeros(grid.shape, np.bool_)
         if polygon is not None:
-            self.inside &= cells_within(grid, polygon, place)
-        if not (self.inside & self.drivable).any():
+            self.fence = ~cells_within(grid, polygon, place)
+        self.inside &= ~self.fence
+        if not (parts := ndimage.label(self.drivable & ~self.fence)[0]).any():
             raise InputError(place, "the robot can reach no part of the area on the map")
+        near = parts[grid.window(*start, clearance)]
+        near = near if near.any() else parts
+        self.drivable = parts == np.bincount(near[near > 0]).argmax()
 
     @property
     def bounds(self) -> Floats:

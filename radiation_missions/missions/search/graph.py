@@ -28,6 +28,8 @@ class SearchGraph:
         some = np.s_[stride // 2 :: stride, stride // 2 :: stride]
         centres, self.spacing = grid.centres()[some], stride * grid.resolution
         self.spots, self.stops = centres[area.inside[some]], centres[area.drivable[some]]
+        if not len(self.stops):  # The area is narrower than the lattice.
+            self.spots = self.stops = grid.centres()[area.drivable][:: stride**2]
         pairs = KDTree(self.stops).query_pairs(2.3 * self.spacing, output_type="ndarray")
         between = np.linspace(self.stops[pairs[:, 0]], self.stops[pairs[:, 1]], 2 * stride)
         self._pairs = pairs[area.drivable[grid.cell_of(between)].all(axis=0)].T

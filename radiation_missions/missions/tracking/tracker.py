@@ -6,7 +6,7 @@ from typing import NamedTuple
 from radiation_missions.missions.tracking.model import SkidSteer
 from radiation_missions.missions.tracking.motors import lq_motors, pi_motors
 from radiation_missions.missions.tracking.steering import Steering, lq_steering, tanh_steering
-from radiation_missions.missions.tracking.trajectory import Trajectory
+from radiation_missions.missions.tracking.trajectory import Limits, Trajectory
 from radiation_missions.robot.records import Command, Motors, Observation
 
 _SPEED_MARGIN, _TURN_MARGIN = 0.2, 0.5  # m/s and rad/s over the limits, for catching up
@@ -26,6 +26,11 @@ CONTROLLERS = {
 }
 
 
+def top_speeds(limits: Limits) -> tuple[float, float]:
+    """Return the most speed and turn that a robot may use to keep to a trajectory."""
+    return limits.speed + _SPEED_MARGIN, limits.turn_rate + _TURN_MARGIN
+
+
 class Tracker:
     """A `Mission` that starts a trajectory at its first observation, and stops when time is up."""
 
@@ -43,6 +48,5 @@ class Tracker:
         if self.done:
             return Command()
         speed, turn = self._steering(observation.pose, self.trajectory.at(time))
-        limits = self.trajectory.limits
-        fastest, tightest = limits.speed + _SPEED_MARGIN, limits.turn_rate + _TURN_MARGIN
+        fastest, tightest = top_speeds(self.trajectory.limits)
         return Command(min(max(speed, -fastest), fastest), min(max(turn, -tightest), tightest))

@@ -1,13 +1,15 @@
 """A mission's poses, commands and paths as ROS messages."""
 
+import math
+
 import numpy as np
 from geometry_msgs.msg import Pose, PoseStamped, Twist
-from nav_msgs.msg import Path
+from nav_msgs.msg import Odometry, Path
 from sensor_msgs.msg import JointState, LaserScan
 from std_msgs.msg import Header
 
 from radiation_core.transforms import Floats, from_quaternion
-from radiation_missions.robot.records import Command, Pose2D, Scan, Torques
+from radiation_missions.robot.records import BASE_FRAME, Command, Pose2D, Scan, Torques
 
 
 def pose_from_message(pose: Pose, parent: Floats | None = None) -> Pose2D:
@@ -29,6 +31,24 @@ def scan_from_message(message: LaserScan, mount: Floats | None = None) -> Scan:
     bearings = np.unwrap(np.arctan2(y, x))
     order = np.argsort(bearings)  # A lidar may hang upside down, or turn clockwise.
     return Scan(bearings[order], ranges[order], message.range_max, (mount[0, 3], mount[1, 3]))
+
+
+def scan_to_message(scan: Scan, header: Header) -> LaserScan:
+    """Encode a scan whose beams are evenly spaced."""
+    first, last = scan.bearings[[0, -1]].tolist()
+    message = LaserScan(header=header, ranges=scan.ranges.tolist(), range_max=scan.reach)
+    message.angle_min, message.angle_max = first, last
+    message.angle_increment = (last - first) / (len(scan.bearings) - 1)
+    return message
+
+
+def odometry_to_message(pose: Pose2D, velocity: Command, header: Header) -> Odometry:
+    message = Odometry(header=header, child_frame_id=BASE_FRAME)
+    at, turn = message.pose.pose.position, message.pose.pose.orientation
+    at.x, at.y = float(pose.x), float(pose.y)
+    turn.z, turn.w = math.sin(pose.yaw / 2), math.cos(pose.yaw / 2)
+    message.twist.twist = command_to_message(velocity)
+    return message
 
 
 def point_to_message(x: float, y: float, header: Header) -> PoseStamped:

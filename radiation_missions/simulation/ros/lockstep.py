@@ -19,7 +19,7 @@ PATIENCE = 120.0
 class Lockstep:
     """Owns `node`, and runs its callbacks only while `wait` is waiting."""
 
-    def __init__(self, context: Context, check: Callable[[], None]) -> None:
+    def __init__(self, context: Context, check: Callable[[], object]) -> None:
         self.node = rclpy.create_node(
             "radiation_mission", context=context, start_parameter_services=False
         )
@@ -47,7 +47,7 @@ class Lockstep:
 
 
 @contextlib.contextmanager
-def join_ros(env: Mapping[str, str], check: Callable[[], None]) -> Iterator[Lockstep]:
+def join_ros(env: Mapping[str, str], check: Callable[[], object]) -> Iterator[Lockstep]:
     """Join the ROS domain of `env`, leaving signals and any other use of rclpy alone."""
     context = Context()
     with _environment(env):  # ROS takes its discovery range from nowhere else.

@@ -15,7 +15,8 @@ from radiation_core.processes import Child, python_command
 from radiation_core.readings import Readings
 from radiation_layer import LayerSettings
 from radiation_layer.survey.file_format import write_survey
-from radiation_missions.simulation.scenario import ROBOT_NAME, Scenario
+from radiation_missions.simulation.carried import ROBOT_NAME
+from radiation_missions.simulation.scenario import Scenario
 
 PHYSICS_STEP = 0.01  # s
 _PACE = 10.0  # times real time. With no limit, a paused server would spin on a core.
@@ -42,12 +43,13 @@ class RunProcesses:
 
 @contextlib.contextmanager
 def start_processes(
-    scenario: Scenario, layer: LayerSettings | None, topic: str, seed: int, env: Mapping[str, str]
+    scenario: Scenario, layer: LayerSettings | None, seed: int, env: Mapping[str, str]
 ) -> Iterator[RunProcesses]:
-    """Start everything, with the layer, if any, listening on `topic`. End it all on the way out."""
+    """Start everything, with a layer if there are settings for one. End it all on the way out."""
     sensors = {"seed": seed, "config": str(scenario.config or "")}
     sensors |= {"transport": scenario.transport, "wait_for_scatter": True}
-    overrides = {"readings": [topic], "publish_period": 0.0, "autosave_file": "none"}
+    topics = [detector.name for detector in scenario.detectors]
+    overrides = {"readings": topics, "publish_period": 0.0, "autosave_file": "none"}
     if layer and not layer.responses:
         overrides["responses"] = [""]  # ROS cannot tell the type of an empty list.
     with contextlib.ExitStack() as running:
@@ -59,7 +61,7 @@ def start_processes(
         if layer:
             nodes["radiation_layer"] = dataclasses.asdict(layer) | overrides
         nodes["radiation_bridge"] = {"model": ROBOT_NAME}
-        server = Server(scenario.world, env, rendering=scenario.lidar is not None)
+        server = Server(scenario.world, env, rendering=scenario.is_rendered)
         children: list[Child] = [running.enter_context(server)]
         for name, parameters in nodes.items():
             children.append(running.enter_context(Child(name, _command(name, parameters), env)))

@@ -6,9 +6,9 @@ from nav_msgs.msg import OccupancyGrid, Path
 from numpy.typing import NDArray
 from sensor_msgs.msg import PointCloud2
 
-from radiation_core.grid import Grid
+from radiation_core.grid import Grid, grid_from_message
 from radiation_core.ros import qos
-from radiation_core.ros.grids import grid_from_message, grid_to_message
+from radiation_core.ros.grids import grid_to_message
 from radiation_core.ros.node import from_stamp
 from radiation_core.transforms import Floats
 from radiation_missions.robot.records import Observation

@@ -1,6 +1,7 @@
 """Gazebo as a `Simulator`, stepped in lock-step and heard through ROS."""
 
 import contextlib
+import functools
 import math
 from collections.abc import Callable, Iterator
 from time import monotonic
@@ -18,6 +19,7 @@ from radiation_core.ros.node import from_stamp
 from radiation_core.ros.readings import reading_from_message
 from radiation_core.transforms import from_xyz_rpy
 from radiation_layer import LayerSettings
+from radiation_missions.robot.briefing import CarriedDetector
 from radiation_missions.robot.records import Command, Observation
 from radiation_missions.robot.ros.camera import TOPICS, FrameListener
 from radiation_missions.robot.ros.messages import (
@@ -25,11 +27,12 @@ from radiation_missions.robot.ros.messages import (
     pose_from_message,
     scan_from_message,
 )
+from radiation_missions.simulation.carried import on_robot
 from radiation_missions.simulation.ros.discovery import await_matches
 from radiation_missions.simulation.ros.lockstep import Lockstep, join_ros
 from radiation_missions.simulation.ros.processes import PHYSICS_STEP, RunProcesses, start_processes
 from radiation_missions.simulation.ros.remote_layer import RemoteLayer
-from radiation_missions.simulation.scenario import Scenario, robots_detector
+from radiation_missions.simulation.scenario import Scenario
 
 _SAME_TIME = 1e-6  # s
 _FIRST = 10.0  # s of wall time, for a sensor's first message
@@ -41,27 +44,24 @@ class GazeboSimulator:
 
     The robot's odometry must have no drift, for it is also taken as the true track, and must be
     published at the end of every step.
-
-    Args:
-        topic: That of the robot's detector.
-        period: The time between its readings, in s.
     """
 
-    def __init__(
-        self, lockstep: Lockstep, stack: RunProcesses, scenario: Scenario, topic: str, period: float
-    ) -> None:
+    def __init__(self, lockstep: Lockstep, stack: RunProcesses, scenario: Scenario) -> None:
         self.track = [scenario.start]
         self.truth: list[Reading] = []
         self.began = 0.0
         self._lockstep = lockstep
         self._client = stack.client
         self._step = scenario.step
-        self._period = period
-        self._readings: list[Reading] = []
-        self._heard = {"reading": 0.0, "truth": 0.0}
+        self._scenario, first = scenario, scenario.detectors[0]
+        self._readings: list[tuple[str, Reading]] = []
+        self._truth_topic = f"{first.name}/truth"
+        self._periods = {each.name: each.period for each in scenario.detectors}
+        self._periods[self._truth_topic] = first.period
+        self._heard = dict.fromkeys(self._periods, 0.0)
         self._odometry, self._awaited = Odometry(), set[str]()
         self._passed_on: Twist | None = None
-        self._lidar, self._scan = scenario.lidar, LaserScan()
+        self._lidar, self._scan = scenario.lidar if scenario.is_rendered else None, LaserScan()
 
         node = lockstep.node
         self._velocity = node.create_publisher(Twist, "cmd_vel", 10)
@@ -72,13 +72,15 @@ class GazeboSimulator:
         if scenario.camera:
             self._frames = FrameListener(node)
             topics += TOPICS
-        node.create_subscription(PointCloud2, topic, self._on_reading, qos.READINGS)
-        node.create_subscription(PointCloud2, f"{topic}/truth", self._on_truth, qos.READINGS)
+        for each in scenario.detectors:
+            take = functools.partial(self._on_reading, each)
+            node.create_subscription(PointCloud2, each.name, take, qos.READINGS)
+        node.create_subscription(PointCloud2, self._truth_topic, self._on_truth, qos.READINGS)
         lockstep.wait(
-            f"radiation_sensors to find the detector on {topic}",
-            lambda: node.count_publishers(topic) and node.count_publishers(f"{topic}/truth"),
+            f"radiation_sensors to find the detector on {first.name}",
+            lambda: all(map(node.count_publishers, self._periods)),
         )
-        await_matches(lockstep, stack.nodes, [topic, f"{topic}/truth", *topics])
+        await_matches(lockstep, stack.nodes, [*self._periods, *topics])
         lockstep.wait("radiation_bridge to find the robot", self._bridge_answers)
         self._steps = 0
         if self._lidar:
@@ -105,16 +107,18 @@ class GazeboSimulator:
             f"odometry at {time:g} s from radiation_bridge",
             lambda: from_stamp(self._odometry.header.stamp),
         )
-        due = math.floor((time + _SAME_TIME) / self._period) * self._period
+        due = {
+            t: math.floor((time + _SAME_TIME) / each) * each for t, each in self._periods.items()
+        }
         wait(
-            f"the reading at {due:g} s from radiation_sensors",
-            lambda: min(self._heard.values()) > due - _SAME_TIME,
+            f"the reading at {max(due.values()):g} s from radiation_sensors",
+            lambda: all(self._heard[topic] > at - _SAME_TIME for topic, at in due.items()),
         )
         is_heard = from_stamp(self._odometry.header.stamp) > 0
         self.track.append(
             pose_from_message(self._odometry.pose.pose) if is_heard else self.track[0]
         )
-        scan = look = None
+        scan, look = None if self._lidar else self._scenario.scan(time, self.track[-1]), None
         if self._lidar and self._lidar.is_due(time):
             what = f"the scan at {time:g} s. Gazebo's lidar needs an EGL driver, such as Mesa's"
             if self._await(what, lambda: from_stamp(self._scan.header.stamp)):
@@ -125,7 +129,9 @@ class GazeboSimulator:
                 if self._await(f"the picture at {time:g} s", lambda: frames.time)
                 else None
             )
-        return Observation(time, self.track[-1], tuple(self._readings[told:]), scan, look)
+        new = sorted(self._readings[told:], key=lambda named: (named[1].time, named[0]))
+        names, readings = tuple(zip(*new, strict=True)) or ((), ())
+        return Observation(time, self.track[-1], readings, scan, look, names)
 
     def _await(self, what: str, stamp: Callable[[], float]) -> bool:
         """Wait for a sensor's message of this step, and return whether it came.
@@ -162,13 +168,14 @@ class GazeboSimulator:
     def _on_scan(self, message: LaserScan) -> None:
         self._scan = message
 
-    def _on_reading(self, message: PointCloud2) -> None:
-        self._readings.append(reading_from_message(message))
-        self._heard["reading"] = self._readings[-1].time
+    def _on_reading(self, detector: CarriedDetector, message: PointCloud2) -> None:
+        reading = on_robot(reading_from_message(message), detector)
+        self._readings.append((detector.name, reading))
+        self._heard[detector.name] = reading.time
 
     def _on_truth(self, message: PointCloud2) -> None:
         self.truth.append(reading_from_message(message))
-        self._heard["truth"] = self.truth[-1].time
+        self._heard[self._truth_topic] = self.truth[-1].time
 
 
 @contextlib.contextmanager
@@ -176,18 +183,14 @@ def on_gazebo(
     scenario: Scenario, settings: LayerSettings | None, seed: int
 ) -> Iterator[tuple[GazeboSimulator, RemoteLayer | None]]:
     """Start Gazebo and the nodes, apart from all others, for one run. A layer needs `settings`."""
-    detector = robots_detector(scene := scenario.scene())
     if scenario.transport:  # Here it has a progress bar, and no node's patience runs out.
-        Sampler(scene, transport=LIVE).rehearse()
+        Sampler(scenario.scene(), transport=LIVE).rehearse()
     env = isolated_environment()
     with (
-        start_processes(scenario, settings, detector.topic, seed, env) as stack,
+        start_processes(scenario, settings, seed, env) as stack,
         join_ros(env, stack.check) as lockstep,
     ):
         layer = None
         if settings:
             layer = RemoteLayer(lockstep, scenario.grid, scenario.given_map, settings.frame)
-        yield (
-            GazeboSimulator(lockstep, stack, scenario, detector.topic, 1 / detector.update_rate),
-            layer,
-        )
+        yield GazeboSimulator(lockstep, stack, scenario), layer

@@ -12,7 +12,7 @@ from radiation_missions.robot.ros.messages import torques_to_message, velocity_f
 from radiation_missions.simulation.ros.lockstep import Lockstep, join_ros
 from radiation_missions.simulation.ros.processes import RunProcesses, start_processes
 from radiation_missions.simulation.ros.simulator import GazeboSimulator
-from radiation_missions.simulation.scenario import Scenario, robots_detector
+from radiation_missions.simulation.scenario import Scenario
 
 # For its first 0.1 s, Gazebo's odometry counts the jump from the origin to the start as motion.
 _SETTLED = 0.12  # s
@@ -28,8 +28,7 @@ class TorqueSimulator(GazeboSimulator):
         self._applied: JointState | None = None
         self._torques = lockstep.node.create_publisher(JointState, "cmd_torque", 10)
         lockstep.node.create_subscription(JointState, "cmd_torque_out", self._on_applied, 10)
-        detector = robots_detector(scenario.scene())
-        super().__init__(lockstep, stack, scenario, detector.topic, 1 / detector.update_rate)
+        super().__init__(lockstep, stack, scenario)
 
     def _send(self, command: Command) -> None:
         measured = velocity_from_message(self._odometry.twist.twist)
@@ -54,9 +53,9 @@ class TorqueSimulator(GazeboSimulator):
 @contextlib.contextmanager
 def by_torque(scenario: Scenario, motors: Motors, seed: int) -> Iterator[TorqueSimulator]:
     """Start Gazebo and the nodes, apart from all others, for one run."""
-    topic, env = robots_detector(scenario.scene()).topic, isolated_environment()
+    env = isolated_environment()
     with (
-        start_processes(scenario, None, topic, seed, env) as stack,
+        start_processes(scenario, None, seed, env) as stack,
         join_ros(env, stack.check) as lockstep,
     ):
         yield TorqueSimulator(lockstep, stack, scenario, motors)

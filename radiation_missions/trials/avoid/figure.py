@@ -1,5 +1,6 @@
 """A trial's pictures: each seed's dose, and the paths of the first seed over the true field."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,14 +12,15 @@ from radiation_core.reading import UNITS
 from radiation_core.report.plots import draw_field, draw_plan, log_scale, new_figure
 from radiation_missions.trials.avoid.scenarios import staged
 from radiation_missions.trials.avoid.trial import AvoidOutcome, AvoidTrial
+from radiation_missions.trials.colours import colours_of
 
-_COLOURS = {"unaware": "#111111", "paper": "#8a3fbf", "ours": "#0b63c5", "oracle": "#1a8a55"}
 _HALO = [withStroke(linewidth=3, foreground="white")]
 
 
 def draw(trial: AvoidTrial, outcomes: Sequence[AvoidOutcome]) -> Figure:
     methods = list(dict.fromkeys(outcome.method for outcome in outcomes))
     runs = {method: [run for run in outcomes if run.method == method] for method in methods}
+    colours = colours_of(methods)
     figure = new_figure(13, 7)
     rows = figure.add_gridspec(2, 1)
     maps, curves = (figure.add_subfigure(row) for row in (rows[0], rows[1]))
@@ -34,24 +36,29 @@ def draw(trial: AvoidTrial, outcomes: Sequence[AvoidOutcome]) -> Figure:
         image = draw_field(axes, scenario.grid, field, log_scale(field))
         draw_plan(axes, scenario.grid, walls)
         for run in runs[method][1:] if one_world else []:
-            axes.plot(*np.transpose(run.track), color=_COLOURS[method], linewidth=0.6, alpha=0.5)
-        axes.plot(*np.transpose(runs[method][0].track), color=_COLOURS[method], path_effects=_HALO)
+            axes.plot(*np.transpose(run.track), color=colours[method], linewidth=0.6, alpha=0.5)
+        if one_world or runs[method][0].seed == seed:
+            track = np.transpose(runs[method][0].track)
+            axes.plot(*track, color=colours[method], path_effects=_HALO)
         axes.plot(*scenario.start[:2], "o", color="white", markeredgecolor="black")
         axes.set_title(method if one_world else f"{method}, seed {seed}")
     maps.colorbar(image, ax=panels, label=f"true rate ({rate_unit})", shrink=0.8, extend="min")
 
     doses, trade, history = curves.subplots(1, 3)
-    for seed_runs in zip(*runs.values(), strict=True):
-        doses.plot([run.dose for run in seed_runs], color="#b8bec7", linewidth=0.7)
+    for _, alike in itertools.groupby(outcomes, lambda run: run.seed):
+        points = [(methods.index(run.method), run.dose) for run in alike]
+        doses.plot(*np.transpose(points), color="#b8bec7", linewidth=0.7)
     for place, method in enumerate(methods):
-        colour = _COLOURS[method]
+        colour = colours[method]
         for run in runs[method]:
             marker = "o" if run.success else "x"
             doses.plot(place, run.dose, marker, color=colour, markersize=4)
             trade.plot(run.time, run.dose, marker, color=colour, markersize=4)
-        summed = np.cumsum([0, *runs[method][0].rates]) / seconds
-        history.plot(summed, color=colour, label=method)
-    doses.set_xticks(range(len(methods)), methods)
+        if (first := runs[method][0]).seed == seed:
+            times = np.linspace(0, first.time, len(first.rates) + 1)
+            summed = np.cumsum([0, *first.rates]) * times[1] / seconds
+            history.plot(times, summed, color=colour, label=method)
+    doses.set_xticks(range(len(methods)), [name.replace(":", ":\n") for name in methods])
     doses.set_title("Dose of each seed (×: failed)")
     trade.set(title="Dose against time taken", xlabel="time (s)")
     history.set(title=f"Dose so far, seed {seed}", xlabel="time (s)", xlim=(0, None))

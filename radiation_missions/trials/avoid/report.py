@@ -31,7 +31,7 @@ def dose_unit(trial: AvoidTrial) -> str:
     return UNITS[trial.layer("paper").thresholds().unit][1]
 
 
-def _results(trial: AvoidTrial, summary: Summary) -> PageTable:
+def results(trial: AvoidTrial, summary: Summary) -> PageTable:
     names = {
         "dose": f"Dose ({dose_unit(trial)})",
         "cut": "Times less than unaware",
@@ -53,7 +53,7 @@ def page(
         "The robot starts at the white dot. Dose is summed from the true rate at its detector."
     )
     sections: list[PageTable | Picture] = [
-        _results(trial, summary),
+        results(trial, summary),
         Picture("Paths and doses", png, caption),
         settings_table(dataclasses.asdict(trial), outcomes),
     ]
@@ -96,5 +96,7 @@ def summarise(outcomes: Sequence[AvoidOutcome]) -> dict[str, dict[str, Any]]:
 def _ratios(
     some: dict[int, AvoidOutcome], others: dict[int, AvoidOutcome], name: str
 ) -> list[float]:
-    pairs = [(getattr(some[seed], name), getattr(others[seed], name)) for seed in some]
+    pairs = [
+        (getattr(some[seed], name), getattr(others[seed], name)) for seed in some if seed in others
+    ]
     return [above / below for above, below in pairs if below]

@@ -17,11 +17,12 @@ from radiation_core.resources import share_path
 from radiation_layer import Measurement
 from radiation_missions.robot.records import Pose2D
 from radiation_missions.simulation import robots, rooms
-from radiation_missions.simulation.backends import require_gazebo
+from radiation_missions.simulation.backends import check_simulator
+from radiation_missions.simulation.own_robot import unheard, with_robot
 from radiation_missions.simulation.scenario import Lidar, Scenario
 from radiation_missions.simulation.worlds import demo_scenario
 from radiation_missions.trials.avoid.trial import AvoidTrial
-from radiation_missions.trials.bounds import check_places, grid_around
+from radiation_missions.trials.bounds import check_places, errand_of, grid_around
 
 _MOUNTS = {"offset": "0.2 0.1 0.3", "centred": "0 0 0.3"}
 _RESOLUTION = 0.05  # m
@@ -55,9 +56,11 @@ def staged(trial: AvoidTrial, seed: int) -> Iterator[Scenario]:
             ),
             lidar=Lidar() if explores else None,
         )
+        unit = trial.layer("paper").thresholds().unit
+        if trial.robot:
+            scenario = with_robot(scenario, trial.robot, unit, trial.sim, folder)
         check_places(scenario)
         if trial.field == "known":
-            unit = trial.layer("paper").thresholds().unit
             scenario = dataclasses.replace(scenario, survey=_survey(scenario, unit, seed))
         yield scenario
 
@@ -72,21 +75,20 @@ def check(trial: AvoidTrial, seed: int) -> list[str]:
         raise InputError(Place(f"--{name}"), cause) from None
     if trial.nuclides and trial.world:
         raise InputError(Place("--nuclides"), "a world has its own sources. Leave out --world.")
-    if trial.sim == "gazebo":
-        if trial.drift:
-            raise InputError(Place("--drift"), "only the kinematic simulator's pose can drift")
-        require_gazebo()
+    check_simulator(trial.sim, trial.drift)
     with staged(trial, seed) as scenario:
         try:
             scenario.true_field(stride=max(scenario.grid.shape) // 3)
         except InputError as error:
             advice = "The robot's detector reads in the unit of --lower and --upper: cps or µSv/h."
             raise InputError(error.place, f"{error.cause}\n{advice}") from None
-        return load_scene(scenario.world, trial.config).warnings if trial.world else []
+        doubts = load_scene(scenario.world, trial.config).warnings if trial.world else []
+        return doubts + unheard(scenario)
 
 
 def _site(trial: AvoidTrial, world: Path | None, seed: int, folder: Path) -> Scenario:
     """Return the usual errand in a user's world, or else in a room that is written to `folder`."""
+    start: tuple[float, ...]
     if world is None:
         room = dataclasses.replace(_room(trial, seed), has_nuclides=trial.nuclides)
         world, start, goal = folder / "world.sdf", room.start, room.goal
@@ -94,8 +96,10 @@ def _site(trial: AvoidTrial, world: Path | None, seed: int, folder: Path) -> Sce
         edge = rooms.HALF_SIDE + rooms.THICKNESS * bool(room.walls)
         grid = Grid.covering((-edge, -edge), (edge, edge), _RESOLUTION)
     else:
-        start, goal = trial.start or (-6.0, 0.0), trial.goal or (6.0, 0.0)
-        places = [start] if trial.mission == "explore" else [start, goal]
+        own_start, own_goal = errand_of(world)
+        start = trial.start or own_start or (-6.0, 0.0)
+        goal = trial.goal or own_goal or (6.0, 0.0)
+        places = [start[:2]] if trial.mission == "explore" else [start[:2], goal]
         grid = grid_around(world, trial.config, places, _RESOLUTION)
     robot = share_path("worlds/robots/rover.urdf.xacro")
     return Scenario(
@@ -115,6 +119,7 @@ def _write_robot(trial: AvoidTrial, site: Scenario, folder: Path) -> Path:
         **robots.skids(site.is_uneven),
         detector_xyz=_MOUNTS[trial.mount],
         dose_rate=trial.layer("paper").thresholds().unit == "usv_h",
+        dead_time=f"{trial.dead_time!r} s" if trial.dead_time else "",
         lidar=trial.mission == "explore",
         start_rendering="systems::Sensors" not in read_text(site.world),
     )
@@ -123,8 +128,8 @@ def _write_robot(trial: AvoidTrial, site: Scenario, folder: Path) -> Path:
 def _survey(scenario: Scenario, unit: str, seed: int) -> tuple[Measurement, ...]:
     """Return a second's count at every 0.4 m of the floor, as an earlier visit would leave."""
     places, rates = scenario.true_field(_SURVEY_STRIDE)
-    free = ~np.isnan(rates)
-    calibration = 10.0 if unit == "usv_h" else 1.0  # the rover's cps for each unit
+    free, places = ~np.isnan(rates), places.astype(np.float32)  # as a message holds them
+    calibration = scenario.detectors[0].model.calibration or 1.0
     counts = np.random.default_rng([seed, _SURVEY_STRIDE]).poisson(rates[free] * calibration)
     return tuple(
         Measurement(x, y, z, Reading(0.0, 1.0, count / calibration, unit, count), detector="survey")

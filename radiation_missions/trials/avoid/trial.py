@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from radiation_core.user_code import is_reference
 from radiation_layer import LayerSettings
 
 _RADII = {"avoid": 0.5, "explore": 1.0}  # m, as in West et al. (2022)
@@ -31,14 +32,17 @@ class AvoidTrial:
     lane: bool = False
     nuclides: bool = False
     drift: float = 0.0
+    robot: Path | None = None
+    dead_time: float = 0.0
 
     def layer(self, method: str) -> LayerSettings:
         """Return a method's layer."""
+        built_in = "sources" if is_reference(self.estimator) else self.estimator
         return LayerSettings(
             lower_threshold=self.lower,
             upper_threshold=self.upper,
             radius=_RADII[self.mission],
-            estimator=self.estimator if method == "ours" else "interpolation",
+            estimator=built_in if method == "ours" else "interpolation",
             cost_curve="linear" if method == "paper" else "proportional",
             ceiling=self.ceiling,
             lane=self.lane and method == "ours",

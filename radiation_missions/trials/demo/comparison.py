@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from radiation_core.cli import progress
 from radiation_core.reading import UNITS
@@ -12,6 +13,7 @@ from radiation_missions.navigation.navigator import Navigator
 from radiation_missions.navigation.settings import NavigatorSettings
 from radiation_missions.robot.records import Observation
 from radiation_missions.simulation.backends import simulate
+from radiation_missions.simulation.recording import recording
 from radiation_missions.simulation.scenario import Scenario
 from radiation_missions.simulation.scoring import Run, run_mission
 from radiation_missions.simulation.worlds import layer_settings
@@ -57,17 +59,24 @@ class Comparison:
         return found
 
 
-def compare(scenario: Scenario, settings: LayerSettings, sim: str, seed: int) -> Comparison:
-    """Run both crossings on the simulator `sim`."""
+def compare(
+    scenario: Scenario, settings: LayerSettings, sim: str, seed: int, bags: Path | None = None
+) -> Comparison:
+    """Run both crossings on the simulator `sim`, and record them in `bags`, if that is given."""
     plain = replace(settings, estimator="interpolation")  # Nobody heeds it, so it may be cheap.
-    unaware, _ = cross(scenario, sim, seed, False, plain)
-    aware, estimate = cross(scenario, sim, seed, True, settings)
+    unaware, _ = cross(scenario, sim, seed, False, plain, bags and bags / "unaware")
+    aware, estimate = cross(scenario, sim, seed, True, settings, bags and bags / "aware")
     field = scenario.true_field()[1]
     return Comparison(scenario, settings, sim, seed, unaware, aware, estimate, field)
 
 
 def cross(
-    scenario: Scenario, sim: str, seed: int, aware: bool, settings: LayerSettings = LAYER
+    scenario: Scenario,
+    sim: str,
+    seed: int,
+    aware: bool,
+    settings: LayerSettings = LAYER,
+    bag: Path | None = None,
 ) -> tuple[Run, Floats]:
     """Run one crossing. Return its score, and the rates that the layer estimated."""
     goal = scenario.goal
@@ -77,11 +86,15 @@ def cross(
     with (
         simulate(sim, scenario, settings, seed) as (simulator, layer),
         progress("aware" if aware else "unaware", round(distance * 100), "cm") as bar,
+        recording(bag, scenario) as recorder,
     ):
+        layer = recorder.watching(layer, settings) if recorder else layer
 
         def show(observation: Observation) -> None:
             gained = distance - math.dist(observation.pose[:2], goal)
             bar.update(max(round(gained * 100) - bar.n, 0))
 
-        run = run_mission(scenario, Crossing(navigator, layer, aware), simulator, show)
+        run = run_mission(
+            scenario, Crossing(navigator, layer, aware), simulator, show, recorder=recorder
+        )
         return run, layer.rates()

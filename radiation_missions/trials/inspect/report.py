@@ -18,7 +18,7 @@ from radiation_missions.missions.inspection.page import draw_visit
 from radiation_missions.trials.inspect.running import AIMED, PLACED, InspectOutcome
 from radiation_missions.trials.inspect.scenarios import InspectTrial
 from radiation_missions.trials.statistics import median
-from radiation_missions.trials.tables import Summary, settings_table, shortfalls
+from radiation_missions.trials.tables import Summary, results_table, settings_table, shortfalls
 
 _ROWS = {
     "successes": "Runs with all read and placed",
@@ -43,6 +43,11 @@ _LEGEND = (
 
 
 def summarise(outcomes: Sequence[InspectOutcome]) -> Summary:
+    methods = dict.fromkeys(run.method for run in outcomes)
+    return {name: _figures([run for run in outcomes if run.method == name]) for name in methods}
+
+
+def _figures(outcomes: Sequence[InspectOutcome]) -> dict[str, Any]:
     visits = [visit for run in outcomes for visit in run.visits]
 
     def total(name: str) -> int:
@@ -77,23 +82,23 @@ def summarise(outcomes: Sequence[InspectOutcome]) -> Summary:
         figures["held"] = [int(((low <= true) & (true <= high)).sum()), len(true)]
     for name in ("time", "dose"):
         figures |= median(name, [getattr(run, name) for run in outcomes])
-    return {"ours": figures}
+    return figures
 
 
-def _results(summary: Summary) -> PageTable:
-    figures = dict(summary["ours"])
-    figures["successes"], rows = [figures["successes"], figures["runs"]], []
-    for name, label in _ROWS.items():
-        if isinstance(value := figures.get(name), list) and value[1]:
-            rows.append([label, f"{value[0]} of {value[1]}"])
-        elif isinstance(value, int | float):
-            rows.append([label, figure_text(value)])
-    for kind, (true, found, false) in figures["changes"].items():
-        if true or false:
-            rows.append(
-                [f"Changes found: {kind}", f"{found} of {true}" + f", {false} false" * bool(false)]
-            )
-    return PageTable("Results", ["", "ours"], rows)
+def results(trial: InspectTrial, summary: Summary) -> PageTable:
+    names, cells = dict(_ROWS), {}
+    for method, figures in summary.items():
+        cells[method] = own = {k: figures.get(k) for k in ("runs", "successes", "broken")}
+        for name in _ROWS.keys() - own.keys():
+            if isinstance(value := figures.get(name), list) and value[1]:
+                own[name] = f"{value[0]} of {value[1]}"
+            elif isinstance(value, int | float):
+                own[name] = figure_text(value)
+        for kind, (true, found, false) in figures.get("changes", {}).items():
+            if true or false:
+                names[kind] = f"Changes found: {kind}"
+                own[kind] = f"{found} of {true}" + f", {false} false" * bool(false)
+    return results_table(names, cells)
 
 
 def page(
@@ -101,7 +106,8 @@ def page(
 ) -> Page:
     figure = new_figure(7 * len(outcomes[0].tracks), 5.5)
     for run in outcomes:
-        path = folder / f"seed_{run.seed}" / "inventory.db"
+        own = folder if run.method == "ours" else folder / run.method.replace(":", ".")
+        path = own / f"seed_{run.seed}" / "inventory.db"
         write_atomic(path, run.database())
         with contextlib.closing(Inventory(path)) as inventory:
             export(inventory, path.parent, run.manifest, [])
@@ -115,7 +121,7 @@ def page(
                     axes.set_title(f"seed {run.seed}, visit {visit.number}")
     png = to_png(figure)
     sections: list[PageTable | Picture] = [
-        _results(summary),
+        results(trial, summary),
         Picture("The first run", png, "The robot's own map and inventory, and its true path."),
         settings_table(dataclasses.asdict(trial), outcomes),
     ]

@@ -2,9 +2,11 @@
 
 import base64
 import contextlib
+import functools
 import tempfile
 import zlib
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +14,19 @@ import numpy as np
 
 from radiation_core.errors import Place
 from radiation_core.reading import Flag
+from radiation_missions.missions.inspection.containers import MISSING, Container
 from radiation_missions.missions.inspection.custom_finders import load_finder
+from radiation_missions.missions.inspection.driving import STEERING
 from radiation_missions.missions.inspection.findings import findings
 from radiation_missions.missions.inspection.inventory import Inventory
 from radiation_missions.missions.inspection.mission import Inspection
+from radiation_missions.missions.inspection.settings import InspectionSettings
 from radiation_missions.missions.search.area import cells_within
 from radiation_missions.simulation.backends import simulate_alone
+from radiation_missions.simulation.recording import recording
 from radiation_missions.simulation.scenario import Camera, Scenario
 from radiation_missions.simulation.scoring import Run, run_mission
+from radiation_missions.trials.entrants import briefing_of, entered
 from radiation_missions.trials.inspect import scoring
 from radiation_missions.trials.inspect.camera import ModelCamera, WithCamera
 from radiation_missions.trials.inspect.scenarios import (
@@ -32,6 +39,7 @@ from radiation_missions.trials.runs import Job, MissionOutcome
 from world_builder.site.records import Site
 
 PLACED, AIMED = 0.1, 5.0  # m and degrees, within which a container counts as placed
+_POSE = ("x", "y", "z", "yaw")
 
 
 @dataclass(frozen=True)
@@ -73,7 +81,7 @@ def run_inspection(trial: InspectTrial, job: Job) -> InspectOutcome:
         with contextlib.closing(Inventory(path, create=True)) as inventory:
             for number, site in enumerate(store.sites):
                 scenario = scenario_of(trial, site, Path(scratch) / str(number))
-                runs.append(visit(trial, site, scenario, inventory, 2 * job.seed + number))
+                runs.append(visit(trial, site, scenario, inventory, _part(job, number)))
                 in_view = scoring.visible(site, scenario, area_of(trial, scenario))
                 scores.append(scoring.score_visit(inventory.visits()[-1], site, in_view))
                 found = findings(inventory, store.manifest)
@@ -103,16 +111,56 @@ def run_inspection(trial: InspectTrial, job: Job) -> InspectOutcome:
     )
 
 
+def _part(job: Job, number: int) -> Job:
+    """Return the job of one visit. The second has a bag beside the first's."""
+    bag = job.bag.with_name(f"{job.bag.name}_later") if job.bag and number else job.bag
+    return job._replace(seed=2 * job.seed + number, bag=bag)
+
+
 def visit(
-    trial: InspectTrial, site: Site, scenario: Scenario, inventory: Inventory, seed: int
+    trial: InspectTrial, site: Site, scenario: Scenario, inventory: Inventory, job: Job
 ) -> Run:
-    area, finder = area_of(trial, scenario), load_finder(trial.finder)
-    mission = Inspection(inventory, settings_for(site), scenario.grid, None, area, finder)
+    area, settings = area_of(trial, scenario), settings_for(site)
     model = ModelCamera(scenario, site) if trial.sim == "kinematic" else None
-    with simulate_alone(trial.sim, scenario, seed) as simulator:
-        seeing = WithCamera(simulator, scenario.camera or Camera(), model, seed)
+    with (
+        simulate_alone(trial.sim, scenario, job.seed) as simulator,
+        recording(job.bag, scenario) as recorder,
+    ):
+        seeing = WithCamera(simulator, scenario.camera or Camera(), model, job.seed)
         # A collimator often sees nothing but deep shadow. That share of the dose is reported.
-        return run_mission(scenario, mission, seeing, tolerated=Flag.OUT_OF_DATA)
+        drive = functools.partial(
+            run_mission, scenario, simulator=seeing, tolerated=Flag.OUT_OF_DATA, recorder=recorder
+        )
+        if not job.guest:
+            finder = load_finder(trial.finder)
+            return drive(Inspection(inventory, settings, scenario.grid, None, area, finder))
+        limits = STEERING.speed, STEERING.turn_rate
+        briefing = briefing_of("inspect", job.seed, scenario, *limits, area=area)
+        with entered(job.guest, briefing) as guest:
+            run = drive(guest)
+            _enter(inventory, settings, guest.answer("containers", _POSE), run.reached_goal)
+        return run
+
+
+def _enter(
+    inventory: Inventory,
+    settings: InspectionSettings,
+    told: Sequence[Mapping[str, Any]],
+    is_finished: bool,
+) -> None:
+    """Store a guest's containers as a visit. Those that it no longer lists are missing."""
+    earlier = [each for visit in inventory.visits()[-1:] for each in visit.containers]
+    containers = []
+    for number, row in enumerate(told):
+        name = None if row.get("id") is None else str(row["id"])
+        x, y, z, yaw = (float(row[key]) for key in _POSE)
+        containers.append(container := Container(number, name, x, y, z, yaw))
+        if row.get("strength") is not None:
+            container.strength, container.deviation = float(row["strength"]), row.get("deviation")
+    names = {None, *(each.id for each in containers)}
+    gone = enumerate((each for each in earlier if each.id not in names), len(containers))
+    containers += [replace(each, number=number, state=MISSING) for number, each in gone]
+    inventory.save(replace(inventory.begin(settings), is_finished=is_finished), containers)
 
 
 def area_of(trial: InspectTrial, scenario: Scenario) -> np.ndarray:

@@ -12,18 +12,19 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 from PIL import Image
 
-from radiation_core.report.page import Page, Picture
+from radiation_core.report.page import Page, PageTable, Picture
 from radiation_core.report.plots import draw_field, draw_plan, log_scale, new_figure, to_png
+from radiation_missions.trials.colours import colours_of
 from radiation_missions.trials.search.running import FOUND_WITHIN, SearchOutcome
 from radiation_missions.trials.search.scenarios import SearchTrial, staged
 from radiation_missions.trials.statistics import median
 from radiation_missions.trials.tables import Summary, results_table, settings_table, shortfalls
 
-_COLOURS = {"paper": "#8a3fbf", "boustrophedon": "#555b64", "ours": "#0b63c5"}
 _MOST_FRAMES, _MOST_DOUBTS = 40, 8
 _ROWS = {
     "successes": "All found, none invented",
     "count_right": "Count right",
+    "invented": "A source invented",
     "error": "Position error (m)",
     "error_90": "At the 90th percentile (m)",
     "strength_error": "Strength error (%)",
@@ -48,7 +49,8 @@ def summarise(outcomes: Sequence[SearchOutcome]) -> dict[str, dict[str, Any]]:
         figures: dict[str, Any] = {
             "runs": len(runs),
             "successes": sum(run.success for run in runs),
-            "count_right": sum(len(run.sources) == len(run.truth) for run in runs),
+            "count_right": sum(run.is_count_right for run in runs),
+            "invented": sum(run.invented > 0 for run in runs),
         }
         for name in ("dose", "time", "hiding"):
             figures |= median(name, [getattr(run, name) for run in runs])
@@ -60,6 +62,10 @@ def summarise(outcomes: Sequence[SearchOutcome]) -> dict[str, dict[str, Any]]:
             figures["held"] = float(np.mean(held))
         summary[method] = figures
     return summary
+
+
+def results(trial: SearchTrial, summary: Summary) -> PageTable:
+    return results_table(_ROWS, summary)
 
 
 def _warnings(outcomes: Sequence[SearchOutcome]) -> list[str]:
@@ -84,11 +90,12 @@ def page(
         axes.plot(*np.reshape(run.truth, (-1, 3)).T[:2], "*", color="white", mec="black", ms=11)
         axes.set(title=f"{run.method}, seed {run.seed}", xlim=grid.extent[:2], ylim=grid.extent[2:])
 
+    colours = colours_of(run.method for run in firsts)
     figure = new_figure(4 * len(firsts) + 4, 4)
     *maps, trade = figure.subplots(1, len(firsts) + 1)
     for axes, first in zip(maps, firsts, strict=True):
         backdrop(axes, first)
-        colour = _COLOURS[first.method]
+        colour = colours[first.method]
         axes.plot(*np.transpose(first.track), color=colour, linewidth=1)
         for found in first.sources:
             axes.plot(found["x"], found["y"], "o", mfc="none", color="#00a0a0", ms=14, mew=2)
@@ -104,7 +111,7 @@ def page(
     trade.legend()
     png = to_png(figure)
     sections: list[Any] = [
-        results_table(_ROWS, summary),
+        results(trial, summary),
         Picture("Paths", png, "Stars are the true sources, and rings the reported ones."),
     ]
     if believers := [run for run in firsts if any(belief for _, belief in run.frames)]:
@@ -120,7 +127,7 @@ def _animation(runs: Sequence[SearchOutcome], backdrop: Any) -> bytes:
     canvas, marks = FigureCanvasAgg(figure), []
     for axes, run in zip(figure.subplots(1, len(runs), squeeze=False)[0], runs, strict=True):
         backdrop(axes, run)
-        colour = _COLOURS[run.method]
+        colour = colours_of([run.method])[run.method]
         marks.append(axes.plot([], [], colour, [], [], "k.", ms=3, animated=True))
     canvas.draw()
     blank, longest, images = (

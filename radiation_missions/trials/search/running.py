@@ -1,6 +1,8 @@
 """One search, scored against the true sources."""
 
+import contextlib
 import dataclasses
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,28 +11,28 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from gazebo_radiation.description.records import Source
-from radiation_core.detector.dead_time import DeadTime
-from radiation_core.detector.model import DetectorModel
 from radiation_core.errors import Place
 from radiation_core.reading import Flag
 from radiation_core.transforms import Floats
-from radiation_layer.inference.forward_model import ForwardModel, Walls, unshielded
-from radiation_layer.inference.likelihood import Prior
-from radiation_layer.inference.pooling import BatchPool
-from radiation_layer.inference.posterior import Posterior
+from radiation_layer.inference.source_report import FoundSource
+from radiation_layer.inference.wall_fit import FittedWalls
 from radiation_missions.missions.search.active import ActiveSearch
 from radiation_missions.missions.search.area import Area
 from radiation_missions.missions.search.boustrophedon import Boustrophedon
-from radiation_missions.missions.search.mission import Answer, Search, Strategy
+from radiation_missions.missions.search.mission import Answer, Search, Strategy, without_intervals
+from radiation_missions.missions.search.model import among_walls
 from radiation_missions.missions.search.particle_filter import ParticleFilter
 from radiation_missions.missions.search.settings import SearchSettings
 from radiation_missions.navigation.navigator import Navigator
 from radiation_missions.navigation.settings import NavigatorSettings
 from radiation_missions.robot.records import Command, Mission, Observation, Pose2D
 from radiation_missions.simulation.backends import simulate_alone
-from radiation_missions.simulation.rooms import CONCRETE
-from radiation_missions.simulation.scenario import Scenario, robots_detector
+from radiation_missions.simulation.carried import robots_detector
+from radiation_missions.simulation.recording import recording
+from radiation_missions.simulation.robots import SKID_STEER_RADIUS
+from radiation_missions.simulation.scenario import Scenario
 from radiation_missions.simulation.scoring import run_mission
+from radiation_missions.trials.entrants import briefing_of, entered
 from radiation_missions.trials.runs import Job, MissionOutcome
 from radiation_missions.trials.search.scenarios import SearchTrial, staged
 
@@ -38,9 +40,9 @@ FOUND_WITHIN = 1.0
 """In m. A reported source that is further from its true one is invented, and that one is missed."""
 
 _STEERING = NavigatorSettings(speed=0.5, lookahead=0.5, robot_radius=0.7, inflation_radius=1.0)
-_DEAD_TIME, _SCATTER = DeadTime(19.7e-6), 0.1  # from the data sheet of the thesis's detector
 _POSITION_ERROR = 0.1  # m along each axis, drawn anew each second
 _FRAME_PERIOD = 8.0  # s
+_INTERVALS = ("x_interval", "y_interval", "strength_interval")
 
 
 @dataclass(frozen=True)
@@ -68,9 +70,21 @@ class SearchOutcome(MissionOutcome):
     track: list[list[float]]
     frames: list[list[Any]]
 
+    @property
+    def is_count_right(self) -> bool:
+        return len(self.sources) == len(self.truth)
+
+    @property
+    def invented(self) -> int:
+        return len(self.sources) - sum(error <= FOUND_WITHIN for error in self.errors)
+
+
+def _steering(scenario: Scenario) -> NavigatorSettings:
+    return _STEERING.widened(scenario.robot_radius - SKID_STEER_RADIUS)
+
 
 def area_of(trial: SearchTrial, scenario: Scenario) -> Area:
-    clearance = _STEERING.robot_radius + scenario.grid.resolution
+    clearance = _steering(scenario).robot_radius + scenario.grid.resolution
     start = scenario.start[:2]
     return Area(scenario.grid, scenario.occupancy, start, clearance, trial.polygon, Place("--area"))
 
@@ -79,22 +93,36 @@ def run_search(trial: SearchTrial, job: Job) -> SearchOutcome:
     with (
         staged(trial, job.seed) as scenario,
         simulate_alone(trial.sim, scenario, job.seed) as simulator,
+        recording(job.bag, scenario) as recorder,
+        contextlib.ExitStack() as running,
     ):
-        strategy = _strategy(trial, scenario, job)
-        navigator = Navigator(scenario.grid, scenario.occupancy, scenario.start[:2], _STEERING)
-        mission: Mission = Search(strategy, navigator, _STEERING.lookahead)
+        steering, strategy, guest = _steering(scenario), None, None
+        area = area_of(trial, scenario)
+        mission: Mission
+        if job.guest:
+            limits = steering.speed, steering.turn_rate
+            briefing = briefing_of("search", job.seed, scenario, *limits, area=area.inside)
+            mission = guest = running.enter_context(entered(job.guest, briefing))
+        else:
+            strategy = _strategy(trial, scenario, area, job)
+            navigator = Navigator(scenario.grid, scenario.occupancy, scenario.start[:2], steering)
+            mission = Search(
+                strategy, navigator, area, steering.lookahead, scenario.detectors[0].name
+            )
         if trial.fault == "position":
             mission = _Misplaced(mission, job.seed)
         frames: list[list[Any]] = []
 
         def watch(observation: Observation) -> None:
-            if observation.time >= _FRAME_PERIOD * len(frames) + 1:
+            if strategy and observation.time >= _FRAME_PERIOD * len(frames) + 1:
                 frames.append([len(simulator.track), strategy.belief().round(2).tolist()])
 
         # A hill may hide every source. That share of the dose is reported.
-        run = run_mission(scenario, mission, simulator, watch, Flag.OUT_OF_DATA)
+        run = run_mission(scenario, mission, simulator, watch, Flag.OUT_OF_DATA, recorder)
         truth = _true_sources(scenario)
-    answer = strategy.answer()
+        told = guest.answer("sources", ("x", "y", "strength")) if guest else []
+    answer = strategy.answer() if strategy else Answer([_found(source) for source in told])
+    has_intervals = job.method == "ours" or any(_INTERVALS[0] in source for source in told)
     errors, strength_errors, held = _compare(answer, truth)
     is_right = len(answer.sources) == len(truth) and all(e <= FOUND_WITHIN for e in errors)
     return SearchOutcome(
@@ -113,7 +141,7 @@ def run_search(trial: SearchTrial, job: Job) -> SearchOutcome:
         ],
         errors=errors,
         strength_errors=strength_errors,
-        held=held if job.method == "ours" else [],
+        held=held if has_intervals else [],
         hiding=answer.hiding,
         background=answer.background,
         doubts=list(answer.doubts),
@@ -122,20 +150,20 @@ def run_search(trial: SearchTrial, job: Job) -> SearchOutcome:
     )
 
 
-def _strategy(trial: SearchTrial, scenario: Scenario, job: Job) -> Strategy:
-    area = area_of(trial, scenario)
+def _found(told: Mapping[str, Any]) -> FoundSource:
+    source = without_intervals(float(told["x"]), float(told["y"]), float(told["strength"]))
+    intervals: dict[str, Any] = {k: tuple(map(float, told[k])) for k in _INTERVALS if k in told}
+    return dataclasses.replace(source, **intervals)
+
+
+def _strategy(trial: SearchTrial, scenario: Scenario, area: Area, job: Job) -> Strategy:
     if job.method == "paper":
         return ParticleFilter(area, job.seed)
     if job.method == "boustrophedon":
         return Boustrophedon(area, scenario.start[:2], trial.lanes)
-    # In a world of the user's, nothing is known of the walls' make or of the sources' height.
-    knows_walls = trial.world is None and trial.fault != "wall"
-    walls = Walls(scenario.grid, scenario.occupancy > 0, CONCRETE) if knows_walls else unshielded
-    pool, prior = (
-        BatchPool(DetectorModel(dead_time=_DEAD_TIME)),
-        Prior(None if trial.world else 0.0, _SCATTER),
-    )
-    posterior = Posterior(pool, ForwardModel(walls), prior, job.seed)
+    meter = scenario.detectors[0].model
+    walls = FittedWalls(scenario.grid, scenario.occupancy > 0)
+    posterior = among_walls(walls, meter.dead_time, meter.relative_noise or None, seed=job.seed)
     return ActiveSearch(area, posterior, SearchSettings(weakest=trial.weakest))
 
 

@@ -8,22 +8,22 @@ from matplotlib.figure import Figure
 
 from radiation_core.report.plots import new_figure
 from radiation_missions.missions.tracking.motors import PERIOD
+from radiation_missions.trials.colours import colours_of
 from radiation_missions.trials.track.trial import TrackOutcome
-
-_COLOURS = {"t-pi": "#c2571a", "lq-pi": "#8a3fbf", "lq-lq": "#0b63c5"}
 
 
 def draw(outcomes: Sequence[TrackOutcome]) -> Figure:
     seeds: dict[str, int] = {}
     for run in outcomes:
         seeds.setdefault(run.path, run.seed)
+    colours = colours_of(run.method for run in outcomes)
     figure = new_figure(max(4.2 * len(seeds), 8), 8)
     panels = figure.subplots(4, len(seeds), squeeze=False, height_ratios=[2, 1, 1, 1])
     for (path, seed), (plan, error, speed, turn) in zip(seeds.items(), panels.T, strict=True):
         runs = [run for run in outcomes if run.seed == seed]
         _draw_motion(plan, speed, turn, runs[0].wanted, "wanted", "#b8bec7", 4)
         for run in runs:
-            colour = _COLOURS[run.method]
+            colour = colours[run.method]
             _draw_motion(plan, speed, turn, run.track, run.method, colour, 0.9)
             gaps = np.linalg.norm(np.subtract(run.track, run.wanted)[:, :2], axis=1)
             error.plot(PERIOD * np.arange(len(gaps)), 100 * gaps, color=colour, linewidth=0.9)

@@ -10,7 +10,7 @@ import numpy as np
 from radiation_core.report.page import Page, PageTable, Picture
 from radiation_core.report.plots import to_png
 from radiation_missions.trials.statistics import median
-from radiation_missions.trials.tables import Summary, settings_table
+from radiation_missions.trials.tables import Summary, results_table, settings_table
 from radiation_missions.trials.track.figure import draw
 from radiation_missions.trials.track.trial import TrackOutcome, TrackTrial
 
@@ -40,20 +40,22 @@ def summarise(outcomes: Sequence[TrackOutcome]) -> Summary:
     return summary
 
 
-def _results(summary: Summary) -> PageTable:
-    columns = list(summary.values())
-    lengths = {"RMSE": [figures["rmse"] for figures in columns]}
-    for path in columns[0]["rmse_by_path"]:
-        lengths[f"RMSE on {path}"] = [figures["rmse_by_path"][path] for figures in columns]
-    for label, name in (
-        ("RMSE of the worst seed", "highest_rmse"),
-        ("RMSE from the path, at any time", "path_rmse"),
-        ("Largest error", "worst"),
-    ):
-        lengths[label] = [figures[name] for figures in columns]
-    rows = [[f"{label} (cm)", *(f"{100 * m:.1f}" for m in row)] for label, row in lengths.items()]
-    rows.append(["Succeeded", *(f"{each['successes']} of {each['runs']}" for each in columns)])
-    return PageTable("Results", ["", *summary], rows)
+def results(trial: TrackTrial, summary: Summary) -> PageTable:
+    cells = {}
+    for method, figures in summary.items():
+        lengths = {**figures, **figures.get("rmse_by_path", {})}
+        texts = {name: f"{100 * m:.1f}" for name, m in lengths.items() if isinstance(m, float)}
+        cells[method] = lengths | texts
+    paths = [path for figures in summary.values() for path in figures.get("rmse_by_path", ())]
+    names = {
+        "rmse": "RMSE (cm)",
+        **{path: f"RMSE on {path} (cm)" for path in paths},
+        "highest_rmse": "RMSE of the worst seed (cm)",
+        "path_rmse": "RMSE from the path, at any time (cm)",
+        "worst": "Largest error (cm)",
+        "successes": "Succeeded",
+    }
+    return results_table(names, cells)
 
 
 def _warnings(outcomes: Sequence[TrackOutcome]) -> list[str]:
@@ -76,7 +78,7 @@ def page(
         "feedforward": "on" if trial.feedforward else "off",
     }
     sections: list[PageTable | Picture] = [
-        _results(summary),
+        results(trial, summary),
         Picture("Paths, errors and speeds", png, "The first seed of each kind of path."),
         settings_table(chosen, outcomes),
     ]

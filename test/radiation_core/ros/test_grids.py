@@ -7,8 +7,8 @@ from nav_msgs.msg import OccupancyGrid
 from rclpy.serialization import deserialize_message, serialize_message
 
 from radiation_core.errors import InputError
-from radiation_core.grid import Grid
-from radiation_core.ros.grids import grid_from_message, grid_to_message
+from radiation_core.grid import Grid, grid_from_message
+from radiation_core.ros.grids import grid_to_message
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -14,9 +14,9 @@ from sensor_msgs.msg import PointCloud2
 
 from layer_sessions import LayerSession
 from layers import at
-from radiation_core.grid import Grid
+from radiation_core.grid import Grid, grid_from_message
 from radiation_core.ros import qos
-from radiation_core.ros.grids import grid_from_message, grid_to_message
+from radiation_core.ros.grids import grid_to_message
 from radiation_core.ros.readings import reading_to_message
 from radiation_layer.inference.particles import Particles
 from simulated_fields import flask, simulated

@@ -15,9 +15,9 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from layer_sessions import LayerSession
 from layers import at
-from radiation_core.grid import Grid
+from radiation_core.grid import Grid, grid_from_message
 from radiation_core.ros import qos
-from radiation_core.ros.grids import grid_from_message, grid_to_message
+from radiation_core.ros.grids import grid_to_message
 from radiation_core.ros.node import from_stamp, to_stamp
 from radiation_core.ros.readings import reading_to_message
 

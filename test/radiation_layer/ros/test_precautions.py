@@ -16,11 +16,11 @@ from sensor_msgs.msg import PointCloud2
 from std_srvs.srv import Trigger
 
 from nodes import node_command
-from radiation_core.grid import Grid
+from radiation_core.grid import Grid, grid_from_message
 from radiation_core.processes import Child
 from radiation_core.reading import Reading
 from radiation_core.ros import qos
-from radiation_core.ros.grids import grid_from_message, grid_to_message
+from radiation_core.ros.grids import grid_to_message
 from radiation_core.ros.node import to_stamp
 from radiation_core.ros.readings import reading_to_message
 from radiation_missions.simulation.ros.lockstep import join_ros

@@ -18,11 +18,11 @@ from std_msgs.msg import Float32MultiArray, Header, Int32
 from std_srvs.srv import Trigger
 
 from radiation_core.errors import InputError
-from radiation_core.grid import Grid
+from radiation_core.grid import Grid, grid_from_message
 from radiation_core.processes import Child
 from radiation_core.reading import Flag
 from radiation_core.ros import qos
-from radiation_core.ros.grids import grid_from_message, grid_to_message
+from radiation_core.ros.grids import grid_to_message
 from radiation_core.ros.node import to_stamp
 from radiation_layer.survey.file_format import read_survey
 from radiation_layer.survey.topics import DetectorTopic

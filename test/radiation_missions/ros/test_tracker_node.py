@@ -34,7 +34,7 @@ def test_in_gazebo_it_drives_to_a_latitude_and_longitude(env):
     with (
         staged(TrackTrial(), 0) as (scenario, _),
         tracker(env, "use_sim_time:=true", *origin) as child,
-        start_processes(scenario, None, "", 0, env) as stack,
+        start_processes(scenario, None, 0, env) as stack,
         join_ros(env, lambda: (stack.check(), child.check())) as lockstep,
     ):
         node, odometry, applied = lockstep.node, [], []

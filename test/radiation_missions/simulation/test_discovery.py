@@ -20,7 +20,6 @@ from radiation_missions.simulation.ros.lockstep import join_ros
 from radiation_missions.simulation.ros.processes import start_processes
 from radiation_missions.simulation.ros.remote_layer import RemoteLayer
 from radiation_missions.simulation.ros.simulator import GazeboSimulator
-from radiation_missions.simulation.scenario import robots_detector
 from radiation_missions.simulation.worlds import demo_room
 from radiation_missions.trials.demo.comparison import LAYER
 
@@ -28,9 +27,8 @@ from radiation_missions.trials.demo.comparison import LAYER
 def test_a_layer_that_is_slow_to_find_the_detector_still_places_the_first_reading(env):
     scenario = dataclasses.replace(demo_room(), transport=False)
     settings = dataclasses.replace(LAYER, estimator="interpolation")
-    topic = robots_detector(scenario.scene()).topic
     with (
-        start_processes(scenario, settings, topic, 0, env) as stack,
+        start_processes(scenario, settings, 0, env) as stack,
         join_ros(env, stack.check) as ros,
     ):
         pids = {child.name: child.pid for child in stack.children}
@@ -42,7 +40,7 @@ def test_a_layer_that_is_slow_to_find_the_detector_still_places_the_first_readin
         waking = threading.Timer(8.0, os.kill, (pids["radiation_layer"], signal.SIGCONT))
         waking.start()
         try:
-            simulator = GazeboSimulator(ros, stack, scenario, topic, 1.0)
+            simulator = GazeboSimulator(ros, stack, scenario)
             while not (observation := simulator.step(Command())).readings:
                 pass
         finally:

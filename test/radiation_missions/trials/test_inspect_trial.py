@@ -121,7 +121,7 @@ def test_the_node_finds_the_containers_on_a_given_map_and_shows_them(built, env,
         return {text.text: body.pose.position.y for body, text in zip(bodies, labels, strict=True)}
 
     with contextlib.ExitStack() as running:
-        stack = running.enter_context(start_processes(scenario, None, "radiation/gamma", 0, env))
+        stack = running.enter_context(start_processes(scenario, None, 0, env))
         stack.children.append(running.enter_context(Child("inspector", command, env)))
         ros = running.enter_context(join_ros(env, stack.check))
         ros.node.create_subscription(MarkerArray, "radiation/containers", shown.append, qos.LATCHED)

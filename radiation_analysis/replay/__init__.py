@@ -1,0 +1,1 @@
+"""A recorded survey, put through an estimator again."""
