@@ -1,12 +1,11 @@
 """The least-cost path over a grid, to one goal or to the best of many."""
 
-import heapq
 import math
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from radiation_core.compiled import compiled
+from radiation_core.compiled import compiled, inlined
 from radiation_core.grid import Grid
 from radiation_core.transforms import Floats
 
@@ -14,6 +13,8 @@ _BORDER = 2  # The width of the rim of closed cells that the search needs
 _GOAL, _UNSETTLED = -1, -2
 # Sixteen directions keep a path within 3% of a straight line. Eight would allow 8%.
 _MOVES = np.array([(r, c) for r in range(-2, 3) for c in range(-2, 3) if math.gcd(r, c) == 1])
+
+_Cells = NDArray[np.int32]
 
 
 class Planner:
@@ -57,9 +58,7 @@ class Planner:
         return (rows + _BORDER) * self._charges.shape[1] + columns + _BORDER
 
     def _follow(self, start: int) -> Floats:
-        cells = [start]
-        while (following := self._next[cells[-1]]) != _GOAL:
-            cells.append(following)
+        cells = _chain(self._next, start)
         rows, columns = np.unravel_index(cells, self._charges.shape)
         path = self._grid.centre_of(rows - _BORDER, columns - _BORDER)
         path[-1] = self._goals[np.argmax(self._ends == cells[-1])]
@@ -88,13 +87,16 @@ def _search(charges: Floats, goals: NDArray[np.intp], start: int, least: float) 
     sides = np.where(np.abs(rs) == np.abs(cs), cs, rs // 2 * columns + cs // 2)
     totals, following = np.full(flat.size, np.inf), np.full(flat.size, _GOAL)
     settled = np.full(flat.size, _UNSETTLED)
-    queue = [(0.0, goal) for goal in goals]
-    heapq.heapify(queue)
-    totals[goals] = 0.0
-    while queue:
-        cell = heapq.heappop(queue)[1]
-        if settled[cell] != _UNSETTLED or flat[cell] == np.inf:
-            continue
+    # A binary heap in which a cell's key is lowered in place. heapq would hold each cell often.
+    keys, cells = np.empty(flat.size), np.empty(flat.size, np.int32)
+    slots, size = np.full(flat.size, -1, np.int32), 0
+    for goal in goals:
+        if slots[goal] < 0 and flat[goal] < np.inf:
+            _raise(keys, cells, slots, size, 0.0, goal)
+            size, totals[goal] = size + 1, 0.0
+    while size:
+        cell, size = np.intp(cells[0]), size - 1
+        _sink(keys, cells, slots, size)
         settled[cell] = following[cell]
         if cell == start:
             break
@@ -108,5 +110,46 @@ def _search(charges: Floats, goals: NDArray[np.intp], start: int, least: float) 
             if total < totals[other]:
                 totals[other], following[other] = total, cell
                 dr, dc = row + rs[move] - start_row, column + cs[move] - start_column
-                heapq.heappush(queue, (total + least * math.sqrt(dr * dr + dc * dc), other))
+                key, slot = total + least * math.sqrt(dr * dr + dc * dc), slots[other]
+                _raise(keys, cells, slots, size if slot < 0 else slot, key, other)
+                size += slot < 0
     return settled
+
+
+@inlined
+def _is_before(key: float, cell: int, other_key: float, other: int) -> bool:
+    return (key < other_key) | ((key == other_key) & (cell < other))
+
+
+@inlined
+def _raise(keys: Floats, cells: _Cells, slots: _Cells, slot: int, key: float, cell: int) -> None:
+    """Put a cell in the heap, at or above a slot."""
+    while slot:
+        above = (slot - 1) >> 1
+        if not _is_before(key, cell, keys[above], cells[above]):
+            break
+        keys[slot], cells[slot], slots[cells[above]] = keys[above], cells[above], slot
+        slot = above
+    keys[slot], cells[slot], slots[cell] = key, cell, slot
+
+
+@inlined
+def _sink(keys: Floats, cells: _Cells, slots: _Cells, size: int) -> None:
+    """Fill the top of the heap, which has just shrunk to `size`."""
+    slot, below = 0, 1
+    while below + 1 < size:
+        below += _is_before(keys[below + 1], cells[below + 1], keys[below], cells[below])
+        keys[slot], cells[slot], slots[cells[below]] = keys[below], cells[below], slot
+        slot, below = below, 2 * below + 1
+    if below < size:
+        keys[slot], cells[slot], slots[cells[below]] = keys[below], cells[below], slot
+        slot = below
+    _raise(keys, cells, slots, slot, keys[size], cells[size])
+
+
+@compiled
+def _chain(following: NDArray[np.intp], start: int) -> NDArray[np.intp]:
+    cells = [start]
+    while following[cells[-1]] != _GOAL:
+        cells.append(following[cells[-1]])
+    return np.array(cells)

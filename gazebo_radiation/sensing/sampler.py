@@ -100,6 +100,8 @@ class Sampler:
 
     Args:
         transport: How scatter is transported, in place of build-up.
+        in_batches: Count only when a window ends, which is quicker but less even. The scene's
+            models must then stay the same.
 
     Attributes:
         spectra_for: The detectors whose spectra are wanted. Each starts with its next whole window.
@@ -112,7 +114,9 @@ class Sampler:
         noise: bool = True,
         world_frame: str = "world",
         transport: MonteCarlo | None = None,
+        in_batches: bool = False,
     ) -> None:
+        self._in_batches, self._counted = in_batches, 0.0
         self.spectra_for: Container[Detector] = ()
         self._world_frame = world_frame
         self._scene = scene
@@ -153,13 +157,17 @@ class Sampler:
         """
         if time < self._time:
             self.restart()
-            self._time = time
+            self._time = self._counted = time
         if self._version != self._scene.version:
             self._enrol(time)
-        if self._motion.record(time, LONGEST_SLICE):
-            for counter in self._counters.values():
+        counters = self._counters.values()
+        if has_jumped := self._motion.record(time, LONGEST_SLICE + self._time - self._counted):
+            self._count(self._time)
+            for counter in counters:
                 counter.last = None
-        self._count(time)
+        ends = (counter.due(time).stop >= (counter.window + 1) * counter.slices for counter in counters)
+        if has_jumped or not self._in_batches or any(ends):
+            self._count(time)
         samples = []
         for counter in self._counters.values():
             touched = flags if time > self._time else Flag.NONE
@@ -206,6 +214,7 @@ class Sampler:
         return self._streams[name]
 
     def _count(self, time: float) -> None:
+        self._counted = time
         due = [(counter, k) for counter in self._counters.values() for k in counter.due(time)]
         if not due:
             return

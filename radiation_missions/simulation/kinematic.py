@@ -56,7 +56,7 @@ class KinematicSimulator:
         self._scene = scenario.scene()
         self._heard = dict(zip(heard_detectors(self._scene), scenario.detectors, strict=True))
         self._first = next(iter(self._heard))
-        self._sampler = Sampler(self._scene, seed, transport=LIVE if scenario.transport else None)
+        self._sampler = Sampler(self._scene, seed, transport=LIVE if scenario.transport else None, in_batches=True)
         self._sampler.advance(0.0)
         self._scenario = scenario
         self._drift = Drift(scenario.drift, seed)
