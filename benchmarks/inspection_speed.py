@@ -30,10 +30,11 @@ def mission(folder, quiet_turns, frames=None):
     scenario, process, samples = scenario_of(InspectTrial(), site, folder), psutil.Process(), []
     settings = dataclasses.replace(settings_for(site), quiet_turns=quiet_turns)
     plain = KinematicSimulator(scenario, 0)
-    simulator = WithCamera(plain, scenario.camera, ModelCamera(scenario, site), 0)
+    simulator = WithCamera(plain, scenario, ModelCamera(scenario, site), 0)
     with contextlib.closing(Inventory(folder / "inventory.db", create=True)) as inventory:
         inspection, command = Inspection(inventory, settings, scenario.grid), Command()
         while not inspection.done:
+            simulator.lift = inspection.lift
             now = simulator.step(command)
             if frames is not None and now.look and command == Command():
                 frames.append(now.look())

@@ -59,6 +59,7 @@ class Drive(Subscriber):
         self._velocity = self.node.advertise(f"/model/{model}/cmd_vel", message("twist.Twist"))
         if not self._velocity.valid():
             raise InputError(Place("parameter model"), f"{model!r} cannot be in a topic's name")
+        self._lift = self.node.advertise(f"/model/{model}/cmd_lift", message("double.Double"))
         self.subscribe(
             f"/model/{model}/odometry", "odometry.Odometry", lambda m: on_motion(_motion(m))
         )
@@ -70,6 +71,10 @@ class Drive(Subscriber):
         heard = bool(self._velocity.has_connections())
         self._velocity.publish(message("twist.Twist")(linear={"x": speed}, angular={"z": turn}))
         return heard
+
+    def lift(self, height: float) -> None:
+        """Send a height in m to a JointPositionController on /model/NAME/cmd_lift."""
+        self._lift.publish(message("double.Double")(data=height))
 
     def apply(self, torques: Mapping[str, float]) -> bool:
         """Send torques in N m to the joints named. Return whether all are there to hear."""

@@ -102,6 +102,7 @@ class Sampler:
         transport: How scatter is transported, in place of build-up.
         in_batches: Count only when a window ends, which is quicker but less even. The scene's
             models must then stay the same.
+        only_at_rest: Build-up stands in for transport while a detector moves, and is flagged.
 
     Attributes:
         spectra_for: The detectors whose spectra are wanted. Each starts with its next whole window.
@@ -115,7 +116,9 @@ class Sampler:
         world_frame: str = "world",
         transport: MonteCarlo | None = None,
         in_batches: bool = False,
+        only_at_rest: bool = False,
     ) -> None:
+        self._only_at_rest = only_at_rest and transport is not None
         self._in_batches, self._counted = in_batches, 0.0
         self.spectra_for: Container[Detector] = ()
         self._world_frame = world_frame
@@ -165,7 +168,9 @@ class Sampler:
             self._count(self._time)
             for counter in counters:
                 counter.last = None
-        ends = (counter.due(time).stop >= (counter.window + 1) * counter.slices for counter in counters)
+        ends = (
+            counter.due(time).stop >= (counter.window + 1) * counter.slices for counter in counters
+        )
         if has_jumped or not self._in_batches or any(ends):
             self._count(time)
         samples = []
@@ -231,6 +236,10 @@ class Sampler:
             both = self._motion.poses(np.tile(bodies, 2), instants).reshape(2, -1, 4, 4) @ mounts
             ways = np.linalg.norm((both[1] - both[0])[:, :3, 3], axis=1) * (speeds <= FASTEST)
             views = [c.view_over(way) for c, way in zip(counters, ways.tolist(), strict=True)]
+        doubts = (speeds > FASTEST) * int(Flag.OUT_OF_DATA)
+        if self._only_at_rest:
+            views = [v.with_transport(None) if s else v for v, s in zip(views, speeds, strict=True)]
+            doubts |= (speeds > 0) * int(Flag.SCATTER_PENDING)
 
         def trace(slices: Indices, times: Floats) -> tuple[Floats, NDArray[np.int64]]:
             poses = self._motion.poses(bodies[slices], times) @ mounts[slices]
@@ -244,7 +253,7 @@ class Sampler:
         nodes = _first_nodes(counters, *self._motion.node_times(starts, ends, speeds), trace)
         if speeds.any():
             nodes = refined(nodes, speeds, trace)
-        self._add_slices(counters, nodes, speeds > FASTEST)
+        self._add_slices(counters, nodes, doubts)
         self._add_middles([c for c, k in due if k % c.slices == (c.slices - 1) // 2])
 
     def _trace(
@@ -273,11 +282,9 @@ class Sampler:
             counters[row].traced = (state, views[row]), poses[row], rates[row], doubts[row]
         return rates, doubts
 
-    def _add_slices(
-        self, counters: list[_Counter], nodes: Nodes, too_fast: NDArray[np.bool_]
-    ) -> None:
+    def _add_slices(self, counters: list[_Counter], nodes: Nodes, added: NDArray[np.int64]) -> None:
         edges = np.searchsorted(nodes.slices, np.arange(len(counters) + 1))
-        flags = np.bitwise_or.reduceat(nodes.flags, edges[:-1]) | too_fast * int(Flag.OUT_OF_DATA)
+        flags = np.bitwise_or.reduceat(nodes.flags, edges[:-1]) | added
         rates, shares, doubts = nodes.rates.tolist(), nodes.shares().tolist(), nodes.flags.tolist()
         rows = zip(counters, edges[:-1].tolist(), edges[1:].tolist(), flags.tolist(), strict=True)
         for counter, first, end, flag in rows:

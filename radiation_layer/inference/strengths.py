@@ -15,32 +15,42 @@ _PLACING = 0.01  # m. The error of a container's centre, which no number of coun
 
 
 class Strengths(NamedTuple):
-    """Rates at 1 m, in cps, and their standard deviations.
+    """Rates at 1 m in cps, or other amounts, and their standard deviations.
 
     Attributes:
         noise: By what share the counts stray from the fit, beyond counting noise.
+        misfit: The mean size of their relative errors, by which two models can be compared.
     """
 
     values: Floats
     deviations: Floats
     noise: float
+    misfit: float
 
 
 def fit_strengths(
     readings: Readings, centres: Floats, forward: ForwardModel, detector: DetectorModel
 ) -> Strengths:
-    """Fit a point source at each centre (n, 3), and a background, by weighted least squares.
+    """Fit a point source at each centre (n, 3), as `fit_amounts` does."""
+    rays = centres[:, None] - readings.points
+    responses = forward(centres, readings.points) * detector.towards(readings.axes, rays)
+    fit = fit_amounts(readings, responses.T, _LEAST_NOISE)
+    placing = 2 * _PLACING / np.linalg.norm(rays, axis=2).min(axis=1) * fit.values
+    return fit._replace(deviations=np.hypot(fit.deviations, placing))
+
+
+def fit_amounts(readings: Readings, responses: Floats, least_noise: float) -> Strengths:
+    """Fit a multiple of each column of `responses`, and a background, by weighted least squares.
 
     The readings are true rates. Where the forward model is wrong, or something unseen shines, they
     stray from the fit, and the deviations are widened to match.
     """
-    rays = centres[:, None] - readings.points
-    responses = forward(centres, readings.points) * detector.towards(readings.axes, rays)
-    design = np.column_stack([responses.T, np.ones(len(readings))])
+    sizes = responses.max(axis=0).clip(1e-300)
+    design = np.column_stack([responses / sizes, np.ones(len(readings))])
     rates, seconds = readings.values, readings.durations
     vague = np.eye(design.shape[1]) / (100 * rates.max() + 1) ** 2
     spare, expected = len(readings) - design.shape[1], rates
-    for noise in np.geomspace(_LEAST_NOISE, 2, 40):
+    for noise in np.geomspace(least_noise, 2, 40):
         for _ in range(2):
             weights = 1 / ((expected + 1 / seconds) / seconds + (noise * expected) ** 2)
             covariance = np.linalg.inv(design.T * weights @ design + vague)
@@ -48,6 +58,6 @@ def fit_strengths(
             expected = np.maximum(design @ values, rates / 2)
         if spare < 1 or weights @ (design @ values - rates) ** 2 < spare + 2 * math.sqrt(2 * spare):
             break
-    placing = 2 * _PLACING / np.linalg.norm(rays, axis=2).min(axis=1) * values[:-1]
-    deviations = np.sqrt(covariance.diagonal()[:-1] + placing**2)
-    return Strengths(np.maximum(values[:-1], 0), deviations, float(noise))
+    deviations = np.sqrt(covariance.diagonal()[:-1])
+    misfit = float(np.mean(np.abs(design @ values - rates) / (rates + 1 / seconds)))
+    return Strengths(np.maximum(values[:-1], 0) / sizes, deviations / sizes, float(noise), misfit)

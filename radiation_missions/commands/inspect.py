@@ -7,9 +7,19 @@ import click
 
 from radiation_core.cli import PATH, transport_option
 from radiation_core.errors import InputError, Place, unknown
-from radiation_missions.commands.options import Batch, area_option, place_option, trial_options
+from radiation_core.settings import NOT_NEGATIVE, Setting
+from radiation_core.units import ANGLE
+from radiation_missions.commands.options import (
+    Batch,
+    area_option,
+    drift_option,
+    place_option,
+    quantity_option,
+    trial_options,
+)
 
-_WORLDS = ("field", "random", "drum_store")
+_WORLDS = ("field", "random", "stacks", "drum_store")
+_YAW_DRIFT = Setting("0 deg", "That of its heading, such as 1deg.", NOT_NEGATIVE, kind=ANGLE)
 
 
 @click.command("inspect")
@@ -35,6 +45,9 @@ _WORLDS = ("field", "random", "drum_store")
     place_option("--start"),
     area_option,
     transport_option,
+    drift_option,
+    quantity_option("--yaw-drift", _YAW_DRIFT),
+    click.option("--manifest", type=PATH, metavar="CSV", help="The operator's, for activities."),
     click.option("--finder", metavar="NAME", help="Of plates: an ONNX file, or module:function."),
 )
 def command(batch: Batch, world: str, **given: Any) -> None:

@@ -45,7 +45,7 @@ def quantity_option(flag: str, setting: Setting) -> Any:
     return click.option(
         flag,
         default=setting.default,
-        metavar="LENGTH" if setting.kind is LENGTH else "TIME",
+        metavar=setting.kind.name.upper() if setting.kind else None,
         callback=lambda _, __, text: setting.parse(text, Place(flag)),
         help=setting.description,
         show_default=True,

@@ -100,10 +100,12 @@ class Simulator(Protocol):
         track: The true pose after each step. For scoring only.
         truth: The true rate at the detector in each of its windows. For scoring only.
         began: The time at which both start, in s.
+        lift: The height to which any lift is to go, in m over its lowest. The caller sets it.
     """
 
     track: list[Pose2D]
     truth: list[Reading]
     began: float
+    lift: float
 
     def step(self, command: Command) -> Observation: ...

@@ -9,7 +9,7 @@ from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image, Imu, JointState, LaserScan, NavSatFix, NavSatStatus
-from std_msgs.msg import Header
+from std_msgs.msg import Float64, Header
 
 from gazebo_radiation.gazebo.drive import Drive, Motion, Sweep
 from gazebo_radiation.gazebo.images import CameraFeed, RawImage
@@ -30,7 +30,7 @@ class BridgeNodeSettings(VelocitySettings):
 
 
 class BridgeNode(Node):
-    """Pass `cmd_vel` and `cmd_torque` to a model in Gazebo, and bring back what it senses.
+    """Pass `cmd_vel`, `cmd_torque` and `cmd_lift` to a model in Gazebo, and return what it senses.
 
     A command that the robot was there to hear is repeated on `cmd_vel_out` or `cmd_torque_out`, so
     that a caller in lock-step knows when to step.
@@ -53,6 +53,7 @@ class BridgeNode(Node):
         self._drive = Drive(model, self._on_motion, self._on_clock, self._on_sweep)
         subscribe_to_velocity(self, settings, self._on_command)
         self.create_subscription(JointState, "cmd_torque", self._on_torques, 10)
+        self.create_subscription(Float64, "cmd_lift", self._on_lift, 10)
         self._sensors = NavigationSensors(model, self._on_inertial, self._on_fix)
         self._images = {
             "rgb8": self.create_publisher(Image, "camera/image", 2),
@@ -74,6 +75,10 @@ class BridgeNode(Node):
             self._drive.command(0.0, 0.0)
         elif self._drive.command(speed, turn):
             self._sent.publish(message)
+
+    def _on_lift(self, message: Float64) -> None:
+        if math.isfinite(message.data):
+            self._drive.lift(message.data)
 
     def _on_torques(self, message: JointState) -> None:
         names, efforts = message.name, message.effort

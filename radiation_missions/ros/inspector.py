@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from nav_msgs.msg import OccupancyGrid
 from rclpy.node import Node
-from std_msgs.msg import Header
+from std_msgs.msg import Float64, Header
 from visualization_msgs.msg import MarkerArray
 
 from radiation_core.errors import InputError, Place
@@ -21,6 +21,8 @@ from radiation_core.settings import Range, parameter, setting
 from radiation_core.transforms import Floats, from_xyz_rpy
 from radiation_core.units import parse_number
 from radiation_layer.ros.reading_subscriber import parse_topic
+from radiation_missions.assay.activities import assayed
+from radiation_missions.assay.model import check_manifest
 from radiation_missions.missions.inspection.custom_finders import load_finder
 from radiation_missions.missions.inspection.findings import findings
 from radiation_missions.missions.inspection.inventory import Inventory
@@ -44,7 +46,7 @@ class InspectorNodeSettings(InspectionSettings, VelocitySettings):
     use_map: bool = setting(False, "Take a whole map from the topic map, and do not explore.")
     reach: float = setting(20.0, "How far from its start it explores, in m.", Range(1, 100))
     inventory: str = setting("inventory.db", "The SQLite file, new or to add to.")
-    manifest: str = setting("", "A CSV file of IDs and strengths.")
+    manifest: str = setting("", "A CSV file of IDs, their kinds, and what they hold.")
     finder: str = setting("", "The finder of plates: an ONNX file, or module:function.")
     camera_pose: str = setting(
         "auto", "x y z roll pitch yaw on the robot, of a frame whose x looks ahead. auto: from TF."
@@ -71,9 +73,12 @@ class InspectorNode(Node):
         self._settings = given = declare_settings(self, InspectorNodeSettings)
         self._frame, self._robot = given.frame, given.robot_frame
         self._manifest = read_manifest(Path(given.manifest)) if given.manifest else None
+        check_manifest(self._manifest or {})
         self._finder = load_finder(given.finder)
         topic = parse_topic(given.readings, parameter("readings"))
-        self._observer = Observer(self, self._frame, self._robot, topic, given.camera_mount())
+        self._observer = Observer(
+            self, self._frame, self._robot, topic, given.camera_mount(), given.lift > 0
+        )
         self._inventory = Inventory(given.inventory, create=True)
 
         self._map: OccupancyGrid | None = None
@@ -81,6 +86,7 @@ class InspectorNode(Node):
         self._stepped = -math.inf
         self._shown: object = None
         self._velocity = VelocityPublisher(self, given)
+        self._lift = self.create_publisher(Float64, "cmd_lift", 10)
         self._markers = self.create_publisher(MarkerArray, "radiation/containers", qos.LATCHED)
         self.create_subscription(OccupancyGrid, "map", self._on_map, qos.LATCHED)
         PoseListener(self, self._on_pose)
@@ -114,6 +120,8 @@ class InspectorNode(Node):
             return
         self._mission = mission = self._mission or self._begin(observation.pose)
         self._velocity.publish(mission.step(observation), time, self._robot)
+        if self._settings.lift:
+            self._lift.publish(Float64(data=float(mission.lift)))
         self._show(mission)
 
     def _begin(self, start: Pose2D) -> Inspection:
@@ -123,7 +131,9 @@ class InspectorNode(Node):
         if self._settings.use_map:
             grid, shades = grid_from_message(self._map)
             cells = np.where(shades >= WALL, OCCUPIED, shades.clip(None, 0)).astype(np.int8)
-        return Inspection(self._inventory, settings, grid, cells, finder=self._finder)
+        return Inspection(
+            self._inventory, settings, grid, cells, None, self._finder, self._manifest
+        )
 
     def _show(self, mission: Inspection) -> None:
         visit = mission.visit
@@ -131,10 +141,14 @@ class InspectorNode(Node):
             state := ([(c.id, c.is_visited) for c in visit.containers], mission.done)
         ) == self._shown:
             return
-        self._shown, found = state, findings(self._inventory, self._manifest)
+        visits = assayed(self._inventory, self._manifest if mission.done else None)
+        self._shown, found = state, findings(self._inventory, self._manifest, visits)
         self._markers.publish(container_markers(visit, found, Header(frame_id=self._frame)))
         if mission.done:
-            for line in (*visit.doubts, *(f"{f.kind} {f.id or ''}: {f.detail}" for f in found)):
+            for line in (
+                *visits[-1].doubts,
+                *(f"{f.kind} {f.id or ''}: {f.detail}" for f in found),
+            ):
                 self.get_logger().warning(line)
             self.get_logger().info(f"Done. Next: gzrad inventory {self._inventory.path} -o DIR")
 

@@ -43,19 +43,20 @@ def source_markers(sources: Sequence[FoundSource], header: Header) -> MarkerArra
 
 def container_markers(visit: Visit, found: list[Finding], header: Header) -> MarkerArray:
     """Return each container in the colour of its standing, and its ID before its plate."""
-    markers, settings = [Marker(header=header, action=Marker.DELETEALL)], visit.settings
+    markers = [Marker(header=header, action=Marker.DELETEALL)]
     for container in visit.containers:
+        kind = container.kind
         body = Marker(header=header, ns="containers", id=container.number, type=Marker.CYLINDER)
         body.pose.position = Point(x=container.x, y=container.y, z=container.z)
-        pose = from_xyz_rpy(pitch=math.pi / 2 * (settings.plate == "end"), yaw=container.yaw)
+        pose = from_xyz_rpy(pitch=math.pi / 2 * (kind.plate == "end"), yaw=container.yaw)
         turn = body.pose.orientation
         turn.x, turn.y, turn.z, turn.w = to_quaternion(pose)
-        body.scale.x = body.scale.y = 2 * settings.radius
-        body.scale.z = settings.length
+        body.scale.x = body.scale.y = 2 * kind.radius
+        body.scale.z = kind.length
         red, green, blue = bytes.fromhex(COLOURS[standing(container, found)][1:])
         body.color = ColorRGBA(r=red / 255, g=green / 255, b=blue / 255, a=0.8)
         label = Marker(header=header, ns="ids", id=container.number, type=Marker.TEXT_VIEW_FACING)
-        x, y, z = container.ahead(settings.depth + 0.1).tolist()
+        x, y, z = container.ahead(kind.depth + 0.1).tolist()
         label.pose.position, label.scale.z = Point(x=x, y=y, z=z), 0.1
         label.text, label.color = container.id or "?", ColorRGBA(r=1.0, g=1.0, b=1.0, a=1.0)
         markers += [body, label]

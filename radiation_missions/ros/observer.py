@@ -31,13 +31,20 @@ class Observer:
         frame: The frame of the observations' poses.
         robot: The frame that is driven.
         camera: The camera's `mount`, or None to take it from TF.
+        has_lift: Whether a camera that TF does not place rises as the detector does.
 
     Attributes:
         placement: The caller gives it the poses.
     """
 
     def __init__(
-        self, node: Node, frame: str, robot: str, topic: DetectorTopic, camera: Floats | None
+        self,
+        node: Node,
+        frame: str,
+        robot: str,
+        topic: DetectorTopic,
+        camera: Floats | None,
+        has_lift: bool = False,
     ) -> None:
         self.placement = Placement(robot, "cps", self._warn)
         self._logger = node.get_logger()
@@ -46,7 +53,8 @@ class Observer:
         self._readings: list[Reading] = []
         self._scan: LaserScan | None = None
         self._scanned = self._looked = -math.inf
-        self._began = math.inf
+        self._began = self._lowest = math.inf
+        self._has_lift, self._rise = has_lift, 0.0
         self._assumed: set[str] = set()
         ReadingSubscriber(node, topic, self.placement, self._take_placed)
         node.create_subscription(LaserScan, "scan", self._on_scan, qos_profile_sensor_data)
@@ -85,10 +93,11 @@ class Observer:
     def _mounts(self, lidar_frame: str, time: float) -> tuple[Floats, Floats]:
         self._began = min(self._began, time)
         lidar = self._mount(lidar_frame, time, np.eye(4), "the lidar is at the robot's centre")
+        risen = from_xyz_rpy(z=self._rise)
         if self._camera_mount is not None:
-            return lidar, self._camera_mount
+            return lidar, risen @ self._camera_mount
         assumed = f"the camera is at {Camera.place}. Set camera_pose if it is not"
-        camera = self._mount(self._camera.frame, time, from_xyz_rpy(*Camera.place), assumed)
+        camera = self._mount(self._camera.frame, time, risen @ from_xyz_rpy(*Camera.place), assumed)
         return lidar, looking_along_x(camera)
 
     def _mount(self, frame: str, time: float, default: Floats, assumption: str) -> Floats:
@@ -109,6 +118,8 @@ class Observer:
         for m in self.placement.ready():
             placed = dataclasses.replace(m.reading, position=(m.x, m.y, m.z), axis=m.axis)
             self._readings = [*self._readings[-200:], placed]
+            self._lowest = min(self._lowest, m.z)
+            self._rise = (m.z - self._lowest) * self._has_lift
 
     def _warn(self, kind: str, cause: str) -> None:
         self._logger.warning(f"reading {kind}: {cause}", throttle_duration_sec=5.0)

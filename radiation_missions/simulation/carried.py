@@ -51,8 +51,10 @@ def carried(scene: Scene, floor: Floats) -> tuple[CarriedDetector, ...]:
     return tuple(found)
 
 
-def on_robot(reading: Reading, detector: CarriedDetector) -> Reading:
-    """Put a reading in the frame of the robot's pose, whichever frame its detector names."""
+def on_robot(reading: Reading, detector: CarriedDetector, has_lift: bool) -> Reading:
+    """Put a reading in the frame of the robot's pose. One from a lift must name that already."""
+    if has_lift:
+        return reading
     return dataclasses.replace(
         reading, frame=BASE_FRAME, position=detector.position, axis=detector.axis
     )

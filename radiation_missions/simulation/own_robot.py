@@ -35,7 +35,7 @@ def with_robot(scenario: Scenario, path: Path, unit: str, sim: str, folder: Path
         unit: That in which its first detector must read.
         folder: Where to write the copy that Gazebo is given.
     """
-    draft, place = dataclasses.replace(scenario, robot=path, robot_lift=0.0), Place(str(path))
+    draft, place = dataclasses.replace(scenario, robot=path, origin_height=0.0), Place(str(path))
     scene = draft.scene()
     _check_detectors(scene, unit, place)
     if not (pairs := outlines(scene.models[ROBOT_NAME].solids)):
@@ -50,7 +50,7 @@ def with_robot(scenario: Scenario, path: Path, unit: str, sim: str, folder: Path
         robot=_for_gazebo(path, folder) if sim == "gazebo" else path,
         robot_radius=round(float(radius), 3),
         robot_height=round(float(high[2] - low[2]), 3),
-        robot_lift=round(float(-low[2]), 6),
+        origin_height=round(float(-low[2]), 6),
         lidar=scenario.lidar and dataclasses.replace(scenario.lidar, is_traced=True),
     )
 

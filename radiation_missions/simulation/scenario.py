@@ -75,7 +75,10 @@ class Scenario:
         is_uneven: Whether the robot drives on whatever lies under it, and not at z = 0.
         transport: Whether scatter is transported, in place of build-up.
         drift: The root mean square of the error of the place that the robot is told.
-        robot_lift: How high the robot's origin is over the floor.
+        yaw_drift: That of its heading, in rad.
+        origin_height: How high the robot's origin is over the floor.
+        lift: How far the robot's link `lift` can rise.
+        counts_at_rest: The kinematic simulator transports scatter only to a detector that stands.
     """
 
     world: Path
@@ -95,7 +98,10 @@ class Scenario:
     is_uneven: bool = False
     transport: bool = True
     drift: float = 0.0
-    robot_lift: float = 0.0
+    yaw_drift: float = 0.0
+    origin_height: float = 0.0
+    lift: float = 0.0
+    counts_at_rest: bool = False
 
     @cached_property
     def occupancy(self) -> NDArray[np.int8]:
@@ -152,7 +158,7 @@ class Scenario:
     def placed(self, pose: Pose2D) -> Floats:
         """Return the 4 × 4 pose of a robot that stands level on the floor."""
         matrix = self._on_floor(pose)
-        matrix[2, 3] += self.robot_lift
+        matrix[2, 3] += self.origin_height
         return matrix
 
     def _on_floor(self, pose: Pose2D) -> Floats:

@@ -85,6 +85,7 @@ def run_mission(
             break
         if observation.time > 2 * scenario.time_limit:
             raise RunError("the robot's detector gives no readings, so its dose is unknown")
+        simulator.lift = getattr(mission, "lift", 0.0)
         observation = simulator.step(command)
     _check_truth(simulator.truth, simulator.began, tolerated)
     track = np.array(simulator.track)[:, :2]

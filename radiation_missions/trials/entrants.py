@@ -80,6 +80,10 @@ class Watched:
     def path(self) -> Any:
         return getattr(self._mission, "path", None)
 
+    @property
+    def lift(self) -> float:
+        return float(getattr(self._mission, "lift", 0.0))
+
     def step(self, observation: Observation) -> Command:
         with watchdog(self._patience):
             return self._mission.step(observation)

@@ -10,7 +10,7 @@
   <!-- The skids are clear of the floor, so that the wheels carry the weight. More on rough ground. -->
   <xacro:arg name="skid_clearance" default="0.0005"/>
   <xacro:arg name="lidar" default="false"/>
-  <!-- A colour and depth camera, and a collimated counter in place of the detector. With the lidar. -->
+  <!-- A camera and a collimated counter on a lift, in place of the detector. With the lidar. -->
   <xacro:arg name="inspector" default="false"/>
   <xacro:arg name="start_rendering" default="true"/> <!-- false if the world has a Sensors system -->
 
@@ -82,9 +82,31 @@
   <xacro:skid name="rear_skid" x="-0.2"/>
 
   <xacro:if value="$(arg inspector)">
-    <xacro:radiation_detector name="gamma" link="base_link" xyz="$(arg detector_xyz)" fwhm="38 deg"
-                              update_rate="5" effective_area="1 cm2" background="20 cps"/>
-    <gazebo reference="base_link">
+    <link name="lift"><xacro:ball_inertia mass="0.2" radius="0.1" z="0.3"/></link>
+    <joint name="lift_joint" type="prismatic">
+      <parent link="base_link"/>
+      <child link="lift"/>
+      <axis xyz="0 0 1"/>
+      <limit lower="-0.01" upper="1.01" effort="100" velocity="1"/>
+    </joint>
+    <gazebo>
+      <plugin filename="gz-sim-joint-position-controller-system"
+              name="gz::sim::systems::JointPositionController">
+        <joint_name>lift_joint</joint_name>
+        <topic>/model/robot/cmd_lift</topic>
+        <use_velocity_commands>true</use_velocity_commands>
+        <cmd_max>0.25</cmd_max>
+      </plugin>
+    </gazebo>
+    <xacro:radiation_detector_with name="gamma" link="lift" xyz="$(arg detector_xyz)" update_rate="5">
+      <settings>
+        <frame_id>base_link</frame_id>
+        <sensitivity type="gaussian" fwhm="38 deg"/>
+        <effective_area>1 cm2</effective_area>
+        <background>20 cps</background>
+      </settings>
+    </xacro:radiation_detector_with>
+    <gazebo reference="lift">
       <sensor name="camera" type="rgbd_camera">
         <pose>0.1 0 0.45 0 0 0</pose>
         <update_rate>1</update_rate>

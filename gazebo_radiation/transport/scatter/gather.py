@@ -29,6 +29,7 @@ ARRIVAL = np.dtype(
         ("row", np.int16),  # of `ENERGIES`
         ("is_line", np.int8),
         ("group", np.int8),
+        ("owner", np.int32),
         ("score", np.float64),
     ]
 )
@@ -214,6 +215,6 @@ def _score(
             for axis in range(3):
                 arrival.towards[axis] = -towards[axis] / distance
             arrival.row, arrival.is_line = row, is_line
-            arrival.group, arrival.score = site.group, score
+            arrival.group, arrival.owner, arrival.score = site.group, site.owner, score
             count += 1
     return guesses, groups, owners, sampling, arrivals[:count]

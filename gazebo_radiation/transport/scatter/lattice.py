@@ -196,7 +196,7 @@ class Lattice:
 
 
 def _as_seen(node: Node, view: View, turn: Floats) -> Floats:
-    """Return a node's sums for a directional detector. The sources keep their proportions."""
+    """Return a node's sums for a directional detector."""
     assert node.arrivals is not None and view.sensitivity is not None
     arrivals, whole = node.arrivals, node.sums[:GROUPS].sum()
     if not whole:
@@ -205,4 +205,5 @@ def _as_seen(node: Node, view: View, turn: Floats) -> Floats:
     share = scores.sum() / whole
     groups = np.bincount(arrivals["group"], scores, GROUPS)
     sampling = max(scores @ scores * (1 - share), node.sums[GROUPS] * share)
-    return np.concatenate([groups, [sampling], node.sums[GROUPS + 1 :] * share])
+    owners = np.bincount(arrivals["owner"], scores, len(node.sums) - GROUPS - 1)
+    return np.concatenate([groups, [sampling], owners])

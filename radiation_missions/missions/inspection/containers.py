@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from radiation_core.transforms import Floats
-from radiation_missions.missions.inspection.settings import InspectionSettings
+from radiation_missions.missions.inspection.settings import InspectionSettings, Kind
 from radiation_missions.missions.inspection.sightings import Sighting
 
 SEEN, MISSING, UNSEEN = "seen", "missing", "unseen"
@@ -29,6 +29,7 @@ class Container:
         is_visited: Whether the robot has been to photograph and measure it, or has tried to.
         seconds: How long it counted there.
         strength: Its own rate at 1 m, in cps, with the standard deviation `deviation`.
+        activity: In Bq, with `activity_deviation`. It hangs on a manifest, and so is not stored.
     """
 
     number: int
@@ -43,6 +44,9 @@ class Container:
     seconds: float = 0.0
     strength: float | None = None
     deviation: float | None = None
+    kind: Kind = InspectionSettings().kind
+    activity: float | None = None
+    activity_deviation: float | None = None
 
     @property
     def centre(self) -> Floats:
@@ -51,10 +55,15 @@ class Container:
     @property
     def interval(self) -> tuple[float, float] | None:
         """That which holds its strength nine times in ten."""
-        if self.strength is None or self.deviation is None:
-            return None
-        reach = _NINETY * self.deviation
-        return max(self.strength - reach, 0.0), self.strength + reach
+        return _interval(self.strength, self.deviation)
+
+    @property
+    def activity_interval(self) -> tuple[float, float] | None:
+        return _interval(self.activity, self.activity_deviation)
+
+    @property
+    def plate(self) -> Floats:
+        return self.ahead(self.kind.depth)
 
     def ahead(self, distance: float) -> Floats:
         """Return the point that is so far from the centre, through the plate."""
@@ -64,19 +73,30 @@ class Container:
         return abs(math.remainder(yaw - self.yaw, math.tau)) < within
 
 
-def merge(containers: list[Container], seen: Sighting, settings: InspectionSettings) -> Container:
+def _interval(value: float | None, deviation: float | None) -> tuple[float, float] | None:
+    if value is None or deviation is None:
+        return None
+    return max(value - _NINETY * deviation, 0.0), value + _NINETY * deviation
+
+
+def centre_behind(seen: Sighting, kind: Kind) -> Floats:
+    return seen.position - kind.depth * np.array([math.cos(seen.yaw), math.sin(seen.yaw), 0.0])
+
+
+def merge(containers: list[Container], seen: Sighting, kind: Kind) -> Container:
     """Add a sighting to the container that is in its place, or append a new one. Return that.
 
     One ID in two places makes two containers, so that it can be reported.
+
+    Args:
+        kind: That of its ID, or the usual one if it has none.
     """
-    facing = np.array([math.cos(seen.yaw), math.sin(seen.yaw), 0.0])
-    centre = seen.position - settings.depth * facing
 
     def gap(known: Container) -> float:
-        plates = math.dist(known.ahead(settings.depth), seen.position)
-        return min(plates, math.dist(known.centre, centre))
+        centre = centre_behind(seen, kind if seen.id else known.kind)
+        return min(math.dist(known.plate, seen.position), math.dist(known.centre, centre))
 
-    reach = settings.radius * (1 if seen.weight else 1.5)
+    reach = kind.radius * (1 if seen.weight else 1.5)
     near = [
         known
         for known in containers
@@ -84,13 +104,19 @@ def merge(containers: list[Container], seen: Sighting, settings: InspectionSetti
     ]
     weight = seen.weight * (1 if seen.id else _UNREAD)
     if not near:
-        x, y, z = centre.tolist()
-        containers.append(Container(len(containers), seen.id, x, y, z, seen.yaw, weight))
+        x, y, z = centre_behind(seen, kind).tolist()
+        containers.append(Container(len(containers), seen.id, x, y, z, seen.yaw, weight, kind=kind))
         return containers[-1]
     known = min(near, key=gap)
-    if weight:
+    if seen.id and not known.id:
+        (known.x, known.y, _), known.kind = (
+            known.ahead(known.kind.depth - kind.depth).tolist(),
+            kind,
+        )
+    # Its counts were placed by where it was then taken to be, so after them it stays there.
+    if weight and not known.seconds:
         known.weight += weight
-        share = weight / known.weight
+        share, centre = weight / known.weight, centre_behind(seen, known.kind)
         known.x, known.y, known.z = (known.centre + share * (centre - known.centre)).tolist()
         if known.faces_as(seen.yaw):
             known.yaw = cmath.phase(cmath.rect(1 - share, known.yaw) + cmath.rect(share, seen.yaw))

@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import math
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,23 +11,29 @@ from radiation_core.files import protect_inputs, write_atomic
 from radiation_core.tables import text_cell
 from radiation_missions.missions.inspection.containers import Container
 from radiation_missions.missions.inspection.findings import findings
-from radiation_missions.missions.inspection.inventory import Inventory
+from radiation_missions.missions.inspection.inventory import Inventory, Visit
+from radiation_missions.missions.inspection.manifest import Manifest
 from radiation_missions.missions.inspection.page import write_page
 
 _FILES = ("inventory.csv", "inventory.json", "cloud.ply", "report.html")
 _COLUMNS = (
     *("visit", "id", "state", "x", "y", "z", "yaw"),
     *("strength", "strength_low", "strength_high", "findings"),
+    *("activity", "activity_low", "activity_high"),
 )
 
 
 def export(
-    inventory: Inventory, folder: Path, manifest: Mapping[str, float] | None, inputs: list[Path]
+    inventory: Inventory,
+    visits: list[Visit],
+    folder: Path,
+    manifest: Manifest | None,
+    inputs: list[Path],
 ) -> dict[str, Any]:
-    """Write the files, and return what the JSON file holds."""
+    """Write the files, and return what the JSON file holds. `visits` are the inventory's."""
     table, document, cloud, page = outputs = [folder / name for name in _FILES]
     protect_inputs(outputs, [inventory.path, *inputs])
-    visits, found = inventory.visits(), findings(inventory, manifest)
+    found = findings(inventory, manifest, visits)
     doubts = list(visits[-1].doubts) if visits else []
     if not visits or not visits[-1].is_finished:
         doubts.append("the latest visit is not finished, so it has no strengths and may lack more")
@@ -53,13 +58,14 @@ def export(
             row = _plain(container)
             kinds = {f.kind for f in found if f.id == container.id and visit is visits[-1]}
             name, interval = row.pop("id"), row.pop("strength_interval") or (None, None)
-            cells = [*row.values(), *interval, " ".join(sorted(kinds))]
+            activity = row.pop("activity"), *(row.pop("activity_interval") or (None, None))
+            cells = [*row.values(), *interval, " ".join(sorted(kinds)), *activity]
             writer.writerow([visit.number, text_cell(name or ""), *cells])
     write_atomic(table, text.getvalue())
     write_atomic(document, json.dumps(result, indent=1, allow_nan=False))
     if visits:
         write_atomic(cloud, inventory.cloud(visits[-1]).ply())
-    write_page(inventory, found, doubts, page)
+    write_page(inventory, visits, found, doubts, page)
     return result | {"report": str(page)}
 
 
@@ -73,4 +79,6 @@ def _plain(container: Container) -> dict[str, Any]:
         "yaw": round(math.remainder(container.yaw, math.tau), 4),
         "strength": None if strength is None else round(strength, 2),
         "strength_interval": interval and [round(end, 2) for end in interval],
+        "activity": container.activity and round(container.activity),
+        "activity_interval": (ends := container.activity_interval) and list(map(round, ends)),
     }

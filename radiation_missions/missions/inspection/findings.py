@@ -2,11 +2,13 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from radiation_core.units import activity_text
 from radiation_missions.missions.inspection.containers import MISSING, SEEN, UNSEEN, Container
 from radiation_missions.missions.inspection.inventory import Inventory, Visit
+from radiation_missions.missions.inspection.manifest import Manifest
 from radiation_missions.missions.inspection.surfaces import compare
 
 TOLERANCE = 0.1
@@ -39,8 +41,11 @@ class Finding(NamedTuple):
     detail: str
 
 
-def findings(inventory: Inventory, manifest: Mapping[str, float] | None = None) -> list[Finding]:
-    if not (visits := inventory.visits()):
+def findings(
+    inventory: Inventory, manifest: Manifest | None = None, visits: list[Visit] | None = None
+) -> list[Finding]:
+    """Judge the latest visit. `visits` stand in for the inventory's, if they have activities."""
+    if not (visits := visits or inventory.visits()):
         return []
     *earlier, visit = visits
     found = [*_own(visit), *_changes(inventory, earlier, visit)]
@@ -82,17 +87,28 @@ def _own(visit: Visit) -> Iterator[Finding]:
             yield Finding("unmeasured", container.id, "no way to it, or no sound reading there")
 
 
-def _against(manifest: Mapping[str, float], visit: Visit) -> Iterator[Finding]:
+def _against(manifest: Manifest, visit: Visit) -> Iterator[Finding]:
     groups = _by_id(visit)
     for name, group in groups.items():
         if name not in manifest:
             yield Finding("unlisted", name, "the manifest does not have it")
             continue
         for container in group:
-            listed, strength = manifest[name], container.strength
-            if strength is not None and _differ(strength, listed, container.deviation or 0):
-                detail = f"{strength:.0f} cps at 1 m, and the manifest has {listed:.0f}"
-                yield Finding("mismatch", name, detail)
+            listed, strength, activity = manifest[name], container.strength, container.activity
+            if activity is not None and listed.activity is not None:
+                if _differ(activity, listed.activity, container.activity_deviation or 0):
+                    texts = map(activity_text, (activity, listed.activity))
+                    yield Finding("mismatch", name, "{}, and the manifest has {}".format(*texts))
+            elif strength is not None and listed.strength is not None:
+                if _differ(strength, listed.strength, container.deviation or 0):
+                    detail = (
+                        f"{strength:.0f} cps at 1 m, and the manifest has {listed.strength:.0f}"
+                    )
+                    yield Finding("mismatch", name, detail)
+            elif strength is not None:  # The inspector was not told its detector's size.
+                yield Finding(
+                    "unmeasured", name, "it has no activity to set against the manifest's"
+                )
     if visit.is_finished:
         for name in sorted(manifest.keys() - {container.id for container in visit.containers}):
             yield Finding("unfound", name, "the manifest has it, and its plate was not read")
@@ -117,7 +133,12 @@ def _changes(inventory: Inventory, earlier: list[Visit], visit: Visit) -> Iterat
             old = min(olds, key=lambda old: math.dist(old.centre, now.centre))
             if (way := math.dist(old.centre, now.centre)) > _MOVED:
                 yield Finding("moved", name, f"by {way:.2f} m, from {_place(old)} to {_place(now)}")
-            if old.strength is not None and now.strength is not None:
+            if old.activity is not None and now.activity is not None:
+                deviation = math.hypot(old.activity_deviation or 0, now.activity_deviation or 0)
+                if _differ(now.activity, old.activity, deviation):
+                    texts = map(activity_text, (old.activity, now.activity))
+                    yield Finding("reading", name, "from {} to {}".format(*texts))
+            elif old.strength is not None and now.strength is not None:
                 deviation = math.hypot(old.deviation or 0, now.deviation or 0)
                 if _differ(now.strength, old.strength, deviation):
                     detail = f"from {old.strength:.0f} to {now.strength:.0f} cps at 1 m"
@@ -127,7 +148,7 @@ def _changes(inventory: Inventory, earlier: list[Visit], visit: Visit) -> Iterat
             faces = [view[1] for view in views if view and old.faces_as(now.yaw, _TURNED)]
             if len(faces) == 2 and (wear := compare(*faces)):
                 yield from _worn(name, *wear)
-            elif now.is_visited and (len(faces) < 2 or visit.settings.plate == "side"):
+            elif now.is_visited and (len(faces) < 2 or now.kind.plate == "side"):
                 yield Finding("uncompared", name, "the two visits did not see the same face")
 
 

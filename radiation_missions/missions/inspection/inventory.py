@@ -21,10 +21,10 @@ from radiation_core.grid import Grid
 from radiation_core.readings import Readings
 from radiation_missions.missions.inspection.cloud import DepthCloud
 from radiation_missions.missions.inspection.containers import Container
-from radiation_missions.missions.inspection.settings import InspectionSettings
+from radiation_missions.missions.inspection.settings import InspectionSettings, Kind
 from radiation_missions.missions.inspection.surfaces import Surface
 
-VERSION = 1
+VERSION = 2
 _APPLICATION = int.from_bytes(b"gzri", "big")
 _SCHEMA = f"""
 BEGIN;
@@ -35,7 +35,7 @@ CREATE TABLE visits (
 CREATE TABLE containers (
     visit INTEGER NOT NULL, number INTEGER NOT NULL, id TEXT, x REAL, y REAL, z REAL, yaw REAL,
     weight REAL, state TEXT, is_visited INTEGER, seconds REAL, strength REAL, deviation REAL,
-    PRIMARY KEY (visit, number));
+    radius REAL, length REAL, plate TEXT, PRIMARY KEY (visit, number));
 CREATE TABLE views (
     visit INTEGER NOT NULL, number INTEGER NOT NULL, photograph BLOB, surface BLOB,
     PRIMARY KEY (visit, number));
@@ -46,6 +46,20 @@ PRAGMA application_id = {_APPLICATION};
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
+# In version 1 all containers were of the one kind that their visit's settings give.
+_FROM_VERSION_1 = f"""
+BEGIN;
+ALTER TABLE containers ADD COLUMN radius REAL;
+ALTER TABLE containers ADD COLUMN length REAL;
+ALTER TABLE containers ADD COLUMN plate TEXT;
+UPDATE containers SET (radius, length, plate) = (
+    SELECT json_extract(settings, '$.radius'), json_extract(settings, '$.length'),
+        json_extract(settings, '$.plate')
+    FROM visits WHERE visits.number = containers.visit);
+PRAGMA user_version = {VERSION};
+COMMIT;
+"""
+_STORED = 12  # of a `Container`'s fields, before its kind
 
 
 @dataclass
@@ -71,7 +85,7 @@ class Inventory:
     """Each change is one transaction, so the file is whole wherever the process ends.
 
     Args:
-        create: Whether to start a new file, if there is none.
+        create: Whether to start a new file, if there is none, and to upgrade an old one.
     """
 
     def __init__(self, path: Path | str, create: bool = False) -> None:
@@ -103,7 +117,7 @@ class Inventory:
                     json.loads(piles_done),
                     json.loads(doubts),
                     [
-                        Container(*row[1:])
+                        Container(*row[1 : _STORED + 1], kind=Kind(*row[_STORED + 1 :]))  # type: ignore[misc]
                         for row in self._all(
                             "SELECT * FROM containers WHERE visit = ? ORDER BY number", number
                         )
@@ -117,11 +131,6 @@ class Inventory:
     def begin(self, settings: InspectionSettings) -> Visit:
         """Return the visit that was broken off, or else a new one."""
         visits = self.visits()
-        kinds = {(s.radius, s.length, s.plate) for s in (settings, *(v.settings for v in visits))}
-        if len(kinds) > 1:
-            old = visits[0].settings
-            kind = f"of radius {old.radius:g} m and length {old.length:g} m, plate: {old.plate}"
-            raise InputError(Place(str(self.path)), f"it holds other containers, {kind}")
         if visits and not visits[-1].is_finished:
             return dataclasses.replace(visits[-1], settings=settings)
         now = datetime.datetime.now(datetime.timezone.utc).isoformat(timespec="seconds")
@@ -151,8 +160,8 @@ class Inventory:
                 "SET (settings, is_finished, piles_done, doubts) = (?, ?, ?, ?)",
                 (number, visit.started, *progress, *progress),
             )
-            rows = [(number, *dataclasses.astuple(container)) for container in containers]
-            db.executemany(f"REPLACE INTO containers VALUES (?{', ?' * 12})", rows)
+            rows = [(number, *dataclasses.astuple(c)[:_STORED], *c.kind) for c in containers]
+            db.executemany(f"REPLACE INTO containers VALUES (?{', ?' * (_STORED + 3)})", rows)
             if counts:
                 columns = (
                     counts.points,
@@ -223,8 +232,15 @@ class Inventory:
                 self._db.executescript(_SCHEMA)
         if self._all("PRAGMA application_id") != [(_APPLICATION,)]:
             raise InputError(place, "this database is not an inventory")
-        if (version := self._all("PRAGMA user_version")[0][0]) != VERSION:
-            cause = f"this is version {version}, and this gazebo_radiation reads only {VERSION}"
+        if (version := self._all("PRAGMA user_version")[0][0]) == 1:
+            with self._file_errors():
+                if not create:  # A file that is only read stays as it is.
+                    with contextlib.closing(self._db) as stored:
+                        self._db = sqlite3.connect(":memory:")
+                        stored.backup(self._db)
+                self._db.executescript(_FROM_VERSION_1)
+        elif version != VERSION:
+            cause = f"this is version {version}, and this gazebo_radiation reads up to {VERSION}"
             raise InputError(place, cause)
 
     def _all(self, query: str, *values: int) -> list[Any]:

@@ -1,5 +1,6 @@
 """The inspection: map the store, circle its piles, measure each container, look for the rest."""
 
+import functools
 import math
 
 import cv2
@@ -15,9 +16,11 @@ from radiation_layer.inference.strengths import fit_strengths
 from radiation_missions.missions.exploration.mission import Exploration
 from radiation_missions.missions.inspection import containers as states
 from radiation_missions.missions.inspection.circling import circle, viewpoint
-from radiation_missions.missions.inspection.containers import Container, merge
+from radiation_missions.missions.inspection.containers import Container, centre_behind, merge
 from radiation_missions.missions.inspection.driving import STEERING, Driver, Steps
 from radiation_missions.missions.inspection.inventory import Inventory, Visit
+from radiation_missions.missions.inspection.lift import Lift
+from radiation_missions.missions.inspection.manifest import Manifest
 from radiation_missions.missions.inspection.piles import SPACING, Pile, find_piles
 from radiation_missions.missions.inspection.plate_finder import PlateFinder, find_frames
 from radiation_missions.missions.inspection.settings import NEAREST, InspectionSettings
@@ -30,6 +33,7 @@ _SETTLING = 0.3  # s, before a picture or a count is taken to be from a robot at
 _LOW = (0.06, 0.3)  # m. What the camera sees between these heights, the lidar may pass over.
 _ASIDE = np.radians([0, 20, -20, 40, -40])
 _RANGE = 4.0  # m, of the depths that are kept
+_NEAR, _ABOVE = 1.4, 0.3  # m from the camera, and over it
 _STRAYING = 0.1  # The counts' scatter about the fit, above which it is doubted
 
 
@@ -39,6 +43,7 @@ class Inspection:
     Args:
         given_map: A whole map on the `grid`, from the user's own SLAM. With none, it explores.
         area: The cells to inspect, by default all.
+        manifest: It gives the kinds of the containers that are not of the usual one.
     """
 
     def __init__(
@@ -49,7 +54,9 @@ class Inspection:
         given_map: NDArray[np.int8] | None = None,
         area: NDArray[np.bool_] | None = None,
         finder: PlateFinder = find_frames,
+        manifest: Manifest | None = None,
     ) -> None:
+        self._kinds = {name: each.kind(settings.kind) for name, each in (manifest or {}).items()}
         self.visit = inventory.begin(settings)
         self.cloud = inventory.cloud(self.visit)
         self._inventory, self._settings, self._finder = inventory, settings, finder
@@ -61,6 +68,7 @@ class Inspection:
             grid, given_map, outlines = stored
             self._piles = [Pile(np.array(outline)) for outline in outlines]
         self.driver = Driver(grid)
+        self._lift, self._shift = Lift(self.driver, settings.lift), np.zeros(3)
         self._explores = given_map is None
         if given_map is not None:
             self.driver.mapper.occupancy = given_map
@@ -69,6 +77,11 @@ class Inspection:
     @property
     def done(self) -> bool:
         return self.visit.is_finished
+
+    @property
+    def lift(self) -> float:
+        """The height that the lift is to have, in m over its lowest."""
+        return self._lift.wanted
 
     def step(self, observation: Observation) -> Command:
         self.driver.now = observation
@@ -94,6 +107,7 @@ class Inspection:
         while sought := self._sought(earlier):
             yield from self._recheck(min(sought, key=lambda known: self._gap(known.centre[:2])))
             yield from self._visit_all()
+        yield from self._lift.move(0.0)
         self._finish()
 
     def _map(self) -> Steps[list[Pile]]:
@@ -117,8 +131,14 @@ class Inspection:
         def tally() -> tuple[int, int]:
             return len(self.visit.containers), sum(bool(c.id) for c in self.visit.containers)
 
-        before = tally()
-        yield from self._look()
+        # The lift goes up at one stop, while the pile does, and comes down at the next.
+        before, levels = tally(), self._lift.levels
+        lower = [level for level in levels if level <= self.lift + 1e-9]
+        for level in lower[::-1] if len(lower) > 1 else levels:
+            yield from self._lift.move(level)
+            frame, camera = yield from self._look()
+            if len(lower) == 1 and not _rises_on(frame, camera):
+                break
         return tally() != before
 
     def _look(self) -> Steps[tuple[CameraFrame, Floats]]:
@@ -137,7 +157,13 @@ class Inspection:
         is_near = np.linalg.norm(points - camera[:3, 3], axis=1) < _RANGE / 2
         driver.mapper.mark(points[is_low & is_near])
         sightings = [s for s in sight(frame, camera, self._finder) if self._is_in_area(s.position)]
-        seen = [merge(self.visit.containers, each, self._settings) for each in sightings]
+        kinds = [self._kinds.get(each.id or "", self._settings.kind) for each in sightings]
+        seen = list(map(functools.partial(merge, self.visit.containers), sightings, kinds))
+        # The plates tell by how much the robot's pose is off just now, against the containers.
+        read = [(c, each) for c, each in zip(seen, sightings, strict=True) if each.id]
+        shifts = [c.centre - centre_behind(each, c.kind) for c, each in read]
+        weights = [each.weight for _, each in read]
+        self._shift = np.average(shifts, 0, weights) if any(weights) else np.zeros(3)
         self._inventory.save(self.visit, seen, self._pooled(readings))
         return frame, camera
 
@@ -147,7 +173,7 @@ class Inspection:
 
     def _face(self, container: Container) -> Steps[tuple[CameraFrame, Floats] | None]:
         """Go and look at a plate, straight if there is room before it, and else from aside."""
-        settings, plate = self._settings, container.ahead(self._settings.depth)[:2]
+        settings, plate = self._settings, container.plate[:2]
         for yaw in container.yaw + _ASIDE:
             out = np.array([math.cos(yaw), math.sin(yaw)])
             wanted = plate + settings.distance * out
@@ -157,16 +183,18 @@ class Inspection:
         else:
             return None
         yield from self.driver.face_towards(plate)
+        yield from self._lift.bring_detector_to(container.z)
         return (yield from self._look())
 
     def _visit_all(self) -> Steps[None]:
-        settings, visit = self._settings, self.visit
+        visit = self.visit
         while left := [c for c in visit.containers if not c.is_visited]:
-            container = min(left, key=lambda c: self._gap(c.ahead(settings.depth + 1)[:2]))
+            container = min(left, key=lambda c: self._gap(c.ahead(c.kind.depth + 1)[:2]))
             counts = Readings()
             if view := (yield from self._face(container)):
                 frame, camera = view
-                face = surface(*frame.points(camera, 2, _RANGE), container, settings)
+                points, colours = frame.points(camera, 2, _RANGE)
+                face = surface(points + self._shift, colours, container)
                 jpeg = cv2.imencode(".jpg", frame.colour[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 80])
                 self._inventory.save_view(visit, container, bytes(jpeg[1]), face)
                 counts = yield from self._count(container)
@@ -177,13 +205,13 @@ class Inspection:
         """Close in, where the neighbours shine least into the detector, and count."""
         driver, settings = self.driver, self._settings
         here = np.array(driver.now.pose[:2])
-        nearest = container.ahead(settings.depth + NEAREST)[:2]
+        nearest = (container.ahead(container.kind.depth + NEAREST) - self._shift)[:2]
         way = np.linspace(here, nearest, round(math.dist(here, nearest) / SPACING) + 1)
         while len(way) > 2 and not driver.is_clear(way[1:]):
             way = way[:-1]
         if len(way) > 2:
             yield from driver.follow(way)
-        yield from driver.face_towards(container.centre[:2])
+        yield from driver.face_towards((container.centre - self._shift)[:2])
         since, readings = driver.now.time + _SETTLING, []
         while driver.now.time < since + settings.longest_count - 1e-6:
             yield Command()
@@ -197,7 +225,7 @@ class Inspection:
             return Readings()
         pose, shown = self.driver.now.pose.matrix(), sum(r.dose for r in readings) / seconds
         place, axis = apply(pose, readings[0].position), pose[:3, :3] @ readings[0].axis
-        pooled = Readings(points=place, axes=axis, values=[shown], durations=seconds)
+        pooled = Readings(points=place + self._shift, axes=axis, values=[shown], durations=seconds)
         return self._settings.detector.corrected(pooled)
 
     def _sought(self, earlier: list[Visit]) -> list[Container]:
@@ -207,20 +235,22 @@ class Inspection:
         return [container for container in known if container.id and container.id not in found]
 
     def _recheck(self, known: Container) -> Steps[None]:
-        settings, containers = self._settings, self.visit.containers
+        kind, containers = known.kind, self.visit.containers
         view = yield from self._face(known)
         if known.id in {container.id for container in containers}:
             return
         is_taken = any(
-            other.id and math.dist(other.centre, known.centre) < settings.radius
+            other.id and math.dist(other.centre, known.centre) < kind.radius
             for other in containers
             if other.state == states.SEEN
         )
-        inside = known.ahead(settings.depth - settings.radius)
-        is_gone = is_taken or (view is not None and _sees_through(*view, inside, settings.radius))
+        inside = known.ahead(kind.depth - kind.radius)
+        is_gone = is_taken or (view is not None and _sees_through(*view, inside, kind.radius))
         state = states.MISSING if is_gone else states.UNSEEN
         pose = known.x, known.y, known.z, known.yaw
-        containers.append(Container(len(containers), known.id, *pose, state=state, is_visited=True))
+        containers.append(
+            Container(len(containers), known.id, *pose, state=state, is_visited=True, kind=kind)
+        )
         self._inventory.save(self.visit, containers[-1:])
 
     def _finish(self) -> None:
@@ -237,6 +267,10 @@ class Inspection:
                     f"the counts stray by {fit.noise:.0%} from the strengths. Containers shield "
                     "each other, or some that were not seen shine, so a strength may be another's"
                 )
+        if self._lift.has_failed:
+            visit.doubts.append(
+                "the lift did not go where it was told, so upper tiers may be missing"
+            )
         visit.is_finished = True
         self._inventory.save(visit, seen, cloud=self.cloud)
 
@@ -247,6 +281,13 @@ def _usable(observation: Observation, since: float) -> list[Reading]:
         reading for reading in observation.readings if reading.time - reading.duration >= since
     )
     return [reading for reading in begun if not reading.flags & ~(Flag.OUT_OF_DATA | ROUGH)]
+
+
+def _rises_on(frame: CameraFrame, camera: Floats) -> bool:
+    """Tell whether something near reaches up towards the top of the picture."""
+    offsets = frame.points(camera, 8, _RANGE)[0] - camera[:3, 3]
+    is_near = np.hypot(*offsets[:, :2].T) < _NEAR
+    return bool(np.count_nonzero(is_near & (offsets[:, 2] > _ABOVE)) > 10)
 
 
 def _sees_through(frame: CameraFrame, camera: Floats, point: Floats, radius: float) -> bool:

@@ -10,6 +10,7 @@ from matplotlib.patches import Circle, Patch, Polygon
 
 from radiation_core.report.page import Gallery, Page, PageTable, Picture, figure_text
 from radiation_core.report.plots import draw_plan, new_figure, to_png
+from radiation_core.units import activity_text
 from radiation_missions.missions.inspection.containers import SEEN, Container
 from radiation_missions.missions.inspection.findings import COLOURS, Finding, standing
 from radiation_missions.missions.inspection.inventory import Inventory, Visit
@@ -18,15 +19,18 @@ from radiation_missions.missions.inspection.piles import Pile
 _AROUND = 2.0  # m
 
 
-def write_page(inventory: Inventory, found: list[Finding], doubts: list[str], path: Path) -> None:
+def write_page(
+    inventory: Inventory, visits: list[Visit], found: list[Finding], doubts: list[str], path: Path
+) -> None:
     sections: list[PageTable | Picture | Gallery] = []
-    summary, visits = "No visit is on record.", inventory.visits()
+    summary = "No visit is on record."
     if visits:
         visit = visits[-1]
         read = sum(bool(c.id) and c.state == SEEN for c in visit.containers)
         summary = (
             f"Visit {visit.number}, begun {visit.started}: {read} plates read."
-            " A strength is the container's own rate at 1 m, with its 90% interval."
+            " A strength is the container's own rate at 1 m, as if nothing shielded. An activity"
+            " allows for the shielding of all the containers. Each has its 90% interval."
         )
         if found:
             rows = [[f.id or "", f.kind, f.detail] for f in found]
@@ -56,22 +60,26 @@ def draw_visit(axes: Axes, inventory: Inventory, visit: Visit, found: list[Findi
                 low = np.maximum(low, np.vstack(outlines).min(axis=0) - _AROUND)
                 high = np.minimum(high, np.vstack(outlines).max(axis=0) + _AROUND)
             axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
-    settings, shown = visit.settings, set()
+    shown = set()
     for container in sorted(visit.containers, key=lambda c: c.z):
         shown.add(status := standing(container, found))
+        kind = container.kind
         style: dict[str, Any] = {"fc": COLOURS[status], "ec": "black", "lw": 0.6, "alpha": 0.75}
-        middle, plate = container.centre[:2], container.ahead(settings.depth)[:2]
-        if settings.plate == "end":
-            side = settings.radius * np.array([-math.sin(container.yaw), math.cos(container.yaw)])
+        middle, plate = container.centre[:2], container.plate[:2]
+        if kind.plate == "end":
+            side = kind.radius * np.array([-math.sin(container.yaw), math.cos(container.yaw)])
             back = 2 * middle - plate
             axes.add_patch(Polygon([plate + side, plate - side, back - side, back + side], **style))
         else:
-            axes.add_patch(Circle(tuple(middle), settings.radius, **style))
+            axes.add_patch(Circle(tuple(middle), kind.radius, **style))
         axes.plot(*plate, ".", color="black", ms=4)
         turn = math.remainder(math.degrees(container.yaw), 180)
-        # One that lies on others has its name further back than theirs.
-        layer = 1 if container.z < 2 * settings.radius else -1
-        x, y, _ = container.ahead(layer * settings.depth / 5 * (settings.plate == "end"))
+        # One that lies on others has its name further back than theirs, and one that stands, above.
+        if kind.plate == "end":
+            x, y, _ = container.ahead(kind.depth / 5 * (1 if container.z < 2 * kind.radius else -1))
+        else:
+            x, y, turn = *middle, 0.0
+            y += kind.radius / 3 * (-1 if container.z < kind.length else 1)
         name = container.id or "?"
         axes.text(x, y, name, rotation=turn, size=6, ha="center", va="center", parse_math=False)
     if shown:
@@ -85,17 +93,27 @@ def draw_visit(axes: Axes, inventory: Inventory, visit: Visit, found: list[Findi
 def _table(containers: list[Container], earlier: list[Visit]) -> PageTable:
     pasts = [{c.id: c for c in visit.containers if c.id} for visit in earlier[-3:]]
     header = ["ID", "x (m)", "y (m)", "z (m)", "Facing (°)", "Strength (cps)"]
+    has_activities = any(c.activity is not None for c in containers)
+    header[5:5] = ["Activity"] * has_activities
     rows = [
         [
             c.id or "unread",
             *(f"{part:.2f}" for part in c.centre),
             f"{math.degrees(c.yaw):.0f}",
+            *[_activity(c)] * has_activities,
             _strength(c),
             *(_strength(past[c.id]) if c.id in past else "" for past in pasts),
         ]
         for c in containers
     ]
     return PageTable("Containers", [*header, *(f"Visit {v.number}" for v in earlier[-3:])], rows)
+
+
+def _activity(container: Container) -> str:
+    if container.activity is None or container.activity_interval is None:
+        return ""
+    low, high = (activity_text(end, 2) for end in container.activity_interval)
+    return f"{activity_text(container.activity)} ({low} to {high})"
 
 
 def _strength(container: Container) -> str:

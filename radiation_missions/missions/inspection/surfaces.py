@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from radiation_core.plates import FOOT, MARGIN, SIDE
 from radiation_core.transforms import Floats
 from radiation_missions.missions.inspection.containers import Container
-from radiation_missions.missions.inspection.settings import InspectionSettings
 
 Surface = NDArray[np.float32]
 """(2, rows, columns): how far each cell stands out, in m, and its share of rust. NaN if unseen."""
@@ -22,20 +21,18 @@ _RUST_SATURATION = 90  # of 255
 _FEWEST = 12  # cells
 
 
-def surface(
-    points: Floats, colours: NDArray[np.uint8], container: Container, settings: InspectionSettings
-) -> Surface:
+def surface(points: Floats, colours: NDArray[np.uint8], container: Container) -> Surface:
     """Map points (n, 3) and their RGB colours, as seen along the plate's normal."""
     cos, sin = math.cos(container.yaw), math.sin(container.yaw)
     turn = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
     out, across, up = ((points - container.centre) @ turn).T
-    radius = settings.radius
-    if settings.plate == "side":
-        half = settings.length / 2 - _CELL
+    kind, radius = container.kind, container.kind.radius
+    if kind.plate == "side":
+        half = kind.length / 2 - _CELL
         relief = np.hypot(out, across) - radius
         on_it = (out > 0) & (np.abs(across) < _RIM * radius) & (np.abs(up) < half)
     else:
-        half, relief = radius, out - settings.depth
+        half, relief = radius, out - kind.depth
         on_it = np.hypot(across, up) < radius - _CELL / 2
     rim = SIDE / 2 + MARGIN + _CELL / 2
     on_it &= (np.abs(relief) < _SKIN) & ((np.abs(across) > rim) | (up > rim) | (up < -rim - FOOT))

@@ -9,6 +9,7 @@ from time import monotonic
 from geometry_msgs.msg import Twist
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import LaserScan, PointCloud2
+from std_msgs.msg import Float64
 
 from gazebo_radiation.physics.quantities import LIVE
 from gazebo_radiation.sensing.sampler import Sampler
@@ -49,7 +50,7 @@ class GazeboSimulator:
     def __init__(self, lockstep: Lockstep, stack: RunProcesses, scenario: Scenario) -> None:
         self.track = [scenario.start]
         self.truth: list[Reading] = []
-        self.began = 0.0
+        self.began = self.lift = 0.0
         self._lockstep = lockstep
         self._client = stack.client
         self._step = scenario.step
@@ -65,6 +66,7 @@ class GazeboSimulator:
 
         node = lockstep.node
         self._velocity = node.create_publisher(Twist, "cmd_vel", 10)
+        self._lift = node.create_publisher(Float64, "cmd_lift", 10)
         node.create_subscription(Twist, "cmd_vel_out", self._on_passed_on, 10)
         node.create_subscription(Odometry, "odom", self._on_odometry, 100)
         node.create_subscription(LaserScan, "scan", self._on_scan, 10)
@@ -101,6 +103,8 @@ class GazeboSimulator:
         self._steps += 1
         time, wait = self._steps * self._step, self._lockstep.wait
         told = len(self._readings)
+        if reach := self._scenario.lift:
+            self._lift.publish(Float64(data=float(min(max(self.lift, 0), reach))))
         self._send(command)
         self._client.step(round(self._step / PHYSICS_STEP))
         self._await(
@@ -169,7 +173,7 @@ class GazeboSimulator:
         self._scan = message
 
     def _on_reading(self, detector: CarriedDetector, message: PointCloud2) -> None:
-        reading = on_robot(reading_from_message(message), detector)
+        reading = on_robot(reading_from_message(message), detector, self._scenario.lift > 0)
         self._readings.append((detector.name, reading))
         self._heard[detector.name] = reading.time
 

@@ -28,9 +28,10 @@ class ModelCamera:
         self._camera, self._solids = scenario.camera or Camera(), scenario.solids
         self._plates, self._files = plates_of(site), site.files
 
-    def frame(self, time: float, pose: Pose2D) -> CameraFrame:
+    def frame(self, time: float, pose: Pose2D, rise: float = 0.0) -> CameraFrame:
         camera, (width, height) = self._camera, self._camera.size
         focal, mount = width / 2 / math.tan(camera.angle / 2), from_xyz_rpy(*camera.place)
+        mount[2, 3] += rise
         colour, depth = np.empty((height, width, 3), np.uint8), np.empty((height, width), "f4")
         frame = CameraFrame(
             time, colour, depth, (focal, focal), (width / 2 - 0.5, height / 2 - 0.5), mount
@@ -91,25 +92,31 @@ class WithCamera:
     """A `Simulator` whose pictures have a sensor's noise. They come from `model`, if any."""
 
     def __init__(
-        self, simulator: Simulator, camera: Camera, model: ModelCamera | None, seed: int
+        self, simulator: Simulator, scenario: Scenario, model: ModelCamera | None, seed: int
     ) -> None:
         self.track, self.truth, self.began = simulator.track, simulator.truth, simulator.began
-        self._simulator, self._camera, self._model = simulator, camera, model
+        self.lift = self._rise = 0.0
+        self._simulator, self._camera, self._model = simulator, scenario.camera or Camera(), model
+        self._lowest = scenario.detectors[0].position[2]
         self._rng = np.random.default_rng([seed, 6])
 
     def step(self, command: Command) -> Observation:
+        self._simulator.lift = self.lift
         now = self._simulator.step(command)
+        for reading in now.readings:  # The camera rides with the detector.
+            self._rise = reading.position[2] - self._lowest
         if not self._camera.is_due(now.time):
             return now
+        pose, rise = self.track[-1], self._rise
 
         def look() -> CameraFrame:
-            return self._noisy(now.look() if now.look else self._modelled(now))
+            if self._model:
+                return self._noisy(self._model.frame(now.time, pose, rise))
+            assert now.look
+            frame = now.look()
+            return self._noisy(frame._replace(mount=from_xyz_rpy(z=rise) @ frame.mount))
 
-        return dataclasses.replace(now, look=look)
-
-    def _modelled(self, now: Observation) -> CameraFrame:
-        assert self._model is not None
-        return self._model.frame(now.time, now.pose)
+        return dataclasses.replace(now, look=look if self._model or now.look else None)
 
     def _noisy(self, frame: CameraFrame) -> CameraFrame:
         one, other = self._rng.standard_normal((2, *frame.depth.shape), np.float32)

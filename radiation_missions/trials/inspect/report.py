@@ -11,6 +11,7 @@ import numpy as np
 from radiation_core.files import write_atomic
 from radiation_core.report.page import Page, PageTable, Picture, figure_text
 from radiation_core.report.plots import new_figure, to_png
+from radiation_missions.assay.activities import assayed
 from radiation_missions.missions.inspection.exports import export
 from radiation_missions.missions.inspection.findings import Finding
 from radiation_missions.missions.inspection.inventory import Inventory
@@ -29,6 +30,7 @@ _ROWS = {
     "worst_error": "Worst position error (m)",
     "worst_angle": "Worst angle (°)",
     "strength_error": "Median strength error (%)",
+    "activity_error": "Median activity error (%)",
     "held": "90% intervals that hold",
     "flagged": "Emptied containers flagged",
     "false_flags": "Full ones flagged",
@@ -54,7 +56,7 @@ def _figures(outcomes: Sequence[InspectOutcome]) -> dict[str, Any]:
         return sum(part.get(name, 0) for part in (*visits, *(run.flags for run in outcomes)))
 
     def every(name: str) -> np.ndarray:
-        return np.array([value for visit in visits for value in visit[name]])
+        return np.array([value for visit in visits for value in visit.get(name, ())])
 
     errors, angles = every("errors"), every("angles")
     figures: dict[str, Any] = {
@@ -74,12 +76,12 @@ def _figures(outcomes: Sequence[InspectOutcome]) -> dict[str, Any]:
             for kind in dict.fromkeys(kind for run in outcomes for kind in run.changes)
         },
     }
-    true, measured, low, high = every("strengths").reshape(-1, 4).T
-    if true.any():
-        figures["strength_error"] = 100 * float(
-            np.median(np.abs(measured[true > 0] / true[true > 0] - 1))
-        )
-        figures["held"] = [int(((low <= true) & (true <= high)).sum()), len(true)]
+    for name, key in (("strength", "strengths"), ("activity", "activities")):
+        true, measured, low, high = every(key).reshape(-1, 4).T
+        if true.any():
+            errors = np.abs(measured[true > 0] / true[true > 0] - 1)
+            figures[f"{name}_error"] = 100 * float(np.median(errors))
+            figures["held"] = [int(((low <= true) & (true <= high)).sum()), len(true)]
     for name in ("time", "dose"):
         figures |= median(name, [getattr(run, name) for run in outcomes])
     return figures
@@ -110,7 +112,7 @@ def page(
         path = own / f"seed_{run.seed}" / "inventory.db"
         write_atomic(path, run.database())
         with contextlib.closing(Inventory(path)) as inventory:
-            export(inventory, path.parent, run.manifest, [])
+            export(inventory, assayed(inventory, run.listed()), path.parent, run.listed(), [])
             if run is outcomes[0]:
                 panels = figure.subplots(1, len(run.tracks), squeeze=False)[0]
                 parts = panels, inventory.visits(), run.tracks, run.visits

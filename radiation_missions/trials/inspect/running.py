@@ -14,23 +14,27 @@ import numpy as np
 
 from radiation_core.errors import Place
 from radiation_core.reading import Flag
+from radiation_missions.assay.activities import assayed
+from radiation_missions.assay.model import check_manifest
 from radiation_missions.missions.inspection.containers import MISSING, Container
 from radiation_missions.missions.inspection.custom_finders import load_finder
 from radiation_missions.missions.inspection.driving import STEERING
 from radiation_missions.missions.inspection.findings import findings
 from radiation_missions.missions.inspection.inventory import Inventory
+from radiation_missions.missions.inspection.manifest import Listed, Manifest, read_manifest
 from radiation_missions.missions.inspection.mission import Inspection
 from radiation_missions.missions.inspection.settings import InspectionSettings
 from radiation_missions.missions.search.area import cells_within
-from radiation_missions.simulation.backends import simulate_alone
+from radiation_missions.simulation.backends import check_simulator, simulate_alone
 from radiation_missions.simulation.recording import recording
-from radiation_missions.simulation.scenario import Camera, Scenario
+from radiation_missions.simulation.scenario import Scenario
 from radiation_missions.simulation.scoring import Run, run_mission
 from radiation_missions.trials.entrants import briefing_of, entered
 from radiation_missions.trials.inspect import scoring
 from radiation_missions.trials.inspect.camera import ModelCamera, WithCamera
 from radiation_missions.trials.inspect.scenarios import (
     InspectTrial,
+    kinds_of,
     scenario_of,
     settings_for,
     store_of,
@@ -52,15 +56,20 @@ class InspectOutcome(MissionOutcome):
         visits: Each visit's scores and findings.
         flags: The first visit's, against the manifest.
         changes: For each kind, how many there were, were found, and were made up.
+        manifest: Each ID's strength, or else the fields of its `Listed`.
         inventory: The SQLite file, compressed and in base64.
     """
 
     visits: list[dict[str, Any]]
     flags: dict[str, int]
     changes: dict[str, list[int]]
-    manifest: dict[str, float] | None
+    manifest: dict[str, Any] | None
     tracks: list[list[list[float]]]
     inventory: str
+
+    def listed(self) -> Manifest | None:
+        rows = (self.manifest or {}).items()
+        return {k: Listed(**v) if isinstance(v, dict) else Listed(v) for k, v in rows} or None
 
     def database(self) -> bytes:
         return zlib.decompress(base64.b64decode(self.inventory))
@@ -69,6 +78,8 @@ class InspectOutcome(MissionOutcome):
 def check(trial: InspectTrial, seed: int) -> None:
     """Find what is wrong with the settings, before any run begins."""
     load_finder(trial.finder)
+    check_simulator(trial.sim, trial.drift or trial.yaw_drift)
+    check_manifest(read_manifest(trial.manifest) if trial.manifest else {})
     if isinstance(trial.world, Path):
         for site in store_of(trial, seed).sites:
             settings_for(site)
@@ -81,10 +92,13 @@ def run_inspection(trial: InspectTrial, job: Job) -> InspectOutcome:
         with contextlib.closing(Inventory(path, create=True)) as inventory:
             for number, site in enumerate(store.sites):
                 scenario = scenario_of(trial, site, Path(scratch) / str(number))
-                runs.append(visit(trial, site, scenario, inventory, _part(job, number)))
+                runs.append(
+                    visit(trial, site, scenario, inventory, _part(job, number), store.manifest)
+                )
                 in_view = scoring.visible(site, scenario, area_of(trial, scenario))
-                scores.append(scoring.score_visit(inventory.visits()[-1], site, in_view))
-                found = findings(inventory, store.manifest)
+                visits = assayed(inventory, store.manifest)
+                scores.append(scoring.score_visit(visits[-1], site, in_view))
+                found = findings(inventory, store.manifest, visits)
                 scores[-1]["findings"] = [finding._asdict() for finding in found]
                 if store.manifest and not number:
                     flags = scoring.score_flags(site, store.manifest, found)
@@ -105,10 +119,15 @@ def run_inspection(trial: InspectTrial, job: Job) -> InspectOutcome:
         visits=scores,
         flags=flags,
         changes=scoring.score_changes(store.sites, first, in_view, found) if runs[1:] else {},
-        manifest=store.manifest,
+        manifest=store.manifest and {name: _plain(each) for name, each in store.manifest.items()},
         tracks=[run.track[::2].round(2).tolist() for run in runs],
         inventory=stored,
     )
+
+
+def _plain(listed: Listed) -> Any:
+    given = {k: v for k, v in vars(listed).items() if v is not None and k != "place"}
+    return listed.strength if list(given) == ["strength"] else given
 
 
 def _part(job: Job, number: int) -> Job:
@@ -118,22 +137,29 @@ def _part(job: Job, number: int) -> Job:
 
 
 def visit(
-    trial: InspectTrial, site: Site, scenario: Scenario, inventory: Inventory, job: Job
+    trial: InspectTrial,
+    site: Site,
+    scenario: Scenario,
+    inventory: Inventory,
+    job: Job,
+    manifest: Manifest | None = None,
 ) -> Run:
     area, settings = area_of(trial, scenario), settings_for(site)
+    told = {name: Listed(**kind._asdict()) for name, kind in kinds_of(site).items()}
+    told |= {name: each for name, each in (manifest or {}).items() if each.radius}
     model = ModelCamera(scenario, site) if trial.sim == "kinematic" else None
     with (
         simulate_alone(trial.sim, scenario, job.seed) as simulator,
         recording(job.bag, scenario) as recorder,
     ):
-        seeing = WithCamera(simulator, scenario.camera or Camera(), model, job.seed)
+        seeing = WithCamera(simulator, scenario, model, job.seed)
         # A collimator often sees nothing but deep shadow. That share of the dose is reported.
         drive = functools.partial(
             run_mission, scenario, simulator=seeing, tolerated=Flag.OUT_OF_DATA, recorder=recorder
         )
         if not job.guest:
             finder = load_finder(trial.finder)
-            return drive(Inspection(inventory, settings, scenario.grid, None, area, finder))
+            return drive(Inspection(inventory, settings, scenario.grid, None, area, finder, told))
         limits = STEERING.speed, STEERING.turn_rate
         briefing = briefing_of("inspect", job.seed, scenario, *limits, area=area)
         with entered(job.guest, briefing) as guest:
@@ -154,7 +180,7 @@ def _enter(
     for number, row in enumerate(told):
         name = None if row.get("id") is None else str(row["id"])
         x, y, z, yaw = (float(row[key]) for key in _POSE)
-        containers.append(container := Container(number, name, x, y, z, yaw))
+        containers.append(container := Container(number, name, x, y, z, yaw, kind=settings.kind))
         if row.get("strength") is not None:
             container.strength, container.deviation = float(row["strength"]), row.get("deviation")
     names = {None, *(each.id for each in containers)}

@@ -1,17 +1,20 @@
 """The store of an inspection trial, and the scenario of each visit."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gazebo_radiation import load_scene
 from radiation_core.errors import InputError, Place
 from radiation_missions.missions.inspection.custom_finders import finder_file
-from radiation_missions.missions.inspection.settings import InspectionSettings
+from radiation_missions.missions.inspection.manifest import read_manifest
+from radiation_missions.missions.inspection.settings import PLATES, InspectionSettings, Kind
 from radiation_missions.missions.search.area import cells_within
 from radiation_missions.robot.records import Pose2D
 from radiation_missions.simulation import robots
 from radiation_missions.simulation.scenario import Camera, Lidar, Scenario
 from radiation_missions.trials.bounds import check_places
+from radiation_missions.trials.inspect.stacks import stacks
 from radiation_missions.trials.inspect.stores import ContainerStore, field, random_store
 from world_builder import read_site, shipped, write_world
 from world_builder.ageing.generations import Ageing
@@ -21,7 +24,8 @@ from world_builder.site.records import CylinderGeometry, Site
 
 _GENERATIONS = 5  # between the drum store's two visits
 _DRUM_AREA = (-16.2, -0.6, -5.0, -0.6, -5.0, 4.0, -16.2, 4.0)  # the first pile on the robot's left
-_SECONDS_PER_M2 = 60.0
+_SECONDS_PER_M2 = 90.0
+_LIFT, _EFFECTIVE_AREA = 1.0, 1.0  # m, as in the paper, and cm²
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,9 @@ class InspectTrial:
     area: tuple[float, ...] | None = None
     finder: Path | str | None = None
     transport: bool = True
+    drift: float = 0.0
+    yaw_drift: float = 0.0
+    manifest: Path | None = None
 
     @property
     def polygon(self) -> tuple[float, ...] | None:
@@ -45,7 +52,7 @@ class InspectTrial:
     def other_files(self) -> list[Path]:
         """What the runs depend on, beside the world."""
         later = load_scene(self.later / "world.sdf").files if self.later else []
-        return [*later, *filter(None, [finder_file(self.finder)])]
+        return [*later, *filter(None, [finder_file(self.finder), self.manifest])]
 
 
 def store_of(trial: InspectTrial, seed: int) -> ContainerStore:
@@ -61,7 +68,9 @@ def store_of(trial: InspectTrial, seed: int) -> ContainerStore:
                 ageing.advance()
             store.sites.append(ageing.site())
     else:
-        store = field(seed) if trial.world == "field" else random_store(seed)
+        store = {"field": field, "random": random_store, "stacks": stacks}[trial.world](seed)
+    if trial.manifest:
+        store = store._replace(manifest=read_manifest(trial.manifest))
     return store._replace(sites=store.sites[: trial.visits])
 
 
@@ -75,19 +84,25 @@ def _drum_store(trial: InspectTrial) -> Site:
     return replace(site, items=tuple(item for item in site.items if item.name not in outside))
 
 
-def settings_for(site: Site) -> InspectionSettings:
-    """Return what an operator knows: the size of the containers, and where their plates are."""
-    bodies = [plate.item.solids[0] for plate in plates_of(site)]
+def kinds_of(site: Site) -> dict[str, Kind]:
+    """Return what an operator knows: the size of each container, and where its plate is."""
+    bodies = {str(plate.item.id): plate.item.solids[0] for plate in plates_of(site)}
     kinds = {
-        (round(body.shape.radius, 2), round(body.shape.length, 2), bool(body.pose[4]))
-        for body in bodies
+        name: Kind(
+            round(body.shape.radius, 2), round(body.shape.length, 2), PLATES[not body.pose[4]]
+        )
+        for name, body in bodies.items()
         if isinstance(body.shape, CylinderGeometry)
     }
-    if len(kinds) != 1:
-        cause = f"it needs one kind of container with a `plate`, and has {len(kinds)}"
-        raise InputError(Place("--world"), cause)
-    ((radius, length, is_lying),) = kinds
-    return InspectionSettings(radius, length, "end" if is_lying else "side")
+    if not kinds:
+        raise InputError(Place("--world"), "it has no container with a `plate`")
+    return kinds
+
+
+def settings_for(site: Site) -> InspectionSettings:
+    """Return the commonest kind of container, and the figures of our rover."""
+    usual = Counter(kinds_of(site).values()).most_common(1)[0][0]
+    return InspectionSettings(*usual, lift=_LIFT, effective_area=_EFFECTIVE_AREA)
 
 
 def scenario_of(trial: InspectTrial, site: Site, folder: Path) -> Scenario:
@@ -107,6 +122,10 @@ def scenario_of(trial: InspectTrial, site: Site, folder: Path) -> Scenario:
         lidar=Lidar(),
         camera=Camera(),
         transport=trial.transport,
+        drift=trial.drift,
+        yaw_drift=trial.yaw_drift,
+        lift=_LIFT,
+        counts_at_rest=True,
     )
     check_places(scenario)
     return scenario

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 from scipy import ndimage
 
-from radiation_core.errors import Place
+from radiation_core.errors import InputError, Place
 from radiation_core.transforms import Floats, from_xyz_rpy
-from radiation_core.units import COUNT_RATE, parse_any
-from radiation_missions.missions.inspection.containers import SEEN, Container
+from radiation_core.units import ACTIVITY, COUNT_RATE, parse_any
+from radiation_missions.missions.inspection.containers import SEEN
 from radiation_missions.missions.inspection.driving import STEERING
-from radiation_missions.missions.inspection.findings import Finding
+from radiation_missions.missions.inspection.findings import TOLERANCE, Finding
 from radiation_missions.missions.inspection.inventory import Visit
+from radiation_missions.missions.inspection.manifest import Listed, Manifest
 from radiation_missions.simulation.scenario import Camera, Scenario
 from world_builder.ageing.changes import parse_changes
 from world_builder.recipe.plates import plates_of
@@ -26,12 +27,15 @@ def centre_of(item: Item) -> Floats:
     return (from_xyz_rpy(*item.pose) @ from_xyz_rpy(*item.solids[0].pose))[:3, 3]
 
 
-def strength_of(item: Item) -> float | None:
-    """Return a container's rate at 1 m, if its sources are given so."""
-    if any("rate_at_1m" not in source.settings for source in item.sources):
+def amount_of(item: Item, key: str) -> float | None:
+    """Return a container's `rate_at_1m` in cps or its `activity` in Bq, if it is given so."""
+    if any(key not in source.settings for source in item.sources):
         return None
-    rates = (str(source.settings["rate_at_1m"]) for source in item.sources)
-    return sum(parse_any(rate, [COUNT_RATE], None)[0] for rate in rates)
+    amounts = (str(source.settings[key]) for source in item.sources)
+    try:
+        return sum(parse_any(text, [COUNT_RATE, ACTIVITY], None)[0] for text in amounts)
+    except InputError:  # It is a dose rate.
+        return None
 
 
 def visible(site: Site, scenario: Scenario, area: np.ndarray) -> set[str]:
@@ -49,9 +53,8 @@ def visible(site: Site, scenario: Scenario, area: np.ndarray) -> set[str]:
         for distance, angle in _VIEWS:
             out = complex(y, -x) / math.hypot(x, y) * np.exp(1j * angle)
             spot = middle[:2] + distance * np.array([out.real, out.imag])
-            eye = np.array(
-                [*spot - camera.place[0] * np.array([out.real, out.imag]), camera.place[2]]
-            )
+            height = np.clip(middle[2], camera.place[2], camera.place[2] + scenario.lift)
+            eye = np.array([*spot - camera.place[0] * np.array([out.real, out.imag]), height])
             fits = np.abs(corners[:, 2] - eye[2]).max() < rise * (distance - camera.place[0])
             if fits and grid.contains(spot) and is_open[grid.cell_of(spot)]:
                 ends = corners + 0.02 * (eye - corners)
@@ -65,7 +68,7 @@ def score_visit(visit: Visit, site: Site, can_be_seen: set[str]) -> dict[str, An
     items = {item.id: item for item in site.items if item.id}
     read = [c for c in visit.containers if c.state == SEEN and c.id]
     pairs = [(container, items[container.id]) for container in read if container.id in items]
-    period = math.tau if visit.settings.plate == "end" else math.pi
+    periods = {"end": math.tau, "side": math.pi}
     return {
         "visible": len(can_be_seen),
         "recorded": len(can_be_seen & {container.id for container in read}),
@@ -73,23 +76,33 @@ def score_visit(visit: Visit, site: Site, can_be_seen: set[str]) -> dict[str, An
         "duplicates": len(read) - len({container.id for container in read}),
         "errors": [math.dist(c.centre, centre_of(item)) for c, item in pairs],
         "angles": [
-            abs(math.degrees(math.remainder(c.yaw - item.pose[5], period))) for c, item in pairs
+            abs(math.degrees(math.remainder(c.yaw - item.pose[5], periods[c.kind.plate])))
+            for c, item in pairs
         ],
-        "strengths": [row for c, item in pairs if (row := _strength_row(c, item))],
+        "strengths": _rows(
+            [(amount_of(i, "rate_at_1m"), c.strength, c.interval) for c, i in pairs]
+        ),
+        "activities": _rows(
+            [(amount_of(i, "activity"), c.activity, c.activity_interval) for c, i in pairs]
+        ),
         "seconds": [container.seconds for container in read],
     }
 
 
-def _strength_row(container: Container, item: Item) -> list[float] | None:
-    """Return the true strength, the measured one and its interval."""
-    true = strength_of(item)
-    if true is None or container.strength is None or container.interval is None:
-        return None
-    return [true, container.strength, *container.interval]
+def _rows(amounts: list[tuple[Any, Any, Any]]) -> list[list[float]]:
+    """Return the true amount, the measured one and its interval, where all are known."""
+    return [[true, found, *ends] for true, found, ends in amounts if true is not None and ends]
 
 
-def score_flags(site: Site, manifest: dict[str, float], found: list[Finding]) -> dict[str, int]:
-    wrong = {i.id for i in site.items if i.id and strength_of(i) != manifest[i.id]}
+def score_flags(site: Site, manifest: Manifest, found: list[Finding]) -> dict[str, int]:
+    def is_wrong(item: Item, listed: Listed) -> bool:
+        key, said = (
+            ("activity", listed.activity) if listed.activity else ("rate_at_1m", listed.strength)
+        )
+        true = amount_of(item, key)
+        return true is not None and not math.isclose(true, said or 0, rel_tol=TOLERANCE)
+
+    wrong = {i.id for i in site.items if i.id and i.id in manifest and is_wrong(i, manifest[i.id])}
     flagged = {finding.id for finding in found if finding.kind == "mismatch"}
     return {
         "emptied": len(wrong),

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from radiation_core.grid import Grid
+from radiation_missions.missions.inspection.manifest import Listed
 from world_builder.recipe import plates
 from world_builder.recipe.catalogue import standing
 from world_builder.site.poses import at, compose
@@ -21,6 +22,7 @@ from world_builder.site.records import (
     Site,
     SiteSolid,
     SiteSource,
+    TagText,
 )
 
 CYLINDER = CylinderGeometry(radius=0.15, length=1.2)
@@ -36,7 +38,7 @@ class ContainerStore(NamedTuple):
     """A site at each visit, and the manifest that its operator holds at the first."""
 
     sites: list[Site]
-    manifest: dict[str, float] | None = None
+    manifest: dict[str, Listed] | None = None
 
 
 def field(seed: int) -> ContainerStore:
@@ -49,7 +51,7 @@ def field(seed: int) -> ContainerStore:
     poses = [compose(pile, at(0, across * pitch, z)) for across, z in spots]
     site, manifest = _site("field", (10.0, 6.0), poses, rng)
     removed = [(3, 4), (0, 3), (2, 4)][rng.integers(3)]  # None is left in the air.
-    return ContainerStore([site, _without(site, [list(manifest)[n] for n in removed])], manifest)
+    return ContainerStore([site, without(site, [list(manifest)[n] for n in removed])], manifest)
 
 
 def random_store(seed: int) -> ContainerStore:
@@ -80,33 +82,42 @@ def random_store(seed: int) -> ContainerStore:
     items = (dataclasses.replace(i, sources=()) if i.id == emptied else i for i in site.items)
     site = dataclasses.replace(site, items=tuple(items))
     return ContainerStore(
-        [site, _without(site, rng.choice(names, 2, replace=False).tolist())], manifest
+        [site, without(site, rng.choice(names, 2, replace=False).tolist())], manifest
     )
+
+
+def hall(name: str, size: tuple[float, float], material: TagText | None = None) -> Site:
+    """Return an empty room, whose start is at its west end."""
+    (width, depth), grey = size, (0.45, 0.45, 0.45, 1.0)
+    floor = [SiteSolid("body", PlaneGeometry((width + 1, depth + 1)), colour=grey)]
+    if material:
+        slab = BoxGeometry((width + 2 * _WALL, depth + 2 * _WALL, _WALL))
+        floor.append(SiteSolid("slab", slab, at(z=-_WALL / 2 - 0.001), material, visible=False))
+    items = [Item("floor", "floor", solids=tuple(floor), mapped=False)]
+    for turn in range(4):
+        long, short = (depth, width) if turn % 2 == 0 else (width, depth)
+        wall = standing(BoxGeometry((_WALL, long + 2 * _WALL, 2.0)), material, GREY)
+        pose = compose(at(yaw=turn * math.pi / 2), at((short + _WALL) / 2))
+        items.append(Item(f"wall_{turn}", "wall", pose, (wall,)))
+    half = np.array(size) / 2 + _WALL
+    layout = MapLayout(Grid.covering(-half, half, 0.05))
+    return Site(name, layout, tuple(items), start=(0.8 - width / 2, 0, 0))
 
 
 def _site(
     name: str, size: tuple[float, float], poses: list[Pose], rng: np.random.Generator
-) -> tuple[Site, dict[str, float]]:
+) -> tuple[Site, dict[str, Listed]]:
     """As in the paper, the cylinders are cardboard: nothing here shields."""
-    (width, depth), files = size, dict[str, bytes]()
-    floor = SiteSolid("body", PlaneGeometry((width + 1, depth + 1)), colour=(0.45, 0.45, 0.45, 1.0))
-    items = [Item("floor", "floor", solids=(floor,), mapped=False)]
-    for turn in range(4):
-        long, short = (depth, width) if turn % 2 == 0 else (width, depth)
-        wall = standing(BoxGeometry((_WALL, long + 2 * _WALL, 2.0)), None, GREY)
-        pose = compose(at(yaw=turn * math.pi / 2), at((short + _WALL) / 2))
-        items.append(Item(f"wall_{turn}", "wall", pose, (wall,)))
+    site, files, items = hall(name, size), dict[str, bytes](), []
     numbers = rng.choice(9000, len(poses), replace=False) + 1000
-    manifest = {f"UF{number}": float(round(rng.uniform(*_STRENGTHS))) for number in numbers}
+    manifest = {f"UF{n}": Listed(float(round(rng.uniform(*_STRENGTHS)))) for n in numbers}
     body = plates.lying(CYLINDER, None, _CARDBOARD)
-    for (label, strength), pose in zip(manifest.items(), poses, strict=True):
-        source = SiteSource("load", {"rate_at_1m": f"{strength} cps"}, at(z=CYLINDER.radius))
+    for (label, listed), pose in zip(manifest.items(), poses, strict=True):
+        source = SiteSource("load", {"rate_at_1m": f"{listed.strength} cps"}, at(z=CYLINDER.radius))
         solids = body, plates.plate(label, body, files)
         items.append(Item(label, "cylinder", pose, solids, (source,), id=label))
-    half = np.array(size) / 2 + _WALL
-    layout = MapLayout(Grid.covering(-half, half, 0.05))
-    return Site(name, layout, tuple(items), files=files, start=(0.8 - width / 2, 0, 0)), manifest
+    return dataclasses.replace(site, items=(*site.items, *items), files=files), manifest
 
 
-def _without(site: Site, names: list[str]) -> Site:
+def without(site: Site, names: list[str]) -> Site:
     return dataclasses.replace(site, items=tuple(i for i in site.items if i.id not in names))

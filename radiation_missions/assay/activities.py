@@ -1,0 +1,63 @@
+"""Each container's activity, from a visit's counts and the manifest's nuclides and fillings."""
+
+import dataclasses
+import math
+from collections import Counter
+
+import numpy as np
+
+from radiation_layer.inference.strengths import fit_amounts
+from radiation_missions.assay.model import responses
+from radiation_missions.missions.inspection.containers import SEEN
+from radiation_missions.missions.inspection.inventory import Inventory, Visit
+from radiation_missions.missions.inspection.manifest import Manifest
+
+_MODEL_ERROR = 0.06  # of an activity: what a filling's density and the scatter's sum come to
+_LEAST_NOISE = 0.05  # of a rate
+_STRAYING = 0.2  # The counts' scatter about the fit, above which it is doubted
+_EMPTIED = 0.65  # of the listed activity. What shines through an empty drum may look like half.
+_COMPARED = 2  # The latest visits, which the findings compare
+
+
+def assayed(inventory: Inventory, manifest: Manifest | None) -> list[Visit]:
+    """Return the inventory's visits, the latest with the activities that the manifest allows."""
+    visits = inventory.visits()
+    if manifest and any(listed.nuclide and listed.filling for listed in manifest.values()):
+        for visit in visits[-_COMPARED:]:
+            if visit.is_finished:
+                _assay(inventory, visit, manifest)
+    return visits
+
+
+def _assay(inventory: Inventory, visit: Visit, manifest: Manifest) -> None:
+    seen, counts = [c for c in visit.containers if c.state == SEEN], inventory.counts(visit)
+    if not visit.settings.effective_area:
+        visit.doubts.append("there are no activities, since the inspector had no effective_area")
+        return
+    if not (seen and counts):
+        return
+    known = {name: each for name, each in manifest.items() if each.nuclide and each.filling}
+    # One that is not listed still shines and shields. It is taken to be like the most.
+    contents = (dataclasses.replace(each, strength=None, activity=None) for each in known.values())
+    usual = Counter(contents).most_common(1)[0][0]
+    pairs = [(container, known.get(container.id or "", usual)) for container in seen]
+    fit = fit_amounts(counts, responses(pairs, counts, visit.settings), _LEAST_NOISE)
+    # A container that has lost its activity may have lost its filling, and so hide nothing.
+    is_low = fit.values < _EMPTIED * np.array([listed.activity or 0 for _, listed in pairs])
+    if is_low.any():
+        hollow = [
+            (c, dataclasses.replace(each, filling="none") if low else each)
+            for (c, each), low in zip(pairs, is_low, strict=True)
+        ]
+        other = fit_amounts(counts, responses(hollow, counts, visit.settings), _LEAST_NOISE)
+        fit = min(fit, other, key=lambda each: each.misfit)
+    for container, value, deviation in zip(seen, *fit[:2], strict=True):
+        if container.seconds and container.id in known:
+            container.activity = float(value)
+            container.activity_deviation = math.hypot(deviation, _MODEL_ERROR * value)
+    visit.doubts = [text for text in visit.doubts if "from the strengths" not in text]
+    if fit.noise > _STRAYING:
+        visit.doubts.append(
+            f"the counts stray by {fit.noise:.0%} from the activities. Something that was not "
+            "seen shines or shields, or a filling is not as listed, so an activity may be wrong"
+        )
