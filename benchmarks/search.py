@@ -1,6 +1,6 @@
 """The tables of docs/validation/missions.md. Interrupted, it goes on where it was.
 
-./run exec python benchmarks/search.py thesis random faults gazebo -o /tmp/search
+./run exec python benchmarks/search.py thesis unknown outdoor -o /tmp/search
 """
 
 import argparse
@@ -25,9 +25,11 @@ GROUPS = {
         *(trial(scene, 3, "boustrophedon") for scene in ("1", "2", "3", "all")),
     ],
     "random": [trial("random", 100, "ours", *FRESH)],
+    "unknown": [trial("unknown", 100, "ours", *FRESH)],
+    "outdoor": [trial("1", 3, "ours", "--world", "outdoor", "--weakest", "3000 cps")],
     "faults": [
         trial("random", 30, "ours", *FRESH, "--fault", fault)
-        for fault in ("none", "position", "wall", "height")
+        for fault in ("none", "position", "height")
     ],
     "gazebo": [
         trial("1", 5, "ours", "--sim", "gazebo"),

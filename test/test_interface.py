@@ -30,9 +30,9 @@ SHOWN = {
     "gazebo_radiation.scene.custom": "set_sensitivity",
     "radiation_core.grid": "Grid",
     "radiation_core.reading": "Flag Reading",
-    "radiation_layer.estimator": "Cells Estimator",
+    "radiation_layer.estimator": "CellEstimator Cells Estimator",
     "radiation_layer.prediction.sources": "SourceFit",
-    "radiation_missions.robot": "Command Observation Pose2D",
+    "radiation_missions.robot": "Briefing Command Observation Pose2D",
     "radiation_missions.tracking.steering": "lq_steering",
     "radiation_missions.tracking.tracker": "Tracker",
     "radiation_missions.tracking.trajectory": "Limits Trajectory",
@@ -51,7 +51,7 @@ METHODS = {
     "Crossings": "weighted",
     "Tracker": "step",
 }
-MADE_BY_US = ("Scene", "Estimator", "InputError", "RunError")
+MADE_BY_US = ("Scene", "Briefing", "CellEstimator", "Estimator", "InputError", "RunError")
 
 
 def signature(name, function):

@@ -19,13 +19,11 @@ class Strengths(NamedTuple):
 
     Attributes:
         noise: By what share the counts stray from the fit, beyond counting noise.
-        misfit: The mean size of their relative errors, by which two models can be compared.
     """
 
     values: Floats
     deviations: Floats
     noise: float
-    misfit: float
 
 
 def fit_strengths(
@@ -59,5 +57,4 @@ def fit_amounts(readings: Readings, responses: Floats, least_noise: float) -> St
         if spare < 1 or weights @ (design @ values - rates) ** 2 < spare + 2 * math.sqrt(2 * spare):
             break
     deviations = np.sqrt(covariance.diagonal()[:-1])
-    misfit = float(np.mean(np.abs(design @ values - rates) / (rates + 1 / seconds)))
-    return Strengths(np.maximum(values[:-1], 0) / sizes, deviations / sizes, float(noise), misfit)
+    return Strengths(np.maximum(values[:-1], 0) / sizes, deviations / sizes, float(noise))

@@ -4,8 +4,6 @@ import dataclasses
 import math
 from collections import Counter
 
-import numpy as np
-
 from radiation_layer.inference.strengths import fit_amounts
 from radiation_missions.assay.model import responses
 from radiation_missions.missions.inspection.containers import SEEN
@@ -15,7 +13,6 @@ from radiation_missions.missions.inspection.manifest import Manifest
 _MODEL_ERROR = 0.06  # of an activity: what a filling's density and the scatter's sum come to
 _LEAST_NOISE = 0.05  # of a rate
 _STRAYING = 0.2  # The counts' scatter about the fit, above which it is doubted
-_EMPTIED = 0.65  # of the listed activity. What shines through an empty drum may look like half.
 _COMPARED = 2  # The latest visits, which the findings compare
 
 
@@ -42,15 +39,6 @@ def _assay(inventory: Inventory, visit: Visit, manifest: Manifest) -> None:
     usual = Counter(contents).most_common(1)[0][0]
     pairs = [(container, known.get(container.id or "", usual)) for container in seen]
     fit = fit_amounts(counts, responses(pairs, counts, visit.settings), _LEAST_NOISE)
-    # A container that has lost its activity may have lost its filling, and so hide nothing.
-    is_low = fit.values < _EMPTIED * np.array([listed.activity or 0 for _, listed in pairs])
-    if is_low.any():
-        hollow = [
-            (c, dataclasses.replace(each, filling="none") if low else each)
-            for (c, each), low in zip(pairs, is_low, strict=True)
-        ]
-        other = fit_amounts(counts, responses(hollow, counts, visit.settings), _LEAST_NOISE)
-        fit = min(fit, other, key=lambda each: each.misfit)
     for container, value, deviation in zip(seen, *fit[:2], strict=True):
         if container.seconds and container.id in known:
             container.activity = float(value)

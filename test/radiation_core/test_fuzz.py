@@ -47,7 +47,7 @@ def test_a_quantity_with_slips():
     [
         lambda path: read_table(path, "xyz").points(),
         lambda path: read_log(path).values,
-        lambda path: list(read_manifest(path).values()),
+        lambda path: [each.strength for each in read_manifest(path).values()],
     ],
     ids=["points", "survey", "manifest"],
 )

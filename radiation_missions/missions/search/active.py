@@ -84,7 +84,8 @@ class ActiveSearch:
         lifted = self._pairs.doubts_lifted(places[some], _VISIT)
         gains += _PAIR_WORTH * lifted * 0.5 ** (visits / _PAIR_VISITS)
         worth = gains / (costs[some] + _STRIDE * charges[some])
-        worth[np.hypot(*(stops[some] - (x, y)).T) < _LEAST_STRIDE] = 0
+        distances = np.hypot(*(stops[some] - (x, y)).T)
+        worth[distances < min(_LEAST_STRIDE, 0.7 * distances.max())] = 0
         self._decisions += 1
         if worth.max() < _LEAST_GAIN * (1 + (self._decisions / _PATIENCE) ** 3):
             return None

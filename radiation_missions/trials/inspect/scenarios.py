@@ -100,9 +100,12 @@ def kinds_of(site: Site) -> dict[str, Kind]:
 
 
 def settings_for(site: Site) -> InspectionSettings:
-    """Return the commonest kind of container, and the figures of our rover."""
+    """Return the commonest kind of container, and the figures of our rover.
+
+    Its lift gives up to three views at each stop, so half a lap with no news is enough.
+    """
     usual = Counter(kinds_of(site).values()).most_common(1)[0][0]
-    return InspectionSettings(*usual, lift=_LIFT, effective_area=_EFFECTIVE_AREA)
+    return InspectionSettings(*usual, quiet_turns=2, lift=_LIFT, effective_area=_EFFECTIVE_AREA)
 
 
 def scenario_of(trial: InspectTrial, site: Site, folder: Path) -> Scenario:

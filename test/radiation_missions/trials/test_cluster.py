@@ -14,7 +14,7 @@ from radiation_core.processes import Child
 
 pytest.importorskip("distributed")
 
-TRIAL = ["trial", "avoid", "--seeds", "4", "--methods", "paper,ours", "--json"]
+TRIAL = ["trial", "avoid", "--seeds", "4", "--methods", "unaware,paper", "--json"]
 DASK = [sys.executable, "-m", "dask"]
 
 

@@ -94,7 +94,9 @@ def test_a_world_of_the_user_s_is_inspected_on_gazebo(gzrad, built, tmp_path, en
     _, out, err = gzrad("trial", "inspect", *options)
 
     assert json.loads(out)["runs"][0]["success"], err
-    (visit,) = json.loads((tmp_path / "out/seed_0/inventory.json").read_text())["visits"]
+    exported = json.loads((tmp_path / "out/seed_0/inventory.json").read_text())
+    (visit,) = exported["visits"]
+    assert not any("lift" in text for text in exported["warnings"])
     rows = {c["id"]: [c["x"], c["y"], c["z"], c["strength"] / 2000] for c in visit["containers"]}
     assert rows["UF0001"] == pytest.approx([1.75, 0.25, 0.15, 1], abs=0.08)
     assert rows["UF0002"] == pytest.approx([1.75, -0.25, 0.15, 1], abs=0.08)

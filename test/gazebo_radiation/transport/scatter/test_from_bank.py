@@ -60,6 +60,39 @@ def test_a_running_world_has_geant4_s_dose_and_a_collimator_sees_the_wall(rooms,
         assert found.values / dose == pytest.approx(1, abs=0.2 if point.aim else 0.15), point.label
 
 
+def test_a_collimator_s_scatter_is_that_of_the_source_that_it_faces(scene_of):
+    """Each source lies in a block of water, one ahead and one behind."""
+    block = collision(box(0.4, 0.4, 0.4), material("water"))
+    ahead, behind = (
+        model(name, block, nuclide(), at=(x,)) for name, x in (("a", 1.5), ("b", -1.5))
+    )
+    probe = model("probe", detector(settings=f'{DOSE}<sensitivity type="gaussian" fwhm="60 deg"/>'))
+    scene = scene_of(ahead, behind, probe)
+    view, pose = scene.view("gamma")
+
+    (parts,), _ = scene.placed_field().by_source(pose[None], view.with_transport(BANKED))
+
+    assert parts[1] < 0.02 * parts[0]
+
+
+def test_batches_give_the_same_readings_and_build_up_in_motion_is_flagged(scene_of):
+    def readings(**options):
+        scene = scene_of(
+            SOURCE, SCREEN, FLOOR, model("r", detector(rate=1, settings=DOSE), at=(2,))
+        )
+        sampler, found = Sampler(scene, transport=LIVE, **options), []
+        for step in range(16):
+            scene.set_pose("r", from_xyz_rpy(2 + 0.1 * min(step, 5)))
+            found += [sample.truth for sample in sampler.advance(0.2 * step)]
+        return found
+
+    plain, batched, rough = readings(), readings(in_batches=True), readings(only_at_rest=True)
+
+    assert [r.value for r in batched] == pytest.approx([r.value for r in plain], rel=1e-9)
+    assert [bool(r.flags & Flag.SCATTER_PENDING) for r in rough] == [True, False, False]
+    assert rough[0].value < plain[0].value / 2 and rough[2].value == pytest.approx(plain[2].value)
+
+
 def test_a_map_has_errors_and_flags_and_agrees_with_probe(gzrad, write, tmp_path):
     path, out = write(world(SOURCE, SCREEN, FLOOR)), tmp_path / "map"
     grid = "--bounds", 0.95, -1.05, 3.05, 1.05, "--resolution", 0.1, "--tolerance", "10%"

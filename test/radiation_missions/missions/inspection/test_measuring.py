@@ -9,7 +9,7 @@ from radiation_layer.inference.forward_model import ForwardModel
 from radiation_layer.inference.strengths import fit_strengths
 from radiation_missions.missions.inspection.cloud import DepthCloud
 from radiation_missions.missions.inspection.containers import Container
-from radiation_missions.missions.inspection.settings import InspectionSettings
+from radiation_missions.missions.inspection.settings import InspectionSettings, Kind
 from radiation_missions.missions.inspection.surfaces import compare, surface
 
 ROW = np.array([[0.0, 0.4 * n, 0.15] for n in range(6)])
@@ -66,9 +66,7 @@ def drum(bump=lambda angle, z: 0 * z, shift=(0, 0, 0), rust_above=1.0, colour=(2
     radius = 0.29 + bump(angle, z) + np.random.default_rng(1).normal(0, 0.002, len(z))
     points = np.column_stack([radius * np.cos(angle), radius * np.sin(angle), z]) + shift
     colours = np.where((z > rust_above)[:, None], (130, 66, 28), colour).astype(np.uint8)
-    return surface(
-        points, colours, Container(0, "D", 0, 0, 0, 0), InspectionSettings(0.29, 0.88, "side")
-    )
+    return surface(points, colours, Container(0, "D", 0, 0, 0, 0, kind=Kind(0.29, 0.88, "side")))
 
 
 def hump(offset, radius):

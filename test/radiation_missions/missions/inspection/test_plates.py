@@ -9,7 +9,7 @@ from radiation_core.errors import InputError
 from radiation_missions.missions.inspection.containers import merge
 from radiation_missions.missions.inspection.custom_finders import OnnxFinder, load_finder
 from radiation_missions.missions.inspection.plate_finder import find_frames
-from radiation_missions.missions.inspection.settings import InspectionSettings
+from radiation_missions.missions.inspection.settings import Kind
 from radiation_missions.missions.inspection.sightings import Sighting, fit_plane, sight
 from world_builder.recipe.plates import plate_image
 
@@ -103,18 +103,18 @@ def test_the_plane_passes_over_a_third_of_outliers():
 
 
 def test_sightings_merge_by_place_and_one_id_in_two_places_is_two_containers():
-    containers, settings = [], InspectionSettings()
+    containers, kind = [], Kind(0.15, 1.2, "end")
     for name, y, weight in ((None, 0.05, 0), ("A", 0.01, 1), ("A", -0.02, 2), ("A", 1, 1)):
-        merge(containers, Sighting(name, np.array([0.6, y, 0.15]), 0.0, weight), settings)
+        merge(containers, Sighting(name, np.array([0.6, y, 0.15]), 0.0, weight), kind)
 
     assert [c.id for c in containers] == ["A", "A"]
     assert containers[0].centre == pytest.approx([0, -0.01, 0.15])
 
 
 def test_both_plates_of_a_drum_are_one_container():
-    containers, settings = [], InspectionSettings(0.3, 0.9, "side")
+    containers, kind = [], Kind(0.3, 0.9, "side")
     for x, yaw in ((0.3, 0), (-0.3, np.pi)):
-        merge(containers, Sighting("A", np.array([x, 0, 0.4]), yaw, 1), settings)
+        merge(containers, Sighting("A", np.array([x, 0, 0.4]), yaw, 1), kind)
 
     (drum,) = containers
     assert (drum.x, drum.yaw) == pytest.approx((0, 0))
@@ -179,3 +179,13 @@ def test_a_file_that_is_no_such_network_is_refused(tmp_path, write):
         OnnxFinder(tiny_model(tmp_path / "m.onnx", rows=3))
     with pytest.raises(InputError, match=r"notes\.txt: cannot load the ONNX model"):
         OnnxFinder(write("no model", "notes.txt"))
+
+
+def test_a_container_takes_its_own_kind_once_its_plate_is_read():
+    containers, plate, small = [], np.array([0.3, 0, 0.4]), Kind(0.2, 0.7, "side")
+
+    merge(containers, Sighting(None, plate, 0, 1), Kind(0.3, 0.9, "side"))
+    merge(containers, Sighting("A", plate, 0, 1), small)
+
+    (drum,) = containers
+    assert drum.kind == small and drum.x == pytest.approx(0.1)

@@ -14,16 +14,17 @@ import pytest
 from radiation_core.errors import InputError
 from radiation_missions.missions.inspection.findings import findings
 from radiation_missions.missions.inspection.inventory import Inventory
-from radiation_missions.missions.inspection.manifest import read_manifest
+from radiation_missions.missions.inspection.manifest import Listed, read_manifest
 from radiation_missions.missions.inspection.settings import InspectionSettings
 from radiation_missions.trials.inspect.running import visit
 from radiation_missions.trials.inspect.scenarios import InspectTrial, scenario_of
-from radiation_missions.trials.inspect.stores import CYLINDER, field
+from radiation_missions.trials.inspect.stores import CYLINDER, field, hall
+from radiation_missions.trials.runs import Job
 from world_builder import read_site, write_world
 from world_builder.recipe import plates
 from world_builder.recipe.catalogue import standing
 from world_builder.site.poses import at
-from world_builder.site.records import GREY, BoxGeometry, Item, SiteSource
+from world_builder.site.records import GREY, BoxGeometry, CylinderGeometry, Item, SiteSource
 
 BEFORE = {"=1+1": 0.0, "<b>": 0.4, "C": 0.8, "D": 1.2, "E": -1.6}
 
@@ -42,9 +43,10 @@ def store(rows, more=(), strengths=None):
     return dataclasses.replace(site, items=(*room, *items, *more), files=files)
 
 
-def inspect(path, site, folder):
+def inspect(path, site, folder, **options):
+    trial = InspectTrial(**options)
     with contextlib.closing(Inventory(path, create=True)) as inventory:
-        run = visit(InspectTrial(), site, scenario_of(InspectTrial(), site, folder), inventory, 0)
+        run = visit(trial, site, scenario_of(trial, site, folder), inventory, Job(0, "ours"))
     assert run.reached_goal and not run.collided
     return run
 
@@ -101,6 +103,7 @@ from pathlib import Path
 from radiation_missions.missions.inspection.inventory import Inventory
 from radiation_missions.trials.inspect.running import visit
 from radiation_missions.trials.inspect.scenarios import InspectTrial, scenario_of
+from radiation_missions.trials.runs import Job
 from world_builder import read_site
 
 folder, fatal, left, connect = Path(sys.argv[1]), sys.argv[2], [int(sys.argv[3])], sqlite3.connect
@@ -118,7 +121,7 @@ def traced(path):
 
 sqlite3.connect, site, trial = traced, read_site(folder / "site"), InspectTrial()
 scenario = scenario_of(trial, site, folder / str(os.getpid()))
-visit(trial, site, scenario, Inventory(folder / "i.db", create=True), 0)
+visit(trial, site, scenario, Inventory(folder / "i.db", create=True), Job(0, "ours"))
 """
 
 
@@ -140,27 +143,57 @@ def test_a_visit_that_is_killed_within_a_change_opens_and_goes_on(tmp_path, gzra
     assert strengths == pytest.approx(dict.fromkeys(list(BEFORE)[:3], 1000), rel=0.1)
 
 
-def test_an_inventory_of_version_1_opens(tmp_path):
-    with contextlib.closing(sqlite3.connect(tmp_path / "old.db")) as db:
-        db.executescript((Path(__file__).parent / "data/inventory_v1.sql").read_text())
+def test_a_lift_reads_stacked_containers_of_two_kinds_with_a_drifting_pose(tmp_path):
+    site, files, items, z = hall("stack", (4.5, 4.0)), {}, [], 0
+    for name, shape in (
+        ("LOW", CylinderGeometry(0.29, 0.88)),
+        ("TOP", CylinderGeometry(0.24, 0.7)),
+    ):
+        body = standing(shape, None, GREY)
+        source = SiteSource("load", {"rate_at_1m": f"{1000 + 1000 * z} cps"}, body.pose)
+        solids = body, plates.plate(name, body, files)
+        items.append(Item(name, "drum", at(0.3, 0, z), solids, (source,), name))
+        z += shape.length
+    site = dataclasses.replace(site, items=(*site.items, *items), files=files)
 
-    with contextlib.closing(Inventory(tmp_path / "old.db")) as inventory:
+    inspect(tmp_path / "i.db", site, tmp_path, drift=0.05, yaw_drift=0.017)
+
+    with contextlib.closing(Inventory(tmp_path / "i.db")) as inventory:
+        (only,) = inventory.visits()
+    found = {c.id: (c.x, c.y, c.z, c.kind.radius, c.strength / 1000) for c in only.containers}
+    assert found.keys() == {"LOW", "TOP"} and only.doubts == []
+    assert found["LOW"] == pytest.approx((0.3, 0, 0.44, 0.29, 1), abs=0.08)
+    assert found["TOP"] == pytest.approx((0.3, 0, 1.23, 0.24, 1.88), abs=0.08)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("to_write", [False, True])
+def test_a_stored_inventory_opens_and_is_upgraded_only_to_be_added_to(tmp_path, version, to_write):
+    with contextlib.closing(sqlite3.connect(path := tmp_path / "old.db")) as db:
+        db.executescript((Path(__file__).parent / f"data/inventory_v{version}.sql").read_text())
+    before = path.read_bytes()
+
+    with contextlib.closing(Inventory(path, create=to_write)) as inventory:
         (first,) = inventory.visits()
         (drum,), (grid, cells, _) = first.containers, inventory.map(first)
-        assert (drum.id, drum.strength, first.settings.plate) == ("D1", 900, "side")
+        assert (drum.id, drum.strength, drum.kind) == ("D1", 900, (0.29, 0.88, "side"))
         assert (grid.shape, cells.tolist()) == ((1, 2), [[0, 100]])
         assert inventory.view(first, drum)[1].tolist() == [[[0.5]], [[0.25]]]
         assert inventory.cloud(first).points()[0].tolist() == [[0.025, 0.025, 0.025]]
         assert inventory.counts(first)[0].reading.dose == 4000
-        with pytest.raises(InputError, match="it holds other containers, of radius 0.29 m"):
-            inventory.begin(InspectionSettings())
+        if to_write:
+            inventory.save(inventory.begin(InspectionSettings()), [drum])
+
+    with contextlib.closing(Inventory(path)) as again:
+        assert [visit.containers for visit in again.visits()] == [[drum]] * (1 + to_write)
+    assert to_write or path.read_bytes() == before
 
 
 @pytest.mark.parametrize(
     ("script", "message"),
     [
         ("CREATE TABLE mine (a)", "not an inventory"),
-        ("PRAGMA application_id = 1736077929; PRAGMA user_version = 2", "this is version 2"),
+        ("PRAGMA application_id = 1736077929; PRAGMA user_version = 3", "this is version 3"),
         (None, "file is not a database"),
     ],
 )
@@ -185,6 +218,11 @@ def test_another_file_is_refused_and_left_as_it_was(tmp_path, script, message):
         ("id,strength\nA,-1\n", ":2: a strength cannot be negative"),
         ("id,strength\n,1\n", ":2: it has no ID"),
         ("id,strength (MBq)\nA,1\n", ":1: .*MBq"),
+        ("id,activity\nA,1\n", ":2: an activity needs its `nuclide`, and a `filling`"),
+        ("id,strength,wall\nA,1,1.2\n", ":2: a wall of 1.2 m is too large"),
+        ("id,strength,density\nA,1,2300\n", ":2: a density of 2300 g/cm3 is too large"),
+        ("id,strength,plate\nA,1,top\n", ":2: unknown plate 'top'"),
+        ("id,strength,radius\nA,,1\n", ":2: it has neither"),
         ("name,strength\nA,1\n", "no header names"),
     ],
 )
@@ -196,11 +234,21 @@ def test_a_bad_manifest_is_refused_at_its_line(write, text, message):
 def test_a_manifest_s_mean_is_named_and_left_out(write, capsys):
     path = write("id,strength\nA,10\nMax drum,70\nB,40\nC,10\nAverage,32.5\n", "m.csv")
 
-    assert read_manifest(path) == {"A": 10, "Max drum": 70, "B": 40, "C": 10}
+    assert list(read_manifest(path)) == ["A", "Max drum", "B", "C"]
     assert "m.csv:6: this row of totals or means is left out" in capsys.readouterr().err
 
 
 def test_a_manifest_s_row_of_totals_is_no_container(write):
     path = write("id,strength (kcps)\nA,1\nTotal-7,2\nTotal,3\n", "m.csv")
 
-    assert read_manifest(path) == {"A": 1000, "Total-7": 2000}
+    assert read_manifest(path) == {"A": Listed(1000), "Total-7": Listed(2000)}
+
+
+def test_a_manifest_gives_activities_fillings_and_kinds_in_its_own_units(write):
+    header = "ID;Activity (GBq);Nuclide;Filling;Density (kg/m3);Wall (mm);Radius (cm);Plate"
+    path = write(f"{header}\nA;1,5;Cs-137;concrete;2000;2;25;side\nB;2;Co-60;none;;;;\n", "m.csv")
+
+    assert read_manifest(path) == {
+        "A": Listed(None, 1.5e9, "Cs-137", "concrete", 2.0, 0.002, 0.25, None, "side"),
+        "B": Listed(None, 2e9, "Co-60", "none"),
+    }

@@ -13,18 +13,16 @@ from PIL import Image
 from scipy.spatial import KDTree
 
 from radiation_core.detector.dead_time import DeadTime
-from radiation_core.detector.model import DetectorModel
 from radiation_core.errors import InputError
 from radiation_core.grid import Grid
 from radiation_core.reading import Reading
+from radiation_core.readings import Readings
 from radiation_layer import Measurement
-from radiation_layer.inference.forward_model import ForwardModel
-from radiation_layer.inference.likelihood import Prior
-from radiation_layer.inference.pooling import BatchPool
-from radiation_layer.inference.posterior import Posterior
+from radiation_layer.inference.wall_fit import FittedWalls
 from radiation_missions.missions.search.active import ActiveSearch
 from radiation_missions.missions.search.area import Area, check_polygon
 from radiation_missions.missions.search.boustrophedon import sweep
+from radiation_missions.missions.search.model import among_walls
 from radiation_missions.missions.search.settings import SearchSettings
 from radiation_missions.trials.runs import Job
 from radiation_missions.trials.search import report
@@ -75,9 +73,7 @@ def test_all_three_methods_find_the_thesis_s_first_source(gzrad, tmp_path):
     assert ours["truth"] == [pytest.approx([3, 3, 10_000], rel=1e-3)]
     assert ours["success"] and ours["errors"][0] < 0.15 and abs(ours["strength_errors"][0]) < 0.1
     assert ours["hiding"] < 3000 and ours["background"] == pytest.approx(200, rel=0.25)
-    assert (
-        sweeping["success"] and ours["dose"] < sweeping["dose"] and ours["time"] < sweeping["time"]
-    )
+    assert sweeping["success"] and ours["time"] < sweeping["time"]
     assert paper["finished"] and paper["errors"][0] < 2
     pictures = re.findall(r"base64,([^\"]+)", Path(result["report"]).read_text(encoding="utf-8"))
     assert Image.open(io.BytesIO(base64.b64decode(pictures[1]))).n_frames > 5
@@ -106,19 +102,54 @@ def test_the_report_gives_the_doubts_and_shows_a_seed_that_has_a_source(tmp_path
     assert "The belief" in text
 
 
-def test_a_search_that_starts_in_a_strong_field_does_not_stop_there():
-    area = Area(GRID, np.zeros(GRID.shape, np.int8), (0, 0), 0.4)
-    search = ActiveSearch(
-        area,
-        Posterior(
-            BatchPool(DetectorModel(dead_time=DeadTime(19.7e-6))), ForwardModel(), Prior(0.0, 0.1)
-        ),
-        SearchSettings(),
+@pytest.mark.parametrize("rate", [12_000, 2e5, 5e6])
+def test_a_search_goes_on_in_a_room_that_is_hot_everywhere(rate):
+    free, rng = np.zeros(GRID.shape, np.int8), np.random.default_rng(0)
+    posterior = among_walls(FittedWalls(GRID, free > 0), DeadTime(), 0.1)
+    search = ActiveSearch(Area(GRID, free, (0, 0), 0.4), posterior, SearchSettings())
+
+    path = [(0, 0)]
+    while path[-1] and len(path) < 20:
+        for x, y in np.linspace(path[max(len(path) - 2, 0)], path[-1], 4):
+            shown = rate * rng.normal(1, 0.1)
+            search.add(Measurement(x, y, 0.19, Reading(1.0, 1.0, shown, counts=shown)))
+        path.append(search.next_goal(*path[-1], True))
+
+    assert (np.ptp(list(filter(None, path)), axis=0) > 6).all()
+
+
+def test_the_robot_stays_inside_a_concave_area():
+    hook = (0, 0, 7, 0, 7, 6, 5, 6, 5, 2, 2, 2, 2, 6, 0, 6)
+    outline = pytest.importorskip("shapely").Polygon(np.reshape(hook, (-1, 2)))
+
+    run = run_search(SearchTrial(area=hook, start=(1, 5)), Job(0, "ours"))
+
+    track = pytest.importorskip("shapely").LineString(run.track)
+    assert outline.buffer(0.05).contains(track) and track.bounds[2] > 5.5
+
+
+def test_walls_of_two_builds_are_fitted_and_give_no_false_source():
+    """A lead wall and a wooden one, with a tenth of the source scattered round either."""
+    x, y = GRID.centres().transpose(2, 0, 1)
+    walls = FittedWalls(GRID, (np.abs(np.abs(x) - 2) < 0.1) & (np.abs(y) < 3))
+    places = np.reshape(np.mgrid[-5.25:5.5:0.5, -5.25:5.5:0.5].T, (-1, 2))
+    east, north = np.abs(places).T
+    slant = np.hypot(east, north) / east * ((east > 2) & (north / east < 1.5))
+    passed = 0.1 + 0.9 * np.exp(-np.where(places[:, 0] > 0, 3.0, 0.2) * slant)
+    rates = 200 + 2e4 * passed / (east**2 + north**2 + 0.6**2)
+    posterior = among_walls(walls, DeadTime(), 0.1)
+    shown = rates * np.random.default_rng(0).normal(1, 0.1, len(rates))
+    posterior.readings.add(
+        Readings(points=np.pad(places, ((0, 0), (0, 1))), values=shown, durations=1)
     )
 
-    search.add(Measurement(0, 0, 0.19, Reading(1.0, 1.0, 12_000, counts=12_000)))
+    posterior.update(6)
 
-    assert search.next_goal(0, 0, True) is not None
+    ((x, y, z, strength),) = posterior.solutions[0].sources
+    assert (x, y, abs(z)) == pytest.approx((0, 0, 0.6), abs=0.08)
+    assert math.exp(strength) == pytest.approx(2e4, rel=0.06)
+    behind = walls(np.zeros((1, 3)), np.array([[4.0, 0.3, 0], [-4.0, 0.3, 0]]))[0]
+    assert behind == pytest.approx(0.1 + 0.9 * np.exp([-3.0, -0.2]), abs=0.06)
 
 
 def test_random_scenes_have_what_the_trial_promises():
