@@ -25,6 +25,9 @@ nav:
       - howto/terrain.md
       - howto/ageing.md
       - howto/trials.md
+      - howto/own.md
+      - howto/suite.md
+      - howto/replay.md
       - howto/tracking.md
       - howto/inspection.md
       - howto/manchester.md

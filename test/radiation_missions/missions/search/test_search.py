@@ -74,6 +74,7 @@ def test_all_three_methods_find_the_thesis_s_first_source(gzrad, tmp_path):
     assert ours["success"] and ours["errors"][0] < 0.15 and abs(ours["strength_errors"][0]) < 0.1
     assert ours["hiding"] < 3000 and ours["background"] == pytest.approx(200, rel=0.25)
     assert sweeping["success"] and ours["time"] < sweeping["time"]
+    assert ours["dose"] < 1.1 * sweeping["dose"]  # In so small an area, the two take about as much.
     assert paper["finished"] and paper["errors"][0] < 2
     pictures = re.findall(r"base64,([^\"]+)", Path(result["report"]).read_text(encoding="utf-8"))
     assert Image.open(io.BytesIO(base64.b64decode(pictures[1]))).n_frames > 5
