@@ -36,6 +36,7 @@ _PATIENCE = 100  # decisions, after which the least gain has doubled. So every s
 _UNKNOWN = 50.0  # A spot is unknown while a source so many times the one sought could hide there.
 # A source is reported if a reading was within so many m of it, or was so much its own.
 _APPROACHED, _DOMINANT = 1.8, 0.8
+_FAINT, _UNSEEN = 0.2, 1000.0  # times the weakest that is sought: a false source, and no limit
 _OPAQUE = 2.0  # Walls of unknown build are taken to hide a source so well, as an exponent.
 
 
@@ -129,20 +130,24 @@ class ActiveSearch:
         return self._limit.weakest() if self._limit else np.full(len(self.graph.spots), np.inf)
 
     def answer(self) -> Answer:
-        limit = float(self._update().weakest().max())
+        limits, sought = self._update().weakest(), self._settings.weakest
         posterior, places = self.posterior, self.posterior.likelihood.data.places
         found, best = report_sources(posterior), posterior.solutions[0]
         is_sure = cdist(best.sources[:, :3], places).min(axis=1) < _APPROACHED
         is_sure |= posterior.prominences(best) > _DOMINANT
+        is_sure &= np.exp(best.sources[:, 3]) > _FAINT * sought
         unsure = [tuple(source) for source in best.sources[~is_sure, :2].tolist()]
         sources = [each for each in found.sources if (each.x, each.y) not in unsure]
         doubts = [
             f"a part of the field is as if from {each.strength:.3g} cps at 1 m near ({each.x:.1f}, "
-            f"{each.y:.1f}). No reading came near enough to tell such a source from scatter"
+            f"{each.y:.1f}). That is too faint or too far off to be told from scatter"
             for each in found.sources
             if each not in sources
         ]
-        return Answer(sources, limit, (*doubts, *found.doubts), found.background)
+        if 0 < (unseen := np.count_nonzero(limits > _UNSEEN * sought)) < len(limits):
+            size, limits = unseen * self.graph.spacing**2, limits[limits <= _UNSEEN * sought]
+            doubts.append(f"{size:.3g} m² of the area are hidden, and could hold any source")
+        return Answer(sources, float(limits.max()), (*doubts, *found.doubts), found.background)
 
     def _update(self) -> DetectionLimit:
         posterior = self.posterior
