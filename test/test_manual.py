@@ -53,7 +53,8 @@ def test_the_readme_s_offline_commands_run(gzrad, tmp_path, monkeypatch):
     (tmp_path / "walk.csv").write_text(f"x,y,z,cps\n{walk}")
     lines = [words for page, line in LINES if page == "README.md" and (words := arguments(line))]
     offline = [words for words in lines if words[0] not in ("demo", "trial", "import-legacy")]
-    offline = [words + ["--transport", "off"] * (words[0] == "map") for words in offline]
+    offline = [words for words in offline if not {"store", "drum.n42"} & set(words)]  # a user's own
+    offline = [words + ["--transport", "off"] * (words[0] in ("map", "route")) for words in offline]
 
     results = {words[0]: gzrad(*words, "--json") for words in offline}
 

@@ -34,8 +34,9 @@ def load_finder(name: str | Path | None) -> PlateFinder:
 
 
 def finder_file(name: str | Path | None) -> Path | None:
-    """Return the file that holds a finder which `load_finder` has accepted."""
+    """Return the file that holds a finder."""
     if is_reference(name):
+        load_reference(str(name))
         name = getattr(sys.modules[str(name).partition(":")[0]], "__file__", None)
     return Path(name) if name else None
 

@@ -247,7 +247,7 @@ def test_the_manuals_recipe_builds(tmp_path, write):
     pixels = marked((4, 8, BLUE), (10, 40, NAVY), (30, 20, RED), (0, 0, (0, 0, 0)))
     Image.fromarray(pixels).save(tmp_path / "plan.png")
     Image.fromarray(marked((8, 37, RED), (30, 10, (255, 165, 0)))).save(tmp_path / "sources.png")
-    text = "".join(re.findall(r"```yaml\n(.*?)```", page, re.S)[:2])
+    text = "".join(re.findall(r"```yaml\n(.*?)```", page, re.S)[::2])  # The second is a building.
 
     site, _, warnings = build_site(tmp_path / "plan.png", write(text, "plan.yaml"))
 
