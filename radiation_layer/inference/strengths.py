@@ -19,11 +19,13 @@ class Strengths(NamedTuple):
 
     Attributes:
         noise: By what share the counts stray from the fit, beyond counting noise.
+        residuals: Each count's relative error.
     """
 
     values: Floats
     deviations: Floats
     noise: float
+    residuals: Floats
 
 
 def fit_strengths(
@@ -57,4 +59,7 @@ def fit_amounts(readings: Readings, responses: Floats, least_noise: float) -> St
         if spare < 1 or weights @ (design @ values - rates) ** 2 < spare + 2 * math.sqrt(2 * spare):
             break
     deviations = np.sqrt(covariance.diagonal()[:-1])
-    return Strengths(np.maximum(values[:-1], 0) / sizes, deviations / sizes, float(noise))
+    residuals = (design @ values - rates) / (rates + 1 / seconds)
+    return Strengths(
+        np.maximum(values[:-1], 0) / sizes, deviations / sizes, float(noise), residuals
+    )

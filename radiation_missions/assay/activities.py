@@ -4,14 +4,12 @@ import dataclasses
 import math
 from collections import Counter
 
-from radiation_layer.inference.strengths import fit_amounts
-from radiation_missions.assay.model import responses
+from radiation_missions.assay.hollows import fit_with_hollows
 from radiation_missions.missions.inspection.containers import SEEN
 from radiation_missions.missions.inspection.inventory import Inventory, Visit
 from radiation_missions.missions.inspection.manifest import Manifest
 
 _MODEL_ERROR = 0.06  # of an activity: what a filling's density and the scatter's sum come to
-_LEAST_NOISE = 0.05  # of a rate
 _STRAYING = 0.2  # The counts' scatter about the fit, above which it is doubted
 _COMPARED = 2  # The latest visits, which the findings compare
 
@@ -38,7 +36,7 @@ def _assay(inventory: Inventory, visit: Visit, manifest: Manifest) -> None:
     contents = (dataclasses.replace(each, strength=None, activity=None) for each in known.values())
     usual = Counter(contents).most_common(1)[0][0]
     pairs = [(container, known.get(container.id or "", usual)) for container in seen]
-    fit = fit_amounts(counts, responses(pairs, counts, visit.settings), _LEAST_NOISE)
+    fit = fit_with_hollows(pairs, counts, visit.settings)
     for container, value, deviation in zip(seen, *fit[:2], strict=True):
         if container.seconds and container.id in known:
             container.activity = float(value)

@@ -42,6 +42,8 @@ _DETECTOR = """<sdf version="1.9" xmlns:rad="urn:gazebo-radiation:1" xmlns:gz="h
 <rad:detector><effective_area>{} cm2</effective_area></rad:detector>
 </sensor></link></model></sdf>"""
 
+Contents = Sequence[tuple[Container, Listed]]
+
 
 def check_manifest(manifest: Manifest) -> None:
     """Refuse a nuclide or a filling that is not known, at its line."""
@@ -53,9 +55,13 @@ def check_manifest(manifest: Manifest) -> None:
 
 
 def responses(
-    containers: Sequence[tuple[Container, Listed]], counts: Readings, settings: InspectionSettings
+    containers: Contents, counts: Readings, settings: InspectionSettings, transport: bool = True
 ) -> Floats:
-    """Return the cps (counts, containers) for 1 Bq, with scatter, over a floor of concrete."""
+    """Return the cps (counts, containers) for 1 Bq, over a floor of concrete.
+
+    Args:
+        transport: Whether scatter is transported. Build-up is quicker, and up to a third too low.
+    """
     places = np.vstack([counts.points, [container.centre for container, _ in containers]])[:, :2]
     low, high = places.min(axis=0) - _AROUND, places.max(axis=0) + _AROUND
     (x, y), (width, depth) = (low + high) / 2, high - low
@@ -69,7 +75,7 @@ def responses(
         detector.write_text(_DETECTOR.format(settings.effective_area), encoding="utf-8")
         scene = load_scene(world)
         scene.spawn(detector)
-    view: View = scene.view("gamma")[0].with_transport(_TRANSPORT)
+    view: View = scene.view("gamma")[0].with_transport(_TRANSPORT if transport else None)
     view = dataclasses.replace(view, sensitivity=settings.detector.sensitivity)
     poses = [
         from_xyz_rpy(x, y, z, pitch=-math.asin(up), yaw=math.atan2(left, ahead))

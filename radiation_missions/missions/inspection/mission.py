@@ -1,6 +1,7 @@
 """The inspection: map the store, circle its piles, measure each container, look for the rest."""
 
 import functools
+import itertools
 import math
 
 import cv2
@@ -173,14 +174,19 @@ class Inspection:
 
     def _face(self, container: Container) -> Steps[tuple[CameraFrame, Floats] | None]:
         """Go and look at a plate, straight if there is room before it, and else from aside."""
-        settings, plate = self._settings, container.plate[:2]
-        for yaw in container.yaw + _ASIDE:
+        settings, first = self._settings, container.yaw
+        # A drum's plate may have been glimpsed through a gap. Its other side serves as well.
+        sides = (0, math.pi) if container.kind.plate == "side" else (0,)
+        for side, aside in itertools.product(sides, _ASIDE):
+            container.yaw = math.remainder(first + side, math.tau)
+            plate, yaw = container.plate[:2], container.yaw + aside
             out = np.array([math.cos(yaw), math.sin(yaw)])
             wanted = plate + settings.distance * out
             spot = viewpoint(self.driver, wanted, -out, settings.distance - NEAREST)
             if spot is not None and (yield from self.driver.go_to(spot)):
                 break
         else:
+            container.yaw = first
             return None
         yield from self.driver.face_towards(plate)
         yield from self._lift.bring_detector_to(container.z)
