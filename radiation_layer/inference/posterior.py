@@ -61,6 +61,10 @@ class Posterior:
             weighed = data._replace(shapes=1 / self._variances(data), tails=self.prior.tails)
             self._likelihood = Likelihood(weighed, self.forward, self.prior)
             self.solutions = search(self._likelihood, self.solutions, self._rng)
+            rates = self._likelihood.expected(self.solutions[0].parameters)[0]
+            if np.median(self._likelihood.dead_time.slope(rates)) < 0:
+                # Paralysing sources fit any first readings, and no step leads away from them.
+                self.solutions = distinct(self.solutions + search(self._likelihood, [], self._rng))
             if self.prior.group_credit:  # It favours splitting a source in two.
                 self._try_merging()
             if isinstance(self.forward.transmission, FittedWalls):

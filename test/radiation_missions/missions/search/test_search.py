@@ -153,6 +153,21 @@ def test_walls_of_two_builds_are_fitted_and_give_no_false_source():
     assert behind == pytest.approx(0.1 + 0.9 * np.exp([-3.0, -0.2]), abs=0.06)
 
 
+def test_a_fit_that_takes_the_detector_to_be_paralysed_everywhere_is_not_stuck_there():
+    places = np.pad(np.reshape(np.mgrid[-5:6, -5:6].T, (-1, 2)), ((0, 0), (0, 1)))
+    true, dead_time = 200 + 5e3 / (((places - (1.3, 2.4, 0.5)) ** 2).sum(axis=1)), 19.7e-6
+    posterior = among_walls(FittedWalls(GRID, np.zeros(GRID.shape, bool)), DeadTime(dead_time), 0.1)
+    posterior.readings.add(
+        Readings(points=places, values=true * np.exp(-true * dead_time), durations=1)
+    )
+    posterior.update()
+    posterior.solutions = [posterior.likelihood.solve(np.array([12.5, 1, -9, -9, -5, 15]))]
+
+    posterior.update()
+
+    assert posterior.solutions[0].sources[:, :2].tolist() == [pytest.approx([1.3, 2.4], abs=0.05)]
+
+
 def test_random_scenes_have_what_the_trial_promises():
     rooms = [room(SearchTrial(scene="random"), seed) for seed in range(60)]
 
