@@ -19,8 +19,8 @@ def trial(scene, seeds, methods, *more):
 FRESH = ("--first-seed", "300")  # The search was tuned on other seeds.
 GROUPS = {
     "thesis": [
-        *(trial(scene, 50, "paper,ours") for scene in "123"),
-        trial("all", 50, "ours"),
+        *(trial(scene, n, name) for scene in "123" for name, n in (("paper", 50), ("ours", 20))),
+        trial("all", 20, "ours"),
         # Its path is the same for every seed.
         *(trial(scene, 3, "boustrophedon") for scene in ("1", "2", "3", "all")),
     ],

@@ -71,7 +71,8 @@ def draw_visit(axes: Axes, inventory: Inventory, visit: Visit, found: list[Findi
             back = 2 * middle - plate
             axes.add_patch(Polygon([plate + side, plate - side, back - side, back + side], **style))
         else:
-            axes.add_patch(Circle(tuple(middle), kind.radius, **style))
+            share = 1 if container.z < kind.length else 0.75  # so that the one below shows
+            axes.add_patch(Circle(tuple(middle), share * kind.radius, **style))
         axes.plot(*plate, ".", color="black", ms=4)
         turn = math.remainder(math.degrees(container.yaw), 180)
         # One that lies on others has its name further back than theirs, and one that stands, above.
@@ -112,7 +113,7 @@ def _table(containers: list[Container], earlier: list[Visit]) -> PageTable:
 def _activity(container: Container) -> str:
     if container.activity is None or container.activity_interval is None:
         return ""
-    low, high = (activity_text(end, 2) for end in container.activity_interval)
+    low, high = map(activity_text, container.activity_interval)
     return f"{activity_text(container.activity)} ({low} to {high})"
 
 
