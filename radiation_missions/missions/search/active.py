@@ -15,21 +15,22 @@ from radiation_layer.inference.pair_test import PairTest
 from radiation_layer.inference.posterior import Posterior
 from radiation_layer.inference.source_report import report_sources
 from radiation_missions.missions.search.area import Area
-from radiation_missions.missions.search.graph import SearchGraph
+from radiation_missions.missions.search.graph import OVER, OVER_CHARGE, SearchGraph, gaps_to
 from radiation_missions.missions.search.mission import Answer, Point, nearest
 from radiation_missions.missions.search.settings import SearchSettings
 
 _LEAST_STRIDE, _STRIDE = 1.2, 3.0  # m driven between two decisions
 _SHORTEST = 0.9  # m, of a stride that is cut short
 _CUTTING = 1.2  # times the cost of the way that it cuts short
-_OVER, _OVER_CHARGE = 0.8, 4.0  # m from a source, within which a metre costs so much more
+_SURPRISE = 2.0  # times the forecast. Such a reading ends a stride, since a source may lie ahead.
+_DEAR = 0.2  # of the `dear_rate`, under which no reading is a surprise
 _VISIT = 4  # readings that a place is expected to give
 _ONE_SOURCE = 0.5  # m. Nearer than this, two sources are not told apart.
 _NEIGHBOURLY = 8.0  # How much more a m² beside a source matters, since sources lie in groups
 _GLARE = 0.3  # Beside a found source, another is sought down to this share of its rate there.
 _SOURCE_WORTH = 10.0  # The gain of halving a position's variance
 _PAIR_WORTH = 150.0  # The gain of ruling out that a source is two
-_PAIR_VISITS = 16  # readings about a place, after which half that gain is believed
+_PAIR_VISITS = 10  # readings about a place, after which half that gain is believed
 _LEAST_GAIN = 0.1  # for each metre driven. For less, the search is over.
 _RIVALS = 0.02  # The search goes on while other solutions have this probability.
 _PATIENCE = 100  # decisions, after which the least gain has doubled. So every search ends.
@@ -61,7 +62,7 @@ class ActiveSearch:
         self._height = measurement.z
 
     def next_goal(self, x: float, y: float, is_there: bool) -> Point | None:
-        if self._goal is not None and not (is_there and self._new):
+        if self._goal is not None and not (self._new and (is_there or self._is_surprised())):
             return self._goal
         limit, stops = self._update(), self.graph.stops
         places = np.column_stack([stops, np.full(len(stops), self._height)])
@@ -70,11 +71,9 @@ class ActiveSearch:
         ]
         charges = 1 + self.posterior.shares @ np.array(fields) / self._settings.dear_rate
         charges /= (least := charges.min())  # In a room that is hot all over, no way is dear.
-        # The lattice is too coarse for the peak over a source, where little is learnt besides.
-        is_over = (cdist(stops, self.posterior.solutions[0].sources[:, :2]) < _OVER).any(axis=1)
-        charges[is_over] *= _OVER_CHARGE
-        here = nearest(stops, x, y)
-        costs, before = self.graph.ways(here, charges)
+        here, sources = nearest(stops, x, y), self.posterior.solutions[0].sources[:, :2]
+        costs, before = self.graph.ways(here, charges, sources)
+        charges[gaps_to(stops, stops, sources) < OVER] *= OVER_CHARGE
         some = self._candidates
         gains = self._gains(limit, places[some], np.array(fields)[:, some])
         # Where the forecast is wrong, as at the edge of a shadow, visits must not go on for ever.
@@ -96,16 +95,24 @@ class ActiveSearch:
         self._goal = self._stride((x, y), stops[way[::-1]], least * costs[way[::-1]])
         return self._goal
 
+    def _is_surprised(self) -> bool:
+        """Tell whether the latest reading is dear, and far over what was forecast."""
+        shown, forecast = self._new.values[-1], self.posterior.field(self._new.points[-1:])[0][0]
+        return bool(shown > max(_SURPRISE * forecast, _DEAR * self._settings.dear_rate))
+
     def _stride(self, here: Point, way: Floats, costs: Floats) -> Point:
         """Return the furthest point within a stride to which the straight line is as cheap.
 
         The robot drives straight to its goal, and would otherwise cut across a source.
         """
         driven = np.cumsum(np.r_[0, np.linalg.norm(np.diff(way, axis=0), axis=1)])
+        sources = self.posterior.solutions[0].sources[:, :2]
+        nearness = gaps_to(np.array([here]), np.array([here]), sources)[0] - 1e-9
         for last in range(np.searchsorted(driven, _STRIDE, "right") - 1 or len(way) - 1, 0, -1):
             line = np.linspace([*here, self._height], [*way[last], self._height], 24)
             charge = 1 + self.posterior.field(line)[0].mean() / self._settings.dear_rate
             is_cheap = charge * math.dist(here, way[last]) < _CUTTING * costs[last]
+            is_cheap &= gaps_to(line[:1, :2], line[-1:, :2], sources)[0] >= min(OVER, nearness)
             if driven[last - 1] < _SHORTEST or (is_cheap and not self._leaves(line)):
                 return tuple(way[last].tolist())
         return tuple(way[-1].tolist())

@@ -10,6 +10,9 @@ from scipy.spatial import KDTree
 from radiation_core.transforms import Floats
 from radiation_missions.missions.search.area import Area
 
+OVER, OVER_CHARGE = 0.8, 4.0
+"""Within so many m of a source, a metre costs so much more."""
+
 _FINEST = 0.5  # m
 _MOST_POINTS = 1800
 
@@ -35,12 +38,23 @@ class SearchGraph:
         self._pairs = pairs[area.drivable[grid.cell_of(between)].all(axis=0)].T
         self._lengths = np.linalg.norm(np.subtract(*self.stops[self._pairs]), axis=1)
 
-    def ways(self, start: int, charges: Floats) -> tuple[Floats, np.ndarray]:
+    def ways(self, start: int, charges: Floats, sources: Floats) -> tuple[Floats, np.ndarray]:
         """Return the cost from one stop to each, and the stop before each on its way.
 
         Args:
             charges: The cost of a metre at each stop.
+            sources: Places (n, 2) that are dear to pass over. The lattice is too coarse for the
+                peak there, where little is learnt besides.
         """
         weights = self._lengths * charges[self._pairs].mean(axis=0)
+        weights[gaps_to(*self.stops[self._pairs], sources) < OVER] *= OVER_CHARGE
         graph = csr_matrix((weights, tuple(self._pairs)), shape=(len(self.stops),) * 2)
         return dijkstra(graph, directed=False, indices=start, return_predecessors=True)
+
+
+def gaps_to(starts: Floats, ends: Floats, points: Floats) -> Floats:
+    """Return how near each straight line (n, 2) comes to any of the points (m, 2)."""
+    along, offsets = ends - starts, points[:, None] - starts
+    shares = (offsets * along).sum(axis=2) / ((along**2).sum(axis=1) + 1e-12)
+    gaps = np.linalg.norm(offsets - shares.clip(0, 1)[..., None] * along, axis=2)
+    return gaps.min(axis=0, initial=np.inf)
