@@ -16,7 +16,7 @@ def trial(scene, seeds, methods, *more):
     return ["--scene", scene, "--seeds", str(seeds), "--methods", methods, *more]
 
 
-FRESH = ("--first-seed", "300")  # The search was tuned on other seeds.
+FRESH = ("--first-seed", "500")  # The search was tuned on other seeds.
 GROUPS = {
     "thesis": [
         *(trial(scene, n, name) for scene in "123" for name, n in (("paper", 50), ("ours", 20))),

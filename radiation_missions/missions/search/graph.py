@@ -47,7 +47,8 @@ class SearchGraph:
                 peak there, where little is learnt besides.
         """
         weights = self._lengths * charges[self._pairs].mean(axis=0)
-        weights[gaps_to(*self.stops[self._pairs], sources) < OVER] *= OVER_CHARGE
+        starts, ends = self.stops[self._pairs]
+        weights[gaps_to(starts, ends, sources) < OVER] *= OVER_CHARGE
         graph = csr_matrix((weights, tuple(self._pairs)), shape=(len(self.stops),) * 2)
         return dijkstra(graph, directed=False, indices=start, return_predecessors=True)
 

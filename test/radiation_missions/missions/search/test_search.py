@@ -22,6 +22,7 @@ from radiation_layer.inference.wall_fit import FittedWalls
 from radiation_missions.missions.search.active import ActiveSearch
 from radiation_missions.missions.search.area import Area, check_polygon
 from radiation_missions.missions.search.boustrophedon import sweep
+from radiation_missions.missions.search.graph import SearchGraph
 from radiation_missions.missions.search.model import among_walls
 from radiation_missions.missions.search.settings import SearchSettings
 from radiation_missions.trials.runs import Job
@@ -117,6 +118,35 @@ def test_a_search_goes_on_in_a_room_that_is_hot_everywhere(rate):
         path.append(search.next_goal(*path[-1], True))
 
     assert (np.ptp(list(filter(None, path)), axis=0) > 6).all()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_cheapest_way_goes_round_a_source_that_lies_across_it(seed):
+    shapely, rng = pytest.importorskip("shapely"), np.random.default_rng(seed)
+    graph = SearchGraph(Area(GRID, np.zeros(GRID.shape, np.int8), (0, 0), 0.4))
+    source, step = rng.uniform(-1, 1, 2), 3 * np.exp(1j * rng.uniform(0, math.tau))
+    ends = source + np.outer([-1, 1], [step.real, step.imag])
+    start, *way = KDTree(graph.stops).query(ends)[1]
+
+    before = graph.ways(start, np.ones(len(graph.stops)), source[None])[1]
+
+    while way[-1] != start:
+        way.append(before[way[-1]])
+    line = shapely.LineString(graph.stops[way])
+    assert line.distance(shapely.Point(source)) >= 0.8 and line.length < 7.5
+
+
+def test_a_reading_far_over_the_forecast_ends_a_stride():
+    free = np.zeros(GRID.shape, np.int8)
+    posterior = among_walls(FittedWalls(GRID, free > 0), DeadTime(), 0.1)
+    search = ActiveSearch(Area(GRID, free, (0, 0), 0.4), posterior, SearchSettings())
+
+    def read(x, shown):
+        search.add(Measurement(x, 0, 0.19, Reading(1.0, 1.0, shown, counts=shown)))
+        search.next_goal(x, 0, False)
+        return posterior.readings.size
+
+    assert [read(0, 200), read(0.5, 300), read(1, 210), read(1.5, 20_000)] == [1, 1, 1, 4]
 
 
 def test_the_robot_stays_inside_a_concave_area():
