@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from radiation_core.resources import share_path
+from radiation_missions.trials.statistics import paired_ratio
 
 ROOMS = ["avoid", "--rooms"]
 LANCASTER = [
@@ -80,10 +81,10 @@ def main():
         for method, own in runs(arguments, methods, options.seeds, options).items():
             (doses, times, successes, seen), base = own, np.broadcast_to(unaware, own.shape)
             shares = doses / base[0]
-            picks = np.random.default_rng(0).integers(len(doses), size=(2000, len(doses)))
-            low, high = np.quantile(doses[picks].sum(1) / base[0][picks].sum(1), [0.025, 0.975])
+            total, interval = paired_ratio("total", doses, base[0]).values()
+            low, high = interval or (np.nan, np.nan)
             print(
-                f"{name} {method}: total {doses.sum() / base[0].sum():.3f}",
+                f"{name} {method}: total {total:.3f}",
                 f"({low:.3f} to {high:.3f}), median {np.median(shares):.3f},",
                 f"90th percentile {np.quantile(shares, 0.9):.2f},",
                 f"over 1.5 {(shares > 1.5).mean():.0%}, over 2.2 {(shares > 2.2).mean():.0%},",

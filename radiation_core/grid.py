@@ -70,8 +70,10 @@ class Grid:
 
     def centre_of(self, row: ArrayLike, column: ArrayLike) -> NDArray[np.float64]:
         """Return the (x, y) of the middle of the given cells, with shape (..., 2)."""
-        cells = np.stack(np.broadcast_arrays(column, row), axis=-1)
-        return np.asarray(self.origin + (cells + 0.5) * self.resolution, dtype=np.float64)
+        centres = np.empty((*np.broadcast(row, column).shape, 2))
+        for axis, cells in enumerate((column, row)):
+            centres[..., axis] = self.origin[axis] + np.add(cells, 0.5) * self.resolution
+        return centres
 
     def cell_of(self, points: ArrayLike) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """Return the rows and columns that hold `points`, of shape (..., 2) or (..., 3).

@@ -39,8 +39,8 @@ def inflate(
 def with_mask(costs: Costs, mask: NDArray[np.int8]) -> Costs:
     """Return the higher of each cost and 254 / 100 of the mask. A mask's -1 changes nothing."""
     # Halves go up, as in C++. NumPy's rounding would take them to the even number.
-    scaled = (np.clip(mask, 0, OCCUPIED).astype(np.int32) * LETHAL + OCCUPIED // 2) // OCCUPIED
-    return np.maximum(costs, scaled.astype(np.uint8))
+    scaled = np.clip(mask, 0, OCCUPIED).astype(np.uint16) * np.uint16(LETHAL) + OCCUPIED // 2
+    return np.maximum(costs, (scaled // OCCUPIED).astype(np.uint8))
 
 
 def charges(costs: Costs, neutral_cost: float) -> NDArray[np.float64]:
@@ -48,6 +48,6 @@ def charges(costs: Costs, neutral_cost: float) -> NDArray[np.float64]:
 
     NavFn's own neutral cost is 50. Cells of cost 253 or more are closed.
     """
-    charged = np.minimum(np.floor(neutral_cost + 0.8 * costs), INSCRIBED)
-    charged[costs >= INSCRIBED] = np.inf
-    return charged
+    table = np.minimum(np.floor(neutral_cost + 0.8 * np.arange(256)), INSCRIBED)
+    table[INSCRIBED:] = np.inf
+    return table.take(costs)

@@ -1,9 +1,12 @@
 """The robots of worlds/robots/, fitted out for a scenario."""
 
+import functools
+import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
+from gazebo_radiation.description.sdf.robots import robot_xml
 from radiation_core.resources import share_path
 
 ROVER_RADIUS, ROVER_HEIGHT = 0.25, 0.3  # m
@@ -11,7 +14,7 @@ SKID_STEER_RADIUS, SKID_STEER_HEIGHT = 0.52, 0.5  # m
 
 
 def write_rover(folder: Path, **arguments: str | float | bool) -> Path:
-    """Write a xacro file that includes the rover with other values for its arguments."""
+    """Write the rover's URDF, with other values for the arguments of its xacro file."""
     return _write_robot("rover", folder, arguments)
 
 
@@ -23,9 +26,17 @@ def _write_robot(robot: str, folder: Path, arguments: Mapping[str, str | float |
         f"<xacro:include filename={file}/>",
         "</robot>",
     ]
-    path = folder / "robot.urdf.xacro"
-    path.write_text("\n".join(lines), encoding="utf-8")
+    path = folder / "robot.urdf"
+    path.write_text(_expanded("\n".join(lines)), encoding="utf-8")
     return path
+
+
+@functools.cache
+def _expanded(xacro: str) -> str:
+    """Expand it once, since each of a trial's many runs spawns the same robot."""
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "robot.urdf.xacro")).write_text(xacro, encoding="utf-8")
+        return robot_xml(path)
 
 
 def skids(is_uneven: bool) -> dict[str, float]:
@@ -34,5 +45,5 @@ def skids(is_uneven: bool) -> dict[str, float]:
 
 
 def write_skid_steer(folder: Path, **arguments: bool) -> Path:
-    """Write a xacro file that includes the skid-steer with other values for its arguments."""
+    """Write the skid-steer's URDF, with other values for the arguments of its xacro file."""
     return _write_robot("skid_steer", folder, arguments)
