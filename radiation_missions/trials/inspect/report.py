@@ -11,7 +11,6 @@ import numpy as np
 from radiation_core.files import write_atomic
 from radiation_core.report.page import Page, PageTable, Picture, figure_text
 from radiation_core.report.plots import new_figure, to_png
-from radiation_missions.assay.activities import assayed
 from radiation_missions.missions.inspection.exports import export
 from radiation_missions.missions.inspection.findings import Finding
 from radiation_missions.missions.inspection.inventory import Inventory
@@ -112,10 +111,11 @@ def page(
         path = own / f"seed_{run.seed}" / "inventory.db"
         write_atomic(path, run.database())
         with contextlib.closing(Inventory(path)) as inventory:
-            export(inventory, assayed(inventory, run.listed()), path.parent, run.listed(), [])
+            visits = run.with_activities(inventory.visits())
+            export(inventory, visits, path.parent, run.listed(), [])
             if run is outcomes[0]:
                 panels = figure.subplots(1, len(run.tracks), squeeze=False)[0]
-                parts = panels, inventory.visits(), run.tracks, run.visits
+                parts = panels, visits, run.tracks, run.visits
                 for axes, visit, track, score in zip(*parts, strict=True):
                     found = [Finding(**finding) for finding in score["findings"]]
                     axes.plot(*np.transpose(track), color="#0b63c5", lw=0.6)

@@ -6,7 +6,7 @@ import functools
 import tempfile
 import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ from radiation_missions.missions.inspection.containers import MISSING, Container
 from radiation_missions.missions.inspection.custom_finders import load_finder
 from radiation_missions.missions.inspection.driving import STEERING
 from radiation_missions.missions.inspection.findings import findings
-from radiation_missions.missions.inspection.inventory import Inventory
+from radiation_missions.missions.inspection.inventory import Inventory, Visit
 from radiation_missions.missions.inspection.manifest import Listed, Manifest, read_manifest
 from radiation_missions.missions.inspection.mission import Inspection
 from radiation_missions.missions.inspection.settings import InspectionSettings
@@ -58,6 +58,7 @@ class InspectOutcome(MissionOutcome):
         changes: For each kind, how many there were, were found, and were made up.
         manifest: Each ID's strength, or else the fields of its `Listed`.
         inventory: The SQLite file, compressed and in base64.
+        assays: For each visit, its warnings, and each container's activity and deviation.
     """
 
     visits: list[dict[str, Any]]
@@ -66,6 +67,15 @@ class InspectOutcome(MissionOutcome):
     manifest: dict[str, Any] | None
     tracks: list[list[list[float]]]
     inventory: str
+    assays: list[dict[str, Any]] = field(default_factory=list)
+
+    def with_activities(self, visits: list[Visit]) -> list[Visit]:
+        """Give the visits of its inventory the activities that the run found for them."""
+        for each, assay in zip(visits, self.assays, strict=False):
+            each.doubts = assay["doubts"]
+            for container, amounts in zip(each.containers, assay["amounts"], strict=True):
+                container.activity, container.activity_deviation = amounts
+        return visits
 
     def listed(self) -> Manifest | None:
         rows = (self.manifest or {}).items()
@@ -122,7 +132,13 @@ def run_inspection(trial: InspectTrial, job: Job) -> InspectOutcome:
         manifest=store.manifest and {name: _plain(each) for name, each in store.manifest.items()},
         tracks=[run.track[::2].round(2).tolist() for run in runs],
         inventory=stored,
+        assays=list(map(_assay_of, visits)),
     )
+
+
+def _assay_of(done: Visit) -> dict[str, Any]:
+    amounts = [[each.activity, each.activity_deviation] for each in done.containers]
+    return {"doubts": done.doubts, "amounts": amounts}
 
 
 def _plain(listed: Listed) -> Any:
