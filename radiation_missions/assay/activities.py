@@ -1,7 +1,6 @@
 """Each container's activity, from a visit's counts and the manifest's nuclides and fillings."""
 
 import dataclasses
-import math
 from collections import Counter
 
 from radiation_missions.assay.hollows import fit_with_hollows
@@ -9,7 +8,6 @@ from radiation_missions.missions.inspection.containers import SEEN
 from radiation_missions.missions.inspection.inventory import Inventory, Visit
 from radiation_missions.missions.inspection.manifest import Manifest
 
-_MODEL_ERROR = 0.06  # of an activity: what a filling's density and the scatter's sum come to
 _STRAYING = 0.2  # The counts' scatter about the fit, above which it is doubted
 _COMPARED = 2  # The latest visits, which the findings compare
 
@@ -36,12 +34,16 @@ def _assay(inventory: Inventory, visit: Visit, manifest: Manifest) -> None:
     contents = (dataclasses.replace(each, strength=None, activity=None) for each in known.values())
     usual = Counter(contents).most_common(1)[0][0]
     pairs = [(container, known.get(container.id or "", usual)) for container in seen]
-    fit = fit_with_hollows(pairs, counts, visit.settings)
+    fit, unsure = fit_with_hollows(pairs, counts, visit.settings)
     for container, value, deviation in zip(seen, *fit[:2], strict=True):
         if container.seconds and container.id in known:
-            container.activity = float(value)
-            container.activity_deviation = math.hypot(deviation, _MODEL_ERROR * value)
+            container.activity, container.activity_deviation = float(value), float(deviation)
     visit.doubts = [text for text in visit.doubts if "from the strengths" not in text]
+    for container in (seen[number] for number in unsure):
+        visit.doubts.append(
+            f"the counts hardly tell whether {container.id or 'an unread container'} is as listed, "
+            "or empty with others shining through it"
+        )
     if fit.noise > _STRAYING:
         visit.doubts.append(
             f"the counts stray by {fit.noise:.0%} from the activities. Something that was not "

@@ -13,6 +13,7 @@ from gazebo_radiation.description.records import View
 from gazebo_radiation.physics.nuclides import find_nuclide
 from gazebo_radiation.physics.quantities import MonteCarlo
 from gazebo_radiation.physics.substances import NAMED
+from gazebo_radiation.transport.field import Field
 from radiation_core.errors import unknown
 from radiation_core.grid import Grid
 from radiation_core.readings import Readings
@@ -36,7 +37,8 @@ from world_builder.site.sdf import world_sdf
 
 _NOMINAL = 1e9  # Bq
 _SLAB, _AROUND = 0.3, 3.0  # m: the floor's thickness, and how far it reaches beyond the counts
-_TRANSPORT = MonteCarlo(0.1, is_banked=True)
+_TRANSPORT = MonteCarlo(0.05, is_banked=True)  # At 0.1 its noise would hide a hollow container.
+_STRAY = 0.08  # of a rate: a standard error
 _DETECTOR = """<sdf version="1.9" xmlns:rad="urn:gazebo-radiation:1" xmlns:gz="http://gazebosim.org/schema">
 <model name="assay"><link name="link"><sensor name="gamma" type="custom" gz:type="radiation">
 <rad:detector><effective_area>{} cm2</effective_area></rad:detector>
@@ -85,7 +87,20 @@ def responses(
     ]
     names = [source.name.rpartition("::")[2].partition(".")[0] for source in scene.sources]
     order = [names.index(item.name) for item in items[:-1]]
-    return scene.placed_field().by_source(np.array(poses), view)[0][:, order] / _NOMINAL
+    return _by_source(scene.placed_field(), np.array(poses), view)[:, order] / _NOMINAL
+
+
+def _by_source(field: Field, poses: Floats, view: View) -> Floats:
+    """Return each source's rate at each pose.
+
+    A collimator may look straight at one of the bank's heavy collisions. That count's error is
+    large, and it is transported on its own.
+    """
+    parts, (values, errors, _) = field.by_source(poses, view)
+    if (rows := errors > _STRAY * np.maximum(values, np.median(values))).any():
+        alone = view.with_transport(dataclasses.replace(_TRANSPORT, is_banked=False))
+        parts[rows] = field.by_source(poses[rows], alone)[0]
+    return parts
 
 
 def _filling(listed: Listed) -> str:

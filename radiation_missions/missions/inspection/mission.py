@@ -13,7 +13,7 @@ from radiation_core.reading import ROUGH, Flag, Reading
 from radiation_core.readings import Readings
 from radiation_core.transforms import Floats, apply, invert
 from radiation_layer.inference.forward_model import ForwardModel
-from radiation_layer.inference.strengths import fit_strengths
+from radiation_layer.inference.strengths import are_blanks, fit_strengths
 from radiation_missions.missions.exploration.mission import Exploration
 from radiation_missions.missions.inspection import containers as states
 from radiation_missions.missions.inspection.circling import circle, viewpoint
@@ -33,6 +33,7 @@ from radiation_missions.robot.records import Command, Observation
 _SETTLING = 0.3  # s, before a picture or a count is taken to be from a robot at rest
 _LOW = (0.06, 0.3)  # m. What the camera sees between these heights, the lidar may pass over.
 _ASIDE = np.radians([0, 20, -20, 40, -40])
+_BLANKS, _BLANK = np.radians([90, 135, 180, 225, 270]), 1.0  # from facing a pile, and s
 _RANGE = 4.0  # m, of the depths that are kept
 _NEAR, _ABOVE = 1.4, 0.3  # m from the camera, and over it
 _STRAYING = 0.1  # The counts' scatter about the fit, above which it is doubted
@@ -101,6 +102,8 @@ class Inspection:
                 x, y = piles[number].outline.mean(axis=0)
                 cause = "no plate was seen on" if is_reached else "there was no way to"
                 visit.doubts.append(f"{cause} what stands at ({x:.1f}, {y:.1f})")
+            if is_reached and self._settings.effective_area and self._settings.fwhm:
+                yield from self._count_blanks()
             visit.piles_done.append(number)
             self._inventory.save(visit, cloud=self.cloud)
             yield from self._visit_all()
@@ -141,6 +144,13 @@ class Inspection:
             if len(lower) == 1 and not _rises_on(frame, camera):
                 break
         return tally() != before
+
+    def _count_blanks(self) -> Steps[None]:
+        """Turn away from the pile, and count the background that activities need."""
+        facing = self.driver.now.pose.yaw
+        for turn in _BLANKS:
+            yield from self.driver.face(math.remainder(facing + turn, math.tau))
+            self._inventory.save(self.visit, [], (yield from self._stand_and_count(_BLANK)))
 
     def _look(self) -> Steps[tuple[CameraFrame, Floats]]:
         """Stand still for a picture, and store what it shows. Return it and its camera's pose."""
@@ -218,8 +228,12 @@ class Inspection:
         if len(way) > 2:
             yield from driver.follow(way)
         yield from driver.face_towards((container.centre - self._shift)[:2])
+        return (yield from self._stand_and_count(settings.longest_count))
+
+    def _stand_and_count(self, longest: float) -> Steps[Readings]:
+        driver, settings = self.driver, self._settings
         since, readings = driver.now.time + _SETTLING, []
-        while driver.now.time < since + settings.longest_count - 1e-6:
+        while driver.now.time < since + longest - 1e-6:
             yield Command()
             readings += _usable(driver.now, since)
             if sum(reading.dose for reading in readings) >= settings.precision**-2:
@@ -262,9 +276,9 @@ class Inspection:
     def _finish(self) -> None:
         visit, counts = self.visit, self._inventory.counts(self.visit)
         seen = [container for container in visit.containers if container.state == states.SEEN]
-        if seen and counts:
-            centres = np.array([container.centre for container in seen])
-            fit = fit_strengths(counts, centres, ForwardModel(), self._settings.detector)
+        centres, detector = np.array([each.centre for each in seen]), self._settings.detector
+        if seen and (counts := counts.select(~are_blanks(counts, centres, detector))):
+            fit = fit_strengths(counts, centres, ForwardModel(), detector)
             for container, value, deviation in zip(seen, *fit[:2], strict=True):
                 if container.seconds:
                     container.strength, container.deviation = float(value), float(deviation)
