@@ -5,7 +5,7 @@ from collections import Counter
 
 from radiation_missions.assay.hollows import fit_with_hollows
 from radiation_missions.missions.inspection.containers import SEEN
-from radiation_missions.missions.inspection.inventory import STRENGTHS_DOUBT, Inventory, Visit
+from radiation_missions.missions.inspection.inventory import Inventory, Visit
 from radiation_missions.missions.inspection.manifest import Manifest
 
 _STRAYING = 0.2  # The counts' scatter about the fit, above which it is doubted
@@ -38,7 +38,6 @@ def _assay(inventory: Inventory, visit: Visit, manifest: Manifest) -> None:
     for container, value, deviation in zip(seen, *fit[:2], strict=True):
         if container.seconds and container.id in known:
             container.activity, container.activity_deviation = float(value), float(deviation)
-    visit.doubts = [text for text in visit.doubts if not text.endswith(STRENGTHS_DOUBT)]
     for container in (seen[number] for number in unsure):
         visit.doubts.append(
             f"the counts hardly tell whether {container.id or 'an unread container'} is as listed, "

@@ -25,12 +25,6 @@ from radiation_missions.missions.inspection.settings import InspectionSettings, 
 from radiation_missions.missions.inspection.surfaces import Surface
 
 VERSION = 2
-STRENGTHS_DOUBT = (
-    "from the strengths. Containers shield each other, or some that were not seen shine, "
-    "so a strength may be another's"
-)
-"""The end of a stored doubt that activities lift, since they allow for shielding."""
-
 _APPLICATION = int.from_bytes(b"gzri", "big")
 _SCHEMA = f"""
 BEGIN;

@@ -19,7 +19,7 @@ from radiation_missions.missions.inspection import containers as states
 from radiation_missions.missions.inspection.circling import circle, viewpoint
 from radiation_missions.missions.inspection.containers import Container, centre_behind, merge
 from radiation_missions.missions.inspection.driving import STEERING, Driver, Steps
-from radiation_missions.missions.inspection.inventory import STRENGTHS_DOUBT, Inventory, Visit
+from radiation_missions.missions.inspection.inventory import Inventory, Visit
 from radiation_missions.missions.inspection.lift import Lift
 from radiation_missions.missions.inspection.manifest import Manifest
 from radiation_missions.missions.inspection.piles import SPACING, Pile, find_piles
@@ -283,7 +283,10 @@ class Inspection:
                 if container.seconds:
                     container.strength, container.deviation = float(value), float(deviation)
             if fit.noise > _STRAYING:
-                visit.doubts.append(f"the counts stray by {fit.noise:.0%} {STRENGTHS_DOUBT}")
+                visit.doubts.append(
+                    f"the counts stray by {fit.noise:.0%} from the strengths. Containers shield "
+                    "each other, or some that were not seen shine, so a strength may be another's"
+                )
         if self._lift.has_failed:
             visit.doubts.append(
                 "the lift did not go where it was told, so upper tiers may be missing"

@@ -26,6 +26,7 @@ A,800,Cs-137,concrete
 B,200,Co-60,water
 C,500,Cs-137,water
 """
+STRAYED = "the counts stray by 19% from the strengths"
 COUNTER = '<sensitivity type="gaussian" fwhm="38 deg"/><effective_area>2 cm2</effective_area>'
 
 
@@ -41,6 +42,7 @@ def stored(path, counts, **settings):
     with contextlib.closing(Inventory(path, create=True)) as inventory:
         visit = inventory.begin(InspectionSettings(**settings))
         visit.is_finished, kind = True, Kind(0.29, 0.88, "side")
+        visit.doubts.append(STRAYED)
         found = [
             Container(n, name, x, 0, 0.44, math.pi / 2, seconds=1, strength=1, kind=kind)
             for n, (name, (x, *_)) in enumerate(DRUMS.items())
@@ -74,6 +76,7 @@ def test_activities_allow_for_fillings_and_neighbours_and_an_emptied_drum_is_fla
     a, b, c = (each["activity"] for each in json.loads(out)["visits"][0]["containers"])
     assert (a, b) == pytest.approx((8e8, 2e8), rel=0.15) and c < 5e7
     assert [(f["kind"], f["id"]) for f in json.loads(out)["findings"]] == [("mismatch", "C")]
+    assert STRAYED in err  # The strengths are still exported, so their doubt must be.
     assert "MBq" in (tmp_path / "out/report.html").read_text()
 
 
