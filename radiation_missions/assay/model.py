@@ -52,7 +52,7 @@ def check_manifest(manifest: Manifest) -> None:
     for listed in manifest.values():
         if listed.nuclide:
             find_nuclide(listed.nuclide, listed.place)
-        if listed.filling and _filling(listed) not in ("none", *NAMED):
+        if listed.filling and listed.filling not in ("none", *NAMED):
             raise unknown(listed.place, "filling", listed.filling, ["none", *NAMED])
 
 
@@ -103,14 +103,10 @@ def _by_source(field: Field, poses: Floats, view: View) -> Floats:
     return parts
 
 
-def _filling(listed: Listed) -> str:
-    return "_".join(str(listed.filling).lower().split())
-
-
 def _item(number: int, container: Container, listed: Listed) -> Item:
     kind = container.kind
     skin: TagText = {**DRUM_SKIN, **({"thickness": f"{listed.wall} m"} if listed.wall else {})}
-    if (name := _filling(listed)) != "none":
+    if (name := str(listed.filling)) != "none":
         density: TagText = {"density": f"{listed.density} g/cm3"} if listed.density else {}
         skin["filling"] = {"name": name, **density}
     turn = (0.0, 0.0, 0.0, 0.0, math.pi / 2 * (kind.plate == "end"), 0.0)

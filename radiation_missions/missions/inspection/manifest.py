@@ -91,7 +91,9 @@ def _checked(given: dict[str, Any], place: Place) -> Listed:
             unit = _NUMBERS[key].unit
             cause = f"a {key} of {value:g} {unit} is too large. Give the unit in the header"
             raise InputError(place, f"{cause}, as in `wall (mm)` or `density (kg/m3)`.")
-    if given.get("plate") not in (None, *PLATES):
+    for key in ("filling", "plate"):
+        given[key] = "_".join((given.get(key) or "").lower().split()) or None
+    if given["plate"] not in (None, *PLATES):
         raise unknown(place, "plate", given["plate"], PLATES)
     if "activity" in given and not (given.get("nuclide") and given.get("filling")):
         raise InputError(place, "an activity needs its `nuclide`, and a `filling` or `none`")

@@ -246,7 +246,7 @@ def test_a_manifest_s_row_of_totals_is_no_container(write):
 
 def test_a_manifest_gives_activities_fillings_and_kinds_in_its_own_units(write):
     header = "ID;Activity (GBq);Nuclide;Filling;Density (kg/m3);Wall (mm);Radius (cm);Plate"
-    path = write(f"{header}\nA;1,5;Cs-137;concrete;2000;2;25;side\nB;2;Co-60;none;;;;\n", "m.csv")
+    path = write(f"{header}\nA;1,5;Cs-137;Concrete;2000;2;25;Side\nB;2;Co-60;None;;;;\n", "m.csv")
 
     assert read_manifest(path) == {
         "A": Listed(None, 1.5e9, "Cs-137", "concrete", 2.0, 0.002, 0.25, None, "side"),
