@@ -17,6 +17,7 @@ from radiation_missions.trials.runs import Failure, Job
 from radiation_missions.trials.store import RunStore
 
 _CONNECTING = 10.0  # s
+_WORKER_VARIABLES = "distributed.nanny.pre-spawn-environ"
 _TURN = threading.Lock()
 
 
@@ -86,9 +87,13 @@ def _run(run: Callable[[Job], Any], job: Job, log: Path) -> Any:
 
 @contextlib.contextmanager
 def _client(workers: int, scheduler: str | None) -> Iterator[Any]:
+    import dask.config
     import distributed
 
-    with contextlib.ExitStack() as running:
+    # With this variable each array goes back to the kernel, which takes a third of a run's time.
+    variables = dict(dask.config.get(_WORKER_VARIABLES))
+    variables.pop("MALLOC_TRIM_THRESHOLD_", None)
+    with dask.config.set({_WORKER_VARIABLES: variables}), contextlib.ExitStack() as running:
         cluster = scheduler or running.enter_context(
             distributed.LocalCluster(
                 n_workers=workers,

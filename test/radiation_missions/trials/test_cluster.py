@@ -1,6 +1,7 @@
 """Real Dask processes on loopback."""
 
 import contextlib
+import functools
 import json
 import os
 import signal
@@ -11,6 +12,7 @@ import time
 import pytest
 
 from radiation_core.processes import Child
+from radiation_missions.trials.batch import _on_dask
 
 pytest.importorskip("distributed")
 
@@ -74,3 +76,13 @@ def test_workers_on_this_machine_give_the_serial_figures(gzrad, tmp_path):
 
     assert figures(spread[1]) == figures(serial[1])
     assert spread[2] == ""
+
+
+def test_workers_on_this_machine_keep_freed_memory_and_one_thread_for_algebra(monkeypatch):
+    names = "MALLOC_TRIM_THRESHOLD_", "OMP_NUM_THREADS"
+    for name in names:
+        monkeypatch.delenv(name, raising=False)
+
+    told = dict(_on_dask({name: functools.partial(os.getenv, name) for name in names}, 1, None))
+
+    assert told == {"MALLOC_TRIM_THRESHOLD_": None, "OMP_NUM_THREADS": "1"}
