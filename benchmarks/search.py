@@ -25,8 +25,8 @@ GROUPS = {
         *(trial(scene, 3, "boustrophedon") for scene in ("1", "2", "3", "all")),
     ],
     "random": [trial("random", 100, "ours", *FRESH)],
-    "unknown": [trial("unknown", 100, "ours", *FRESH)],
-    "outdoor": [trial("1", 3, "ours", "--world", "outdoor", "--weakest", "3000 cps")],
+    "unknown": [trial("unknown", 200, "ours", *FRESH)],
+    "outdoor": [trial("1", 10, "ours", *FRESH, "--world", "outdoor", "--weakest", "3000 cps")],
     "faults": [
         trial("random", 30, "ours", *FRESH, "--fault", fault)
         for fault in ("none", "position", "height")

@@ -142,7 +142,9 @@ class ActiveSearch:
         found, best = report_sources(posterior), posterior.solutions[0]
         is_sure = cdist(best.sources[:, :3], places).min(axis=1) < _APPROACHED
         is_sure |= posterior.prominences(best) > _DOMINANT
-        is_sure &= np.exp(best.sources[:, 3]) > _FAINT * sought
+        strengths, gaps = np.exp(best.sources[:, 3]), cdist(*[best.sources[:, :2]] * 2)
+        np.fill_diagonal(gaps, np.inf)
+        is_sure &= strengths > np.maximum(_FAINT * sought, _GLARE * _glare(strengths, gaps))
         unsure = [tuple(source) for source in best.sources[~is_sure, :2].tolist()]
         sources = [each for each in found.sources if (each.x, each.y) not in unsure]
         doubts = [
@@ -198,7 +200,7 @@ class ActiveSearch:
         weights /= 1 + weights * np.einsum("cp,cp->c", spread, slopes)
 
         gap = limit.gaps.min(axis=1, initial=np.inf)
-        glare = (np.exp(best.sources[:, 3]) / (1 + limit.gaps**2)).max(axis=1, initial=0)
+        glare = _glare(np.exp(best.sources[:, 3]), limit.gaps)
         glare = np.maximum(glare, np.exp(best.parameters[0]))
         needed = (NOTICED / np.maximum(settings.weakest, _GLARE * glare)) ** 2
         known = np.maximum(limit.information, needed / _UNKNOWN**2)
@@ -221,3 +223,8 @@ class ActiveSearch:
             dissent = posterior.shares @ (dead_time.observed(fields) - mean) ** 2 / noise
             gains = gains + _SOURCE_WORTH * np.minimum(dissent, 1)
         return gains
+
+
+def _glare(strengths: Floats, gaps: Floats) -> Floats:
+    """Return the most that any one source gives about places, which are `gaps` (n, sources) off."""
+    return np.asarray((strengths / (1 + gaps**2)).max(axis=1, initial=0))
