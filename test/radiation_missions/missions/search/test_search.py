@@ -149,6 +149,21 @@ def test_a_reading_far_over_the_forecast_ends_a_stride():
     assert [read(0, 200), read(0.5, 300), read(1, 210), read(1.5, 20_000)] == [1, 1, 1, 4]
 
 
+@pytest.mark.parametrize(("strength", "reported"), [(2000, 1), (6000, 2)])
+def test_a_neighbour_as_faint_as_a_source_s_scatter_is_only_warned_of(strength, reported):
+    free = np.zeros(GRID.shape, np.int8)
+    posterior = among_walls(FittedWalls(GRID, free > 0), DeadTime(), 0.02)
+    search = ActiveSearch(Area(GRID, free, (0, 0), 0.4), posterior, SearchSettings())
+    for x, y in np.mgrid[-4:4.1:0.5, -4:4.1:0.5].reshape(2, -1).T + 0.25:
+        shown = 200 + 50_000 / (x**2 + y**2 + 0.25) + strength / ((x - 2) ** 2 + y**2 + 0.25)
+        search.add(Measurement(x, y, 0.5, Reading(1.0, 1.0, shown, counts=shown)))
+
+    answer = search.answer()
+
+    assert [each.x for each in answer.sources] == pytest.approx([0, 2][:reported], abs=0.1)
+    assert any("told from scatter" in text for text in answer.doubts) == (reported == 1)
+
+
 def test_the_robot_stays_inside_a_concave_area():
     hook = (0, 0, 7, 0, 7, 6, 5, 6, 5, 2, 2, 2, 2, 6, 0, 6)
     outline = pytest.importorskip("shapely").Polygon(np.reshape(hook, (-1, 2)))
