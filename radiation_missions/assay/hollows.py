@@ -61,7 +61,8 @@ def fit_with_hollows(
         if min(map(sum, rises.values()), default=0) >= 0:
             return fitted(known), unsure + [n for n, rise in rises.items() if sum(rise) < _CLOSE]
         number = min(rises, key=lambda n: sum(rises[n]))
-        unsure += [number] * bool(rises[number][0] > 0)
+        if rises[number][0] > 0:  # Only the manifest speaks for it, and the counts do not.
+            unsure.append(number)
         pairs, known = _hollow(pairs, number), tried[number]
 
 

@@ -142,7 +142,8 @@ class ActiveSearch:
         found, best = report_sources(posterior), posterior.solutions[0]
         is_sure = cdist(best.sources[:, :3], places).min(axis=1) < _APPROACHED
         is_sure |= posterior.prominences(best) > _DOMINANT
-        strengths, gaps = np.exp(best.sources[:, 3]), cdist(*[best.sources[:, :2]] * 2)
+        strengths = np.exp(best.sources[:, 3])
+        gaps = cdist(best.sources[:, :2], best.sources[:, :2])
         np.fill_diagonal(gaps, np.inf)
         is_sure &= strengths > np.maximum(_FAINT * sought, _GLARE * _glare(strengths, gaps))
         unsure = [tuple(source) for source in best.sources[~is_sure, :2].tolist()]

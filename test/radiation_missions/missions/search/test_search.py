@@ -33,6 +33,12 @@ from radiation_missions.trials.search.scenarios import SearchTrial, room
 GRID = Grid((-6.0, -6.0), 0.1, (120, 120))
 
 
+def on_open_floor(noise):
+    free = np.zeros(GRID.shape, np.int8)
+    posterior = among_walls(FittedWalls(GRID, free > 0), DeadTime(), noise)
+    return ActiveSearch(Area(GRID, free, (0, 0), 0.4), posterior, SearchSettings())
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_a_sweep_covers_a_concave_polygon_and_keeps_clear_of_obstacles(seed):
     rng, centres = np.random.default_rng(seed), GRID.centres()
@@ -106,9 +112,7 @@ def test_the_report_gives_the_doubts_and_shows_a_seed_that_has_a_source(tmp_path
 
 @pytest.mark.parametrize("rate", [12_000, 2e5, 5e6])
 def test_a_search_goes_on_in_a_room_that_is_hot_everywhere(rate):
-    free, rng = np.zeros(GRID.shape, np.int8), np.random.default_rng(0)
-    posterior = among_walls(FittedWalls(GRID, free > 0), DeadTime(), 0.1)
-    search = ActiveSearch(Area(GRID, free, (0, 0), 0.4), posterior, SearchSettings())
+    search, rng = on_open_floor(0.1), np.random.default_rng(0)
 
     path = [(0, 0)]
     while path[-1] and len(path) < 20:
@@ -137,23 +141,19 @@ def test_the_cheapest_way_goes_round_a_source_that_lies_across_it(seed):
 
 
 def test_a_reading_far_over_the_forecast_ends_a_stride():
-    free = np.zeros(GRID.shape, np.int8)
-    posterior = among_walls(FittedWalls(GRID, free > 0), DeadTime(), 0.1)
-    search = ActiveSearch(Area(GRID, free, (0, 0), 0.4), posterior, SearchSettings())
+    search = on_open_floor(0.1)
 
     def read(x, shown):
         search.add(Measurement(x, 0, 0.19, Reading(1.0, 1.0, shown, counts=shown)))
         search.next_goal(x, 0, False)
-        return posterior.readings.size
+        return search.posterior.readings.size
 
     assert [read(0, 200), read(0.5, 300), read(1, 210), read(1.5, 20_000)] == [1, 1, 1, 4]
 
 
 @pytest.mark.parametrize(("strength", "reported"), [(2000, 1), (6000, 2)])
 def test_a_neighbour_as_faint_as_a_source_s_scatter_is_only_warned_of(strength, reported):
-    free = np.zeros(GRID.shape, np.int8)
-    posterior = among_walls(FittedWalls(GRID, free > 0), DeadTime(), 0.02)
-    search = ActiveSearch(Area(GRID, free, (0, 0), 0.4), posterior, SearchSettings())
+    search = on_open_floor(0.02)
     for x, y in np.mgrid[-4:4.1:0.5, -4:4.1:0.5].reshape(2, -1).T + 0.25:
         shown = 200 + 50_000 / (x**2 + y**2 + 0.25) + strength / ((x - 2) ** 2 + y**2 + 0.25)
         search.add(Measurement(x, y, 0.5, Reading(1.0, 1.0, shown, counts=shown)))
